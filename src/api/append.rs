@@ -3,6 +3,31 @@
 //! `Vec`'s own methods pass its address to the code that grows it, so the compiler reads its fields again after
 //! every byte that is written. Here it grows by value, and its length stays in a register.
 
+/// Appends `bytes`. Most keys and values are so short that a call to copy them would cost more than the copy.
+#[inline(always)]
+pub(crate) fn append(out: &mut Vec<u8>, bytes: &[u8]) {
+    let (len, count) = (out.len(), bytes.len());
+    if count > out.capacity() - len {
+        *out = grown(std::mem::take(out), count);
+    }
+    // SAFETY: there is room for `bytes`, which cannot overlap `out`. Each arm's pieces lie within `count` bytes,
+    // and cover them all.
+    unsafe {
+        let (from, to) = (bytes.as_ptr(), out.as_mut_ptr().add(len));
+        let copy = |at: usize, piece: usize| to.add(at).copy_from_nonoverlapping(from.add(at), piece);
+        match count {
+            4..=16 => {
+                let second = count / 8 * 4;
+                [0, second, count - 4 - second, count - 4].into_iter().for_each(|at| copy(at, 4));
+            }
+            1..=3 => [0, count / 2, count - 1].into_iter().for_each(|at| copy(at, 1)),
+            0 => {}
+            _ => copy(0, count),
+        }
+        out.set_len(len + count);
+    }
+}
+
 /// Appends the first `count` of `bytes`. All of them are copied, which is cheaper where their length is a constant.
 #[inline(always)]
 pub(crate) fn append_first(out: &mut Vec<u8>, bytes: &[u8], count: usize) {
@@ -22,4 +47,19 @@ pub(crate) fn append_first(out: &mut Vec<u8>, bytes: &[u8], count: usize) {
 fn grown(mut buffer: Vec<u8>, more_bytes: usize) -> Vec<u8> {
     buffer.reserve(more_bytes);
     buffer
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn appends_bytes_of_any_length() {
+        let bytes: Vec<u8> = (1..40).collect();
+        for len in 0..bytes.len() {
+            let mut out = vec![0];
+            append(&mut out, &bytes[..len]);
+            assert_eq!(out, [&[0], &bytes[..len]].concat());
+        }
+    }
 }

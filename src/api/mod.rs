@@ -11,6 +11,7 @@ mod task;
 mod text;
 pub(crate) mod writable;
 
+pub(crate) use append::append;
 pub use config::{Config, Key};
 pub use counters::Counters;
 pub(crate) use counters::counter;

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use anyhow::{Error, Result};
 
 use super::Context;
-use crate::api::{Owned, Writable};
+use crate::api::{Owned, Writable, append};
 use crate::shuffle::Groups;
 
 /// Turns each group of keys `K` and values `V` into any number of output records.
@@ -121,7 +121,7 @@ impl<K: Writable, V: Owned> Iterator for Values<'_, '_, K, V> {
 #[inline(always)]
 pub(super) fn decode_key<'a, K: Writable>(bytes: &[u8], room: &'a mut Vec<u8>) -> K::At<'a> {
     room.clear();
-    room.extend_from_slice(bytes);
+    append(room, bytes);
     K::read_key(&mut room.as_mut_slice(), true)
 }
 

@@ -10,7 +10,7 @@ use super::{Shape, machine, yarn};
 use crate::api::{Config, Key, Size, usage};
 use crate::input::SplitSpec;
 use crate::output::{Outputs, Writing};
-use crate::shuffle::Limits;
+use crate::shuffle::{Limits, Partition};
 
 pub(super) const MEMORY: Key = Key::new(
     "mr.memory.bytes",
@@ -20,7 +20,7 @@ pub(super) const MEMORY: Key = Key::new(
 pub(super) const SORT_BUFFER: Key = Key::new(
     "mr.sort.buffer.bytes",
     "",
-    "How much a thread sorts at a time: 8 MiB (more for a Streaming combiner), at most a sixteenth of the budget.",
+    "How much a thread sorts at a time: 8 MiB; more for a Streaming combiner, less in a small budget.",
 );
 pub(super) const SORT_MEMORY: Key = Key::new(
     "mr.sort.memory.bytes",
@@ -37,6 +37,9 @@ const BEST_BATCH_BYTES: usize = 8 * MIB;
 const COSTLY_BATCH_BYTES: usize = 128 * MIB;
 const LEAST_BATCH_BYTES: usize = 64;
 const FAN_IN: std::ops::RangeInclusive<usize> = 4..=512;
+/// A reducer's merge has more memory than a map worker's, and may read so many times its runs, up to the most.
+const LAST_FAN_IN_FACTOR: usize = 4;
+const MOST_LAST_FAN_IN: usize = 1024;
 const LEAST_SAMPLES: usize = 512;
 const BUDGET_BYTES_PER_SAMPLE: usize = 128 << 10;
 /// More than this of a key range, held while an earlier one is written, gains nothing.
@@ -150,17 +153,27 @@ impl Budget {
         };
         let more_reader_bytes = most(SplitSpec::best_memory_bytes) - least_reader_bytes;
         let reader_bytes = least_reader_bytes + grant(more_reader_bytes.min(total_bytes / 16));
-        let grows = combines == Combines::Exactly && set_batch_bytes.is_none();
-        let table_bytes = small_table_bytes + if grows { grant(usize::MAX) } else { 0 };
+        let grows = |kind| combines == kind && plan.reducers > 0 && set_batch_bytes.is_none();
+        let table_bytes = small_table_bytes + if grows(Combines::Exactly) { grant(usize::MAX) } else { 0 };
+        let bypass_batch_bytes =
+            set_batch_bytes.unwrap_or((batch_bytes + small_table_bytes).min(best_batch_bytes));
+        let batch_bytes =
+            batch_bytes + if grows(Combines::Not) { grant(best_batch_bytes - batch_bytes) } else { 0 };
 
         let map_bytes = workers_bytes - spare_bytes * map_threads;
         let reduce_bytes = map_bytes.max(free_bytes / 2).max(least_reducer_bytes);
+        let open_parts = threads.min(plan.reducers as usize).max(1);
+        let last_merge_bytes =
+            (reduce_bytes / 4 * 3 / open_parts).saturating_sub(output_bytes + shape.reduce.memory_bytes);
         let limits = Limits {
             batch_bytes,
+            bypass_batch_bytes,
             table_bytes,
             inexact_table_bytes: small_table_bytes,
             run_bytes: free_bytes - reduce_bytes,
             fan_in,
+            last_fan_in: (last_merge_bytes / merged_run_bytes)
+                .clamp(fan_in, (LAST_FAN_IN_FACTOR * fan_in).min(MOST_LAST_FAN_IN)),
             samples: (total_bytes / BUDGET_BYTES_PER_SAMPLE).max(LEAST_SAMPLES),
             block_bytes,
         };
@@ -168,18 +181,20 @@ impl Budget {
         Some(Self { map_threads, reader_bytes, limits, merge_threads, reduce_bytes })
     }
 
-    /// `merge_bytes` is what the costliest partition takes to merge.
-    pub fn for_reduce(&self, demand: &Demand, merge_bytes: usize) -> ReduceBudget {
-        let Demand { plan, shape, writing, threads, .. } = *demand;
+    /// Threads beyond one a partition can only work on key ranges, so only as many run as have room to hold one.
+    pub fn for_reduce(&self, demand: &Demand, partitions: &[Partition]) -> ReduceBudget {
+        let Demand { shape, writing, .. } = *demand;
+        let merge_bytes = partitions.iter().map(Partition::merge_bytes).max().unwrap_or(0);
+        let range_bytes = partitions.iter().map(Partition::range_bytes).max().unwrap_or(0) as usize;
         let least_bytes =
             merge_bytes + Outputs::LEAST_BYTES + writing.file_bytes(1) + shape.reduce.memory_bytes;
-        let threads = threads.min(self.reduce_bytes / least_bytes).max(1);
+        let open_parts = demand.threads.min(partitions.len()).min(self.reduce_bytes / least_bytes).max(1);
+        let threads = demand.threads.min(self.reduce_bytes / (least_bytes + range_bytes)).max(open_parts);
         let spare_bytes = self.reduce_bytes.saturating_sub(threads * least_bytes);
-        let open_parts = threads.min(plan.reducers as usize);
         let fits = |count: &usize| {
             open_parts * (writing.file_bytes(*count) - writing.file_bytes(1)) <= spare_bytes / 2
         };
-        let codec_threads = (1..=threads / open_parts).rev().find(fits).unwrap_or(1);
+        let codec_threads = (1..=demand.threads / open_parts).rev().find(fits).unwrap_or(1);
         // A buffer that grows may hold twice its content.
         let hold_bytes = (spare_bytes / 2 / threads).min(BEST_HOLD_BYTES);
         ReduceBudget { threads, hold_bytes, codec_threads }

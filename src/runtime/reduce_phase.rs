@@ -1,7 +1,8 @@
 //! The reduce phase. The reducer count sets the files, and not how many threads work.
 //!
 //! Threads begin the partitions, largest first. When none is left they help with the others' key ranges, if the
-//! reducer is stateless. Any other reducer sees one ordered stream, which other threads may merge for it.
+//! reducer is stateless and the budget holds a range. Otherwise a reducer sees one ordered stream, which other
+//! threads may merge for it.
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -40,8 +41,7 @@ pub(super) fn run(
     told.counters.tally(counter::LAUNCHED_REDUCES, partitions.len() as u64);
     partitions.sort_by_key(|partition| Reverse(partition.bytes));
 
-    let merge_bytes = partitions.iter().map(Partition::merge_bytes).max().unwrap_or(0);
-    let budget = budget.for_reduce(&work.demand(), merge_bytes);
+    let budget = budget.for_reduce(&work.demand(), &partitions);
     let watch = Watch { cancel: &work.cancel, read_bytes: &work.begin(Step::Reduce, total_bytes) };
     let phase = Reducing { work, budget, watch, total_bytes, reduced: Mutex::default() };
     let outcome = match work.shape.is_stateless && work.shape.reduce.attempts == 1 {
@@ -150,10 +150,13 @@ impl<'a> Reducing<'a> {
         let mut turns = [first].into_iter().chain(std::iter::from_fn(claim)).inspect(|_| count += 1);
         let mut next =
             || turns.next().map(|turn| Ok((turn, partition.groups(ranges[turn], self.watch)?))).transpose();
-        let attempt = || reduce(self.work, partition.number, 0, files, hold_bytes, &mut next);
+        let attempt = || match ranges.len() {
+            1 => self.reduce_whole(partition, 0, files),
+            _ => reduce(self.work, partition.number, 0, files, hold_bytes, &mut next),
+        };
         let reduced = self.work.setting.clock.time(Step::Reduce, Some(partition.number), worker, attempt);
         let mut reduced = reduced.with_context(|| blame(partition))?;
-        if shared.written.fetch_add(count, SeqCst) + count == ranges.len() {
+        if ranges.len() == 1 || shared.written.fetch_add(count, SeqCst) + count == ranges.len() {
             reduced.counters.tally(counter::BYTES_WRITTEN, files.close()?.bytes);
         }
         self.keep(reduced);
@@ -193,20 +196,26 @@ impl<'a> Reducing<'a> {
     }
 
     fn attempt(&self, partition: &Partition<'a>, attempt: u32, files: &Files) -> Result<()> {
-        // A partition gets the share of the threads that it has of the data.
+        let mut reduced = self.reduce_whole(partition, attempt, files)?;
+        reduced.counters.tally(counter::BYTES_WRITTEN, files.close()?.bytes);
+        self.keep(reduced);
+        Ok(())
+    }
+
+    fn reduce_whole(&self, partition: &Partition<'a>, attempt: u32, files: &Files) -> Result<Reduced> {
+        // A partition gets the share of the threads that it has of the data. One merger needs no more memory.
         let share = partition.bytes as f64 / self.total_bytes.max(1) as f64;
-        let mergers = (share * self.budget.threads as f64).round() as usize;
-        let mut reduced = thread::scope(|scope| {
-            let groups = match mergers > 1 && partition.bytes >= LEAST_MERGED_AHEAD_BYTES {
+        let own = |threads: usize| (share * threads as f64).round() as usize;
+        let is_helped = own(self.work.setting.threads) > 1 && partition.bytes >= LEAST_MERGED_AHEAD_BYTES;
+        let mergers = own(self.budget.threads).max(1);
+        thread::scope(|scope| {
+            let groups = match is_helped {
                 true => partition.groups_merged_ahead(scope, mergers, self.budget.hold_bytes, self.watch)?,
                 false => partition.groups(KeyRange::default(), self.watch)?,
             };
             let mut whole = Some((0, groups));
             reduce(self.work, partition.number, attempt, files, 0, &mut || Ok(whole.take()))
-        })?;
-        reduced.counters.tally(counter::BYTES_WRITTEN, files.close()?.bytes);
-        self.keep(reduced);
-        Ok(())
+        })
     }
 }
 

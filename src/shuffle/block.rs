@@ -6,6 +6,8 @@
 
 use std::ops::Range;
 
+use crate::api::append;
+
 /// A merge holds one block of each spilled run, so this sets how many it can read at once.
 pub(super) const BLOCK_BYTES: usize = 32 << 10;
 pub(super) const MAX_RECORD_HEADER_BYTES: usize = 10;
@@ -25,18 +27,11 @@ impl BlockBuilder {
             self.first_key_len = key.len();
         } else if repeats_key {
             self.push_header(0, value.len());
-            return self.push_bytes(value);
+            return append(&mut self.bytes, value);
         }
         self.push_header(key.len() + 1, value.len());
-        self.push_bytes(key);
-        self.push_bytes(value);
-    }
-
-    #[inline(always)]
-    fn push_bytes(&mut self, bytes: &[u8]) {
-        if !bytes.is_empty() {
-            self.bytes.extend_from_slice(bytes);
-        }
+        append(&mut self.bytes, key);
+        append(&mut self.bytes, value);
     }
 
     #[inline(always)]

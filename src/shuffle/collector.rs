@@ -48,7 +48,7 @@ impl Combining {
 /// One worker's way into the shuffle. Its buffers serve task after task.
 pub(crate) struct Collector {
     batch: Batch,
-    /// What a combiner gives out. While a table is bypassed, it changes places with the table's small batch.
+    /// What a combiner gives out.
     spare: Batch,
     partitions: u32,
     combining: Option<Combining>,
@@ -70,14 +70,7 @@ struct Sink {
 impl Collector {
     /// `task` is the one that `combining` was set up in.
     pub fn new(store: &Arc<Store>, task: Task, combining: Option<Combining>) -> Self {
-        let batch_bytes = store.limits.batch_bytes;
-        let (batch, spare) = match &combining {
-            None => (Batch::new(batch_bytes), Batch::new(0)),
-            Some(Combining::Sorted(_)) => (Batch::new(batch_bytes), Batch::new(batch_bytes)),
-            Some(Combining::Table { .. }) => {
-                (Batch::new(TABLE_BATCH_BYTES.min(batch_bytes)), Batch::new(batch_bytes))
-            }
-        };
+        let (batch, spare) = batches(store.limits.batch_bytes, combining.as_ref());
         let partitions = if store.cuts.is_empty() { store.partitions } else { 1 };
         let sink = Sink { store: store.clone(), sorter: Sorter::default(), runs: RunList::new(store), task };
         Self { batch, spare, partitions, combining, absorbed: 0, bypass_left: 0, sink }
@@ -172,8 +165,7 @@ impl Collector {
         if is_useless {
             self.drain_table()?;
             self.sink.sort(&mut self.batch)?;
-            self.bypass_left = BYPASS_RECORDS;
-            std::mem::swap(&mut self.batch, &mut self.spare);
+            self.begin_bypass();
         } else if is_full {
             self.drain_table()?;
             self.absorb()?;
@@ -185,9 +177,19 @@ impl Collector {
         Ok(())
     }
 
+    /// The empty table's memory goes to the batch, which makes for fewer runs.
+    fn begin_bypass(&mut self) {
+        if let Some(Combining::Table { table, .. }) = &mut self.combining {
+            table.shrink();
+        }
+        self.bypass_left = BYPASS_RECORDS;
+        (self.batch, self.spare) = batches(self.sink.store.limits.bypass_batch_bytes, None);
+    }
+
     fn end_bypass(&mut self) {
         if std::mem::take(&mut self.bypass_left) > 0 {
-            std::mem::swap(&mut self.batch, &mut self.spare);
+            (self.batch, self.spare) = batches(self.sink.store.limits.batch_bytes, self.combining.as_ref());
+            self.sink.sorter = Sorter::default();
         }
     }
 
@@ -198,6 +200,17 @@ impl Collector {
         counters.tally(counter::COMBINE_OUTPUT_RECORDS, table.keys() as u64);
         table.drain(&mut self.spare, &mut |batch| self.sink.sort(batch))?;
         self.sink.sort(&mut self.spare)
+    }
+}
+
+/// The batch that a mapper fills, and the one that its combiner fills.
+fn batches(batch_bytes: usize, combining: Option<&Combining>) -> (Batch, Batch) {
+    match combining {
+        None => (Batch::new(batch_bytes), Batch::new(0)),
+        Some(Combining::Sorted(_)) => (Batch::new(batch_bytes), Batch::new(batch_bytes)),
+        Some(Combining::Table { .. }) => {
+            (Batch::new(TABLE_BATCH_BYTES.min(batch_bytes)), Batch::new(batch_bytes))
+        }
     }
 }
 

@@ -31,6 +31,8 @@ pub(super) enum Step {
     SameKey,
     /// Perhaps the same key all the same, at the start of a block.
     NewKey,
+    /// Certainly another key. Only a merge tells that.
+    OtherKey,
     End,
 }
 

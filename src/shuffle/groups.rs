@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::cursor::{Blocks, Cursor, Step};
 use super::merge::Merge;
+use crate::api::append;
 
 /// How many leading bytes of a key name its group. No group's bytes may begin those of another.
 pub(crate) type GroupLen = Arc<dyn Fn(&[u8]) -> usize + Send + Sync>;
@@ -64,7 +65,7 @@ impl<'a> Groups<'a> {
         let key = self.merge.current().key();
         self.shared_len = self.group_len.as_ref().map_or(key.len(), |group_len| group_len(key));
         self.first_key.clear();
-        self.first_key.extend_from_slice(key);
+        append(&mut self.first_key, key);
         (self.state, self.group_records) = (State::AtFirst, 1);
         self.groups += 1;
         Ok(Some(&self.first_key))
@@ -120,11 +121,11 @@ impl<'a> Groups<'a> {
     fn step(&mut self) -> Result<bool> {
         let belongs = match self.merge.step()? {
             Step::SameKey => true,
-            Step::NewKey if self.group_len.is_some() => {
+            Step::NewKey | Step::OtherKey if self.group_len.is_some() => {
                 self.key().starts_with(&self.first_key[..self.shared_len])
             }
             Step::NewKey => self.key() == self.first_key,
-            Step::End => false,
+            Step::OtherKey | Step::End => false,
         };
         if belongs {
             self.group_records += 1;

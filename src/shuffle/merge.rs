@@ -1,7 +1,8 @@
 //! Merges sorted cursors with a loser tree. Of equal keys, the earlier cursor's come first.
 //!
 //! Each inner node keeps the loser of the match played there, so a step replays one path to the root. Nodes carry
-//! their key's prefix, and the records are looked at only when two prefixes tie.
+//! their key's prefix, and the records are looked at only when two prefixes tie. Input is often partly in
+//! order, so a cursor that keeps winning plays only the best of those that it beat.
 
 use std::hint::select_unpredictable;
 
@@ -15,6 +16,8 @@ use super::sort::goes_on;
 
 /// The prefix of a cursor that has ended. No key has it.
 const ENDED: u64 = u64::MAX;
+/// After so many wins in a row, a cursor is expected to go on winning.
+const STREAK: usize = 4;
 
 #[derive(Clone, Copy)]
 struct Head {
@@ -26,6 +29,9 @@ pub(super) struct Merge<'a> {
     cursors: Vec<Cursor<'a>>,
     losers: Vec<Head>,
     winner: Head,
+    /// How often in a row the winner's cursor has won. From `STREAK` on, `second` is the next best.
+    wins: usize,
+    second: Head,
     /// How many leading bytes all keys share. Prefixes begin after them.
     skip: usize,
 }
@@ -38,7 +44,8 @@ impl<'a> Merge<'a> {
 
     pub fn new(cursors: Vec<Cursor<'a>>, skip: usize) -> Self {
         let ended = Head { prefix: ENDED, cursor: 0 };
-        let mut merge = Self { losers: vec![ended; cursors.len()], cursors, winner: ended, skip };
+        let losers = vec![ended; cursors.len()];
+        let mut merge = Self { cursors, losers, winner: ended, wins: 0, second: ended, skip };
         if !merge.cursors.is_empty() {
             merge.winner = merge.play(1);
         }
@@ -85,11 +92,25 @@ impl<'a> Merge<'a> {
         let cursor = &mut self.cursors[self.winner.cursor];
         let prefix = match cursor.step()? {
             Step::SameKey => return Ok(Step::SameKey),
-            Step::NewKey => cursor.prefix(self.skip),
+            Step::NewKey | Step::OtherKey => cursor.prefix(self.skip),
             Step::End => ENDED,
         };
-        let last_prefix = self.winner.prefix;
-        let mut winner = Head { prefix, ..self.winner };
+        let last_prefix = std::mem::replace(&mut self.winner.prefix, prefix);
+        if self.wins < STREAK || !self.precedes(self.winner, self.second) {
+            self.replay();
+        }
+        Ok(match self.winner.prefix {
+            ENDED => Step::End,
+            prefix if prefix != last_prefix => Step::OtherKey,
+            prefix if goes_on(prefix) => Step::NewKey,
+            _ => Step::SameKey,
+        })
+    }
+
+    /// Plays the matches on the path of the last winner's cursor.
+    #[inline(always)]
+    fn replay(&mut self) {
+        let mut winner = self.winner;
         let mut node = (self.cursors.len() + winner.cursor) / 2;
         while node > 0 {
             let loser = self.losers[node];
@@ -101,12 +122,24 @@ impl<'a> Merge<'a> {
             (self.losers[node], winner) = (pick(winner, loser), pick(loser, winner));
             node /= 2;
         }
+        self.wins = select_unpredictable(winner.cursor == self.winner.cursor, self.wins + 1, 0);
         self.winner = winner;
-        Ok(match winner.prefix {
-            ENDED => Step::End,
-            prefix if prefix == last_prefix && !goes_on(prefix) => Step::SameKey,
-            _ => Step::NewKey,
-        })
+        if self.wins >= STREAK {
+            self.find_second();
+        }
+    }
+
+    #[inline(never)]
+    fn find_second(&mut self) {
+        let mut second = Head { prefix: ENDED, cursor: usize::MAX };
+        let mut node = (self.cursors.len() + self.winner.cursor) / 2;
+        while node > 0 {
+            if self.precedes(self.losers[node], second) {
+                second = self.losers[node];
+            }
+            node /= 2;
+        }
+        self.second = second;
     }
 
     /// Gives each remaining record to `each`, with whether its key is known to repeat.

@@ -9,7 +9,7 @@ use crossbeam_channel::bounded;
 use super::cursor::Watch;
 use super::groups::Groups;
 use super::merge::Merge;
-use super::run::Run;
+use super::run::{Run, Sample};
 use super::store::Store;
 use crate::api::Cancelled;
 
@@ -62,21 +62,30 @@ impl<'a> Partition<'a> {
         self.segments().map(|(run, _)| run.cursor_bytes()).sum::<usize>() + 3 * largest_block_bytes
     }
 
+    /// Each run's samples, and the bytes from one to the next.
+    fn samples(&self) -> impl Iterator<Item = (&'a [Sample], u64)> {
+        self.segments().map(|(run, frames)| {
+            let samples = run.samples(&frames);
+            (samples, (frames.end - frames.start) / (samples.len() as u64 + 1))
+        })
+    }
+
+    /// The least range that pays. To find where one begins, each run is read from its last sample before that.
+    pub fn range_bytes(&self) -> u64 {
+        let strides_bytes: u64 = self.samples().map(|(_, stride_bytes)| stride_bytes).sum();
+        (2 * strides_bytes).max(LEAST_RANGE_BLOCKS * self.store.limits.block_bytes as u64)
+    }
+
     /// Cuts it into even ranges of at most about `most_bytes`, in order, or leaves it whole if that would not pay.
     pub fn ranges(&self, most_bytes: u64) -> Vec<KeyRange<'a>> {
-        let mut samples = Vec::new();
-        let mut strides_bytes = 0;
-        for (run, frames) in self.segments() {
-            let own = run.samples(&frames);
-            let stride_bytes = (frames.end - frames.start) / (own.len() as u64 + 1);
-            samples.extend(own.iter().map(|sample| (sample.key(), stride_bytes)));
-            strides_bytes += stride_bytes;
-        }
-        // To find where a range begins, each run is read from its last sample before that.
-        let range_bytes = (2 * strides_bytes).max(LEAST_RANGE_BLOCKS * self.store.limits.block_bytes as u64);
+        let range_bytes = self.range_bytes();
         let mut ranges = vec![KeyRange::default()];
         if range_bytes > most_bytes {
             return ranges;
+        }
+        let mut samples = Vec::new();
+        for (own, stride_bytes) in self.samples() {
+            samples.extend(own.iter().map(|sample| (sample.key(), stride_bytes)));
         }
         samples.sort();
         let mut bytes = 0;

@@ -12,7 +12,7 @@ use super::cursor::Watch;
 use super::merge::Merge;
 use super::ranges::KeyRange;
 use super::run::{Run, RunWriter};
-use super::store::Store;
+use super::store::{Limits, Store};
 
 pub(crate) struct RunList {
     store: Arc<Store>,
@@ -54,8 +54,8 @@ impl RunList {
 
     /// A merge that is due because there are too many runs to keep track of.
     pub fn crowding(&mut self) -> Option<Merging> {
-        let fan_in = self.store.limits.fan_in;
-        if self.places.len() > 2 * fan_in { self.take_cheapest(fan_in) } else { None }
+        let Limits { fan_in, last_fan_in, .. } = self.store.limits;
+        if self.places.len() > last_fan_in.max(2 * fan_in) { self.take_cheapest(fan_in) } else { None }
     }
 
     /// Merges for `threads` to do side by side, until this gives none and one merge can read all the runs.
@@ -68,7 +68,7 @@ impl RunList {
     fn excess(&self) -> usize {
         let weight: usize =
             self.places.iter().map(|(_, run)| run.as_ref().map_or(1, |run| self.weight(run))).sum();
-        if self.places.len() > 2 { weight.saturating_sub(self.store.limits.fan_in) } else { 0 }
+        if self.places.len() > 2 { weight.saturating_sub(self.store.limits.last_fan_in) } else { 0 }
     }
 
     /// A run with very large records counts as several.

@@ -16,14 +16,18 @@ use crate::storage::SpillFile;
 pub(crate) struct Limits {
     /// What one worker sorts at a time.
     pub batch_bytes: usize,
+    /// The same while a table is bypassed, and has given up its memory.
+    pub bypass_batch_bytes: usize,
     /// One worker's table, for a combiner that is exact.
     pub table_bytes: usize,
-    /// A table for any other. Like `batch_bytes` it must not depend on the threads, as results may depend on it.
+    /// A table for any other. Results may depend on it and on a combiner's batches, so none of them depends on threads.
     pub inexact_table_bytes: usize,
     /// All runs in memory, together.
     pub run_bytes: usize,
-    /// How many runs one merge reads.
+    /// How many runs are merged into one, by a worker that holds its other buffers too.
     pub fan_in: usize,
+    /// How many runs a reducer's merge reads.
+    pub last_fan_in: usize,
     /// How many sampled keys a spilled run keeps in memory.
     pub samples: usize,
     pub block_bytes: usize,

@@ -1,7 +1,7 @@
 //! Combines the values of equal keys in a hash table, so that only one record a key is sorted.
 //!
-//! With many keys the cost is cache misses. So a short key lies in its slot, and a batch is hashed and its slots
-//! are fetched before the first one is probed.
+//! With many keys the cost is cache misses. So a short key lies in its slot, and a whole batch is hashed first,
+//! so that each slot can be fetched well before it is probed.
 
 use std::hash::BuildHasher;
 use std::num::NonZeroU64;
@@ -11,15 +11,19 @@ use foldhash::fast::RandomState;
 
 use super::batch::{Batch, Span};
 use super::sort::padded;
-use crate::api::Task;
 use crate::api::memory::{huge_vec, prefetch};
+use crate::api::{Task, append};
 
 const INLINE_KEY_BYTES: usize = 15;
 /// The top byte of a slot's second word, where the key is not inline.
 const LONG: u64 = 0xff << 56;
+/// That word for a long key that is not in the table.
+const UNPLACED: u64 = u64::MAX;
 const LEAST_SLOTS: usize = 16;
 /// The slots of so few keys stay in the first-level cache, so fetching them ahead only costs.
 const CACHED_KEYS: usize = 256;
+/// How many records ahead a slot is fetched.
+const LOOK_AHEAD: usize = 48;
 
 /// A combiner that merges a value at a time into a state.
 pub(crate) trait Fold: Send + 'static {
@@ -56,6 +60,9 @@ pub(crate) trait AnyTable: Send {
     /// Empties the table into `out`, and calls `flush` whenever that is full.
     fn drain(&mut self, out: &mut Batch, flush: &mut dyn FnMut(&mut Batch) -> Result<()>) -> Result<()>;
 
+    /// Frees the slots of an empty table.
+    fn shrink(&mut self) {}
+
     fn finish(&mut self, task: &mut Task) -> Result<()>;
 }
 
@@ -82,6 +89,14 @@ struct Slot<S> {
     state: S,
 }
 
+/// A record on its way into the table.
+#[derive(Clone, Copy)]
+struct Probe {
+    name: Name,
+    home: usize,
+    start: usize,
+}
+
 pub(super) struct Table<F: Fold> {
     fold: F,
     /// Probed in a line. The length is a power of two.
@@ -90,7 +105,7 @@ pub(super) struct Table<F: Fold> {
     long_keys: Vec<u8>,
     heap_bytes: usize,
     hasher: RandomState,
-    probes: Vec<(Name, usize, Span)>,
+    probes: Vec<Probe>,
 }
 
 impl<F: Fold> Table<F> {
@@ -108,7 +123,7 @@ impl<F: Fold> Table<F> {
             let key = key & KEY_MASKS[span.key_len];
             (key as u64, (key >> 64) as u64 | (span.key_len as u64 + 1) << 56)
         } else {
-            (self.hasher.hash_one(&bytes[span.key()]), LONG)
+            (self.hasher.hash_one(&bytes[span.key()]), UNPLACED)
         };
         Name { low, high: NonZeroU64::new(high).unwrap_or(NonZeroU64::MAX), partition: span.partition }
     }
@@ -119,62 +134,91 @@ impl<F: Fold> Table<F> {
         self.hasher.hash_one(u128::from(high) << 64 | u128::from(name.low)) as usize & (self.slots.len() - 1)
     }
 
+    /// Adds a record whose key is short and in the slot at `home`, as most are. False of any other.
     #[inline(always)]
-    fn add(&mut self, name: Name, mut index: usize, bytes: &[u8], span: Span) -> Result<()> {
+    fn add_at_home(&mut self, name: Name, home: usize, batch: &Batch, span: Span) -> Result<bool> {
+        match &mut self.slots[home] {
+            // The name of a long key is never that in its slot, which has a place.
+            Some(Slot { name: held, state }) if *held == name => {
+                fold_in(&mut self.fold, &mut self.heap_bytes, state, &batch.bytes()[span.value()])?;
+                Ok(true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    #[inline(never)]
+    fn add_elsewhere(&mut self, name: Name, mut index: usize, batch: &Batch, start: usize) -> Result<()> {
+        let span = batch.span(start);
+        let (key, value) = (&batch.bytes()[span.key()], &batch.bytes()[span.value()]);
         let mask = self.slots.len() - 1;
         while let Some(Slot { name: held, state }) = &mut self.slots[index] {
             if held.low == name.low
                 && held.partition == name.partition
                 && if name.is_long() {
-                    held.is_long() && long_key(&self.long_keys, held) == &bytes[span.key()]
+                    held.is_long() && long_key(&self.long_keys, held) == key
                 } else {
                     held.high == name.high
                 }
             {
-                let before = F::heap_bytes(state);
-                self.fold.add(state, &bytes[span.value()])?;
-                self.heap_bytes = self.heap_bytes + F::heap_bytes(state) - before;
-                return Ok(());
+                return fold_in(&mut self.fold, &mut self.heap_bytes, state, value);
             }
             index = (index + 1) & mask;
         }
-        self.insert(name, index, &bytes[span.key()], &bytes[span.value()])
+        self.insert(name, index, key, value)
     }
 
-    /// Most keys of a small table are short and at home, and the loop holds only that case.
     #[inline(never)]
     fn absorb_cached(&mut self, batch: &Batch) -> Result<()> {
-        let bytes = batch.bytes();
         for span in batch.spans() {
-            if span.key_len > INLINE_KEY_BYTES {
-                self.add_elsewhere(batch, span.start)?;
-                continue;
-            }
-            let name = self.name(bytes, span);
-            let index = self.home(&name);
-            match &mut self.slots[index] {
-                Some(Slot { name: held, state }) if *held == name => {
-                    let before = F::heap_bytes(state);
-                    self.fold.add(state, &bytes[span.value()])?;
-                    self.heap_bytes = self.heap_bytes + F::heap_bytes(state) - before;
-                }
-                _ => self.add_elsewhere(batch, span.start)?,
+            let name = self.name(batch.bytes(), span);
+            let home = self.home(&name);
+            if !self.add_at_home(name, home, batch, span)? {
+                self.add_elsewhere(name, home, batch, span.start)?;
             }
         }
         Ok(())
     }
 
-    #[inline(never)]
-    fn add_elsewhere(&mut self, batch: &Batch, start: usize) -> Result<()> {
-        let (bytes, span) = (batch.bytes(), batch.span(start));
-        let name = self.name(bytes, span);
-        self.add(name, self.home(&name), bytes, span)
+    /// Records that are not at home wait until the others are done, while the next slots are fetched. No key
+    /// moves meanwhile, so all of a key's records wait or none, and they keep their order.
+    fn absorb_fetched(&mut self, batch: &Batch, probes: &mut Vec<Probe>) -> Result<()> {
+        probes.clear();
+        probes.extend(batch.spans().map(|span| {
+            let name = self.name(batch.bytes(), span);
+            Probe { name, home: self.home(&name), start: span.start }
+        }));
+        let slots = self.slots.as_ptr();
+        probes.iter().take(LOOK_AHEAD).for_each(|probe| prefetch(slots.wrapping_add(probe.home)));
+        let mut waiting = 0;
+        for index in 0..probes.len() {
+            if let Some(later) = probes.get(index + LOOK_AHEAD) {
+                prefetch(slots.wrapping_add(later.home));
+            }
+            let Probe { name, home, start } = probes[index];
+            if !self.add_at_home(name, home, batch, batch.span(start))? {
+                prefetch(slots.wrapping_add(home + 2));
+                if name.is_long() {
+                    self.fetch_long_key(home);
+                }
+                probes[waiting] = probes[index];
+                waiting += 1;
+            }
+        }
+        let add = |&Probe { name, home, start }| self.add_elsewhere(name, home, batch, start);
+        probes[..waiting].iter().try_for_each(add)
+    }
+
+    fn fetch_long_key(&self, index: usize) {
+        if let Some(Slot { name, .. }) = &self.slots[index] {
+            prefetch(self.long_keys.as_ptr().wrapping_add(name.high.get().saturating_sub(LONG) as usize));
+        }
     }
 
     fn insert(&mut self, mut name: Name, index: usize, key: &[u8], value: &[u8]) -> Result<()> {
         let state = self.fold.start(value)?;
         if name.is_long() {
-            name.high |= self.long_keys.len() as u64;
+            name.high = NonZeroU64::new(LONG | self.long_keys.len() as u64).expect("`LONG` has bits");
             self.long_keys.extend_from_slice(&(key.len() as u32).to_ne_bytes());
             self.long_keys.extend_from_slice(key);
         }
@@ -195,6 +239,14 @@ impl<F: Fold> Table<F> {
             self.slots[index] = Some(slot);
         }
     }
+}
+
+#[inline(always)]
+fn fold_in<F: Fold>(fold: &mut F, heap_bytes: &mut usize, state: &mut F::State, value: &[u8]) -> Result<()> {
+    let before = F::heap_bytes(state);
+    fold.add(state, value)?;
+    *heap_bytes = *heap_bytes + F::heap_bytes(state) - before;
+    Ok(())
 }
 
 /// A key too near the batch's end to be read with the bytes after it.
@@ -243,16 +295,7 @@ impl<F: Fold> AnyTable for Table<F> {
             return self.absorb_cached(batch);
         }
         let mut probes = std::mem::take(&mut self.probes);
-        probes.clear();
-        probes.extend(batch.spans().map(|span| {
-            let name = self.name(batch.bytes(), span);
-            let index = self.home(&name);
-            prefetch(self.slots.as_ptr().wrapping_add(index));
-            (name, index, span)
-        }));
-        for &(name, index, span) in &probes {
-            self.add(name, index, batch.bytes(), span)?;
-        }
+        self.absorb_fetched(batch, &mut probes)?;
         self.probes = probes;
         Ok(())
     }
@@ -268,13 +311,17 @@ impl<F: Fold> AnyTable for Table<F> {
                 true => long_key(&self.long_keys, &name),
                 false => &inline[..usize::from(inline[INLINE_KEY_BYTES]) - 1],
             };
-            out.push(name.partition, |out| out.extend_from_slice(key), |out| self.fold.write(&state, out));
+            out.push(name.partition, |out| append(out, key), |out| self.fold.write(&state, out));
             if out.is_full() {
                 flush(out)?;
             }
         }
         (self.keys, self.heap_bytes, self.long_keys) = (0, 0, Vec::new());
         Ok(())
+    }
+
+    fn shrink(&mut self) {
+        self.slots = Vec::new();
     }
 
     fn finish(&mut self, task: &mut Task) -> Result<()> {

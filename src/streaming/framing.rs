@@ -5,7 +5,7 @@ use memchr::memmem::Finder;
 use memchr::{memchr, memchr2_iter};
 
 use super::keys;
-use crate::api::{Config, Key, Setting};
+use crate::api::{Config, Key, Setting, append};
 use crate::input::Delimiter;
 
 /// Hadoop's names for how records travel.
@@ -55,12 +55,12 @@ impl Encoder {
                 return;
             }
             (Protocol::Text, Some(key)) => {
-                out.extend_from_slice(key);
+                append(out, key);
                 match self.separator[..] {
                     [byte] => out.push(byte),
                     _ => out.extend_from_slice(&self.separator),
                 }
-                out.extend_from_slice(value);
+                append(out, value);
             }
             (Protocol::KeyOnlyText, Some(only)) => out.extend_from_slice(only),
             (_, None) => out.extend_from_slice(value),

@@ -15,7 +15,7 @@ use super::class;
 use super::key_fields::KeyFields;
 use super::keys::{COMPARATOR, COMPARATOR_OPTIONS, GROUP_COMPARATOR};
 use crate::api::writable::escape;
-use crate::api::{Config, Key};
+use crate::api::{Config, Key, append};
 
 pub(super) enum Order {
     /// By the key's bytes, which are then the shuffle's key.
@@ -45,7 +45,7 @@ impl Order {
     #[inline]
     pub fn encode(&self, key: &[u8], out: &mut Vec<u8>) {
         match self {
-            Self::Bytes => out.extend_from_slice(key),
+            Self::Bytes => append(out, key),
             Self::Fields(fields) => encode_fields(fields, key, out),
         }
     }

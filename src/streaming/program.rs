@@ -18,7 +18,7 @@ use super::role::Roles;
 use super::runner::{Failed, Runner, Stdin};
 use super::side_files;
 use super::source::Source;
-use crate::api::{Config, Key, Size, Task, usage};
+use crate::api::{Config, Key, Size, Task, append, usage};
 use crate::input::{Reading, SplitSpec};
 use crate::output::Outputs;
 use crate::runtime::{self, Inspector, Job, Needs, Program, Ranges, Shape, Splits, key};
@@ -110,11 +110,7 @@ impl Streaming {
         let input = format!("partition {partition} of map task {}, which read {file}", task_number(task));
         let sink = &mut |bytes: &[u8], is_last| {
             self.combine_output.decode(bytes, is_last, |key, value| {
-                combined.push(
-                    partition,
-                    |out| self.order.encode(key, out),
-                    |out| out.extend_from_slice(value),
-                );
+                combined.push(partition, |out| self.order.encode(key, out), |out| append(out, value));
                 Ok(())
             })
         };
@@ -203,11 +199,7 @@ impl Program for Arc<Streaming> {
                 });
             }
             self.run_mapper(task, splits, |key, value| {
-                collector.emit(
-                    partition(key),
-                    |out| self.order.encode(key, out),
-                    |out| out.extend_from_slice(value),
-                )
+                collector.emit(partition(key), |out| self.order.encode(key, out), |out| append(out, value))
             })
         })
     }

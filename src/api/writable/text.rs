@@ -1,6 +1,7 @@
 //! Text and bytes as keys and values.
 
 use super::{Field, FieldType, Writable, take, take_array};
+use crate::api::append;
 
 const END: u8 = 0;
 const ESCAPE: u8 = 1;
@@ -50,10 +51,10 @@ macro_rules! text {
         impl Writable for $type {
             type At<'a> = $at;
 
-            #[inline]
+            #[inline(always)]
             fn write_key(&self, out: &mut Vec<u8>, last: bool) {
                 let $this = self;
-                if last { out.extend_from_slice($bytes) } else { escape($bytes, out) }
+                if last { append(out, $bytes) } else { escape($bytes, out) }
             }
 
             #[inline]
@@ -72,7 +73,7 @@ macro_rules! text {
                     // The shuffle refuses a record long before its length needs more bits.
                     out.extend_from_slice(&($bytes.len() as u32).to_le_bytes());
                 }
-                out.extend_from_slice($bytes);
+                append(out, $bytes);
             }
 
             #[inline]

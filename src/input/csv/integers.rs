@@ -37,6 +37,9 @@ impl Integers {
     pub fn parse(&mut self, run: &Run, places: &[Place]) -> &[[i32; ROWS]] {
         self.choose_columns(run);
         self.rows += places.len() as u64;
+        if self.ahead.is_empty() {
+            return &self.values;
+        }
         let (bytes, bounds) = (run.fields.bytes, run.fields.bounds);
         let least_fields = places.iter().map(|place| place.last - place.first).min().unwrap_or(0);
         let has_room = |last: &Place| bounds[last.last as usize] as usize + MOST_BYTES <= bytes.len();
