@@ -14,15 +14,21 @@ pub(crate) fn append(out: &mut Vec<u8>, bytes: &[u8]) {
     // and cover them all.
     unsafe {
         let (from, to) = (bytes.as_ptr(), out.as_mut_ptr().add(len));
-        let copy = |at: usize, piece: usize| to.add(at).copy_from_nonoverlapping(from.add(at), piece);
         match count {
             4..=16 => {
                 let second = count / 8 * 4;
-                [0, second, count - 4 - second, count - 4].into_iter().for_each(|at| copy(at, 4));
+                let places = [0, second, count - 4 - second, count - 4];
+                for (at, word) in places.map(|at| (at, from.add(at).cast::<[u8; 4]>().read())) {
+                    to.add(at).cast::<[u8; 4]>().write(word);
+                }
             }
-            1..=3 => [0, count / 2, count - 1].into_iter().for_each(|at| copy(at, 1)),
+            1..=3 => {
+                for (at, byte) in [0, count / 2, count - 1].map(|at| (at, bytes[at])) {
+                    to.add(at).write(byte);
+                }
+            }
             0 => {}
-            _ => copy(0, count),
+            _ => to.copy_from_nonoverlapping(from, count),
         }
         out.set_len(len + count);
     }

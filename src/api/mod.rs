@@ -11,7 +11,7 @@ mod task;
 mod text;
 pub(crate) mod writable;
 
-pub(crate) use append::append;
+pub(crate) use append::{append, append_first};
 pub use config::{Config, Key};
 pub use counters::Counters;
 pub(crate) use counters::counter;

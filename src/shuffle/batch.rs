@@ -8,6 +8,7 @@ use std::ops::Range;
 use anyhow::{Result, ensure};
 
 use super::sort::SORT_BYTES_PER_RECORD;
+use crate::api::append_first;
 use crate::api::memory::huge_vec;
 
 const HEADER_BYTES: usize = 12;
@@ -52,17 +53,21 @@ impl Batch {
     /// Adds a record whose key and value the two functions append.
     #[inline(always)]
     pub fn push(&mut self, partition: u32, key: impl FnOnce(&mut Vec<u8>), value: impl FnOnce(&mut Vec<u8>)) {
-        let start = self.bytes.len();
-        self.bytes.extend_from_slice(&[0; HEADER_BYTES]);
-        key(&mut self.bytes);
-        let key_end = self.bytes.len();
-        value(&mut self.bytes);
-        let (key_len, value_len) = (key_end - start - HEADER_BYTES, self.bytes.len() - key_end);
-        let header = &mut self.bytes[start..start + HEADER_BYTES];
+        // No byte that is written can change a local vector, so its fields stay in registers.
+        let mut bytes = std::mem::take(&mut self.bytes);
+        let (start, records) = (bytes.len(), self.records);
+        append_first(&mut bytes, &[0; HEADER_BYTES], HEADER_BYTES);
+        key(&mut bytes);
+        let key_end = bytes.len();
+        value(&mut bytes);
+        let (key_len, value_len) = (key_end - start - HEADER_BYTES, bytes.len() - key_end);
+        let header = &mut bytes[start..start + HEADER_BYTES];
         header[..4].copy_from_slice(&(key_len as u32).to_ne_bytes());
         header[4..8].copy_from_slice(&(value_len as u32).to_ne_bytes());
         header[8..].copy_from_slice(&partition.to_ne_bytes());
-        self.records += 1;
+        // What `take` left holds no memory.
+        std::mem::forget(std::mem::replace(&mut self.bytes, bytes));
+        self.records = records + 1;
     }
 
     #[inline]

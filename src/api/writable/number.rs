@@ -1,6 +1,7 @@
 //! Numbers, `bool` and `()` as keys and values.
 
 use super::{Field, FieldType, Writable, take, take_array};
+use crate::api::append_first;
 
 /// `$bits` is the unsigned type of the same width, and `$order` maps to it so that order is kept.
 macro_rules! number {
@@ -11,7 +12,7 @@ macro_rules! number {
             #[inline]
             fn write_key(&self, out: &mut Vec<u8>, _: bool) {
                 let order: fn(Self) -> $bits = $order;
-                out.extend_from_slice(&order(*self).to_be_bytes());
+                append_first(out, &order(*self).to_be_bytes(), usize::MAX);
             }
 
             #[inline]
@@ -26,12 +27,12 @@ macro_rules! number {
 
             #[inline]
             fn write_value(&self, out: &mut Vec<u8>, _: bool) {
-                out.extend_from_slice(&self.to_le_bytes());
+                append_first(out, &self.to_le_bytes(), usize::MAX);
             }
 
             #[inline(always)]
             fn write_values<const N: usize>(items: &[Self; N], out: &mut Vec<u8>) {
-                out.extend_from_slice(items.map(Self::to_le_bytes).as_flattened());
+                append_first(out, items.map(Self::to_le_bytes).as_flattened(), usize::MAX);
             }
 
             #[inline]
