@@ -52,6 +52,7 @@ pub(super) fn run(
     told.counters.merge(&reduced.counters);
     let show = |(key, records)| (work.setting.program.show_key(key), records);
     told.largest_keys = reduced.largest.iter().map(show).collect();
+    Run::drop_all(runs);
     outcome
 }
 
@@ -146,8 +147,8 @@ impl<'a> Reducing<'a> {
         let claim = || Some(claimed.fetch_add(1, SeqCst)).filter(|&turn| turn < ranges.len());
         let Some(first) = claim() else { return Ok(()) };
         self.work.cancel.check()?;
-        let mut count = 0;
-        let mut turns = [first].into_iter().chain(std::iter::from_fn(claim)).inspect(|_| count += 1);
+        let mut count = 1;
+        let mut turns = [first].into_iter().chain(std::iter::from_fn(claim).inspect(|_| count += 1));
         let mut next =
             || turns.next().map(|turn| Ok((turn, partition.groups(ranges[turn], self.watch)?))).transpose();
         let attempt = || match ranges.len() {
@@ -156,7 +157,7 @@ impl<'a> Reducing<'a> {
         };
         let reduced = self.work.setting.clock.time(Step::Reduce, Some(partition.number), worker, attempt);
         let mut reduced = reduced.with_context(|| blame(partition))?;
-        if ranges.len() == 1 || shared.written.fetch_add(count, SeqCst) + count == ranges.len() {
+        if shared.written.fetch_add(count, SeqCst) + count == ranges.len() {
             reduced.counters.tally(counter::BYTES_WRITTEN, files.close()?.bytes);
         }
         self.keep(reduced);

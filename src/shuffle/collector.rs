@@ -229,13 +229,8 @@ impl Sink {
         let run = writer.finish()?;
         batch.clear();
         self.task.counters.tally(counter::MATERIALIZED_BYTES, run.bytes());
-        self.runs.push(run);
-        if let Some(merging) = self.runs.crowding() {
-            let merged =
-                merging.merge(Watch { cancel: self.task.cancel(), read_bytes: &AtomicU64::new(0) })?;
-            self.runs.put_back(merged);
-        }
-        Ok(())
+        let watch = Watch { cancel: self.task.cancel(), read_bytes: &AtomicU64::new(0) };
+        self.runs.push_and_merge(run, |merging| merging.merge(watch))
     }
 
     /// What the combiner gives is sorted again, since nothing makes it keep its keys or their order.

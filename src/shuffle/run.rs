@@ -4,8 +4,10 @@
 //! In memory the CRC is left 0. The index stays in memory. It says where each partition lies, and samples the
 //! keys that begin frames, so that a merge can start in the middle.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
+use std::thread;
 
 use anyhow::Result;
 
@@ -76,6 +78,17 @@ impl Run {
     pub(super) fn samples(&self, frames: &Range<u64>) -> &[Sample] {
         let place = |offset| self.samples.partition_point(|sample| sample.offset < offset);
         &self.samples[place(frames.start)..place(frames.end)]
+    }
+
+    /// Drops runs on a thread for each spill file, as the kernel takes long to free what it has cached of one.
+    pub fn drop_all(runs: Vec<Self>) {
+        let mut files: BTreeMap<_, Vec<Self>> = BTreeMap::new();
+        for run in runs {
+            if let Place::Disk(file, _) = &run.place {
+                files.entry(Arc::as_ptr(file)).or_default().push(run);
+            }
+        }
+        thread::scope(|scope| files.into_values().for_each(|runs| drop(scope.spawn(|| drop(runs)))));
     }
 
     /// What a merge must hold to read this run.

@@ -58,6 +58,15 @@ impl RunList {
         if self.places.len() > last_fan_in.max(2 * fan_in) { self.take_cheapest(fan_in) } else { None }
     }
 
+    /// Adds a run, and does on this thread any merge that is then due.
+    pub fn push_and_merge(&mut self, run: Run, merge: impl FnOnce(Merging) -> Result<Merged>) -> Result<()> {
+        self.push(run);
+        if let Some(merging) = self.crowding() {
+            self.put_back(merge(merging)?);
+        }
+        Ok(())
+    }
+
     /// Merges for `threads` to do side by side, until this gives none and one merge can read all the runs.
     pub fn last_merges(&mut self, threads: usize) -> Vec<Merging> {
         let fan_in = self.store.limits.fan_in;

@@ -51,6 +51,16 @@ fn a_small_budget_spills_under_the_named_folder_and_gives_the_same_bytes() {
 }
 
 #[test]
+fn many_times_the_budget_is_spilled_only_once() {
+    let (work, mut lines) = (Workdir::new(), records(12_000, 2_000));
+    work.write("in", lines.concat());
+    let run = work.mr("run sort --memory 8m --threads 2 -D mr.sort.buffer.bytes=512k in out").succeeds();
+    assert!((1..=12_000).contains(&run.counter("Spilled Records")));
+    lines.sort();
+    assert!(work.output("out") == lines.concat());
+}
+
+#[test]
 fn a_budget_too_small_is_refused_with_the_least_that_does() {
     let work = Workdir::new();
     work.write("in", "b\na\n");

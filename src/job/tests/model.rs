@@ -255,3 +255,24 @@ fn threads_share_one_large_partition_and_write_the_same_bytes() {
     let identity = Job::map(Lines, Serials).reduce(Identity).write(TextOutput);
     assert!(case.run(&identity) == Case { threads: 1, ..case }.run(&identity));
 }
+
+#[test]
+fn a_large_table_keeps_the_order_of_values() {
+    let mut rng = Rng::with_seed(4);
+    let mut line =
+        |serial| format!("{}{} 0 {serial}\n", "x".repeat([0, 20][rng.usize(..2)]), rng.u16(..1_500));
+    let files = vec![(0..20_000).map(&mut line).collect()];
+    let case = Case { files, config: settings(&[("mapreduce.job.reduces", &3)]), threads: 2, reducers: 3 };
+    let job = Job::map(Lines, Serials).combine(Join::<true>).reduce(Join::<true>).write(TextOutput);
+    assert!(case.run(&job) == case.naive(false, serials));
+}
+
+#[test]
+fn runs_that_hardly_overlap_merge_in_order() {
+    let mut rng = Rng::with_seed(5);
+    let mut line = |serial: usize| format!("{:012} 0 {serial}\n", serial / 3 + rng.usize(..4));
+    let files = vec![(0..2_000).map(&mut line).collect(), (0..500).map(&mut line).collect()];
+    let case = Case { files, config: settings(&[("mr.sort.buffer.bytes", &5_000)]), threads: 1, reducers: 1 };
+    let job = Job::map(Lines, Serials).reduce(Join::<true>).write(TextOutput);
+    assert!(case.run(&job) == case.naive(false, serials));
+}

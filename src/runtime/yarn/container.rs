@@ -215,11 +215,7 @@ impl Container<'_> {
     }
 
     fn keep(&self, run: shuffle::Run, runs: &mut RunList) -> Result<()> {
-        runs.push(run);
-        if let Some(merging) = runs.crowding() {
-            runs.put_back(map_phase::merge(&self.work, 0, merging)?);
-        }
-        Ok(())
+        runs.push_and_merge(run, |merging| map_phase::merge(&self.work, 0, merging))
     }
 
     fn report(
