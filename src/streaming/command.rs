@@ -112,7 +112,7 @@ impl Command {
     }
 
     /// The file that an interpreter is told to run, where that is beyond doubt.
-    fn script(&self) -> Option<&str> {
+    pub fn script(&self) -> Option<&str> {
         let mut arguments = self.words.iter().map(String::as_str);
         let program =
             arguments.by_ref().filter_map(|word| word.rsplit('/').next()).find(|name| *name != "env")?;

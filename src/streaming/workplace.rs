@@ -12,11 +12,14 @@ use anyhow::{Context, Result};
 use super::command::Command;
 use crate::api::Config;
 use crate::runtime::{key, yarn};
-use crate::storage::Location;
 use crate::storage::shipping::{Shipped, TaskFolder, shipments};
+use crate::storage::{Location, Status};
 
 /// Every attempt makes a link for each, so of a fuller launch folder only what the commands name is offered.
 const MOST_LENT_FILES: usize = 256;
+/// Every attempt copies at most this much of them.
+const MOST_COPIED_BYTES: u64 = 4 << 20;
+const EXECUTABLE: u32 = 0o111;
 
 pub(super) enum Workplace {
     Local(Shipped),
@@ -31,7 +34,7 @@ impl Workplace {
         if yarn::is_chosen(config)? {
             return Ok(Self::Container(launch));
         }
-        let shipped = Shipped::lay_out(config)?;
+        let mut shipped = Shipped::lay_out(config)?;
         for word in commands.iter_mut().flat_map(|command| &mut command.words) {
             if word.starts_with("../") && launch.join(&*word).exists() {
                 *word = launch.join(&*word).display().to_string();
@@ -40,14 +43,13 @@ impl Workplace {
         let mut named = names(commands);
         named.retain(|name| launch.join(name).exists() && !shipped.path().join(name).exists());
         if !named.is_empty() || shipments(config)?.is_empty() {
-            named.iter().try_for_each(|name| shipped.lend(&launch.join(name)))?;
-            let entries = Location::local(&launch).list().unwrap_or_default();
-            if entries.len() <= MOST_LENT_FILES {
-                entries
-                    .iter()
-                    .filter_map(|entry| entry.location.local_path())
-                    .try_for_each(|file| shipped.lend(file))?;
+            let mut entries = Location::local(&launch).list().unwrap_or_default();
+            if entries.len() > MOST_LENT_FILES {
+                entries.retain(|entry| named.contains(Path::new(&*entry.location.name())));
             }
+            lend(&mut shipped, entries, commands)?;
+            // A folder that cannot be listed may still be entered.
+            named.iter().try_for_each(|name| shipped.lend(&launch.join(name)))?;
         }
         let mut config = config.clone();
         for command in commands {
@@ -74,6 +76,28 @@ impl Workplace {
             Self::Container(folder) => Ok((folder.clone(), None)),
         }
     }
+}
+
+/// A script that was tried by hand leaves its scratch files in the launch folder, and tasks that run side by side
+/// must not share those. So small files are copied. Programs are not, as they may look for files beside themselves.
+fn lend(shipped: &mut Shipped, mut entries: Vec<Status>, commands: &[&mut Command]) -> Result<()> {
+    let programs =
+        commands.iter().flat_map(|command| [&command.words[0], command.script().unwrap_or_default()]);
+    let programs: Vec<_> = programs.map(|word| word.trim_start_matches("./")).collect();
+    entries.sort_by_key(|entry| entry.len);
+    let mut copied_bytes = 0;
+    for entry in entries {
+        let Some(file) = entry.location.local_path() else { continue };
+        let is_program = entry.permission & EXECUTABLE != 0 || programs.contains(&&*entry.location.name());
+        let is_plain = !(is_program || entry.is_dir || entry.is_link || entry.is_pipe);
+        if is_plain && copied_bytes + entry.len <= MOST_COPIED_BYTES {
+            copied_bytes += entry.len;
+            shipped.lend_copies(file);
+        } else {
+            shipped.lend(file)?;
+        }
+    }
+    Ok(())
 }
 
 /// The first components of all that may be relative paths in the commands, within `sh -c '…'` too.

@@ -3,6 +3,8 @@
 //! The copies are executable, as on a cluster, and the user's own files are never changed.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
+use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::io;
 use std::os::unix::fs::{PermissionsExt, symlink};
@@ -22,6 +24,8 @@ pub(super) const OPEN: u32 = 0o755;
 pub(crate) struct Shipped {
     scratch: ScratchFolder,
     folder: PathBuf,
+    /// Those of which each attempt gets a copy, where it gets a link to the others.
+    copied: HashSet<OsString>,
 }
 
 impl Shipped {
@@ -34,7 +38,7 @@ impl Shipped {
         // Longer paths go first, so that none is laid through a link that an archive brought.
         shipments.sort_by_key(|shipment| Reverse(shipment.name.components().count()));
         let scratch = ScratchFolder::new(config)?;
-        let shipped = Self { folder: scratch.path().join("shipped"), scratch };
+        let shipped = Self { folder: scratch.path().join("shipped"), scratch, copied: HashSet::new() };
         Location::local(&shipped.folder).create_folder()?;
         for shipment in &shipments {
             let verb = if shipment.cargo == Cargo::File { "ship" } else { "unpack" };
@@ -58,13 +62,23 @@ impl Shipped {
         }
     }
 
-    /// A new folder for one attempt, with a link to each shipped file.
+    /// Offers each attempt its own copy of `file`, which it may change. One that cannot be read is left out.
+    pub fn lend_copies(&mut self, file: &Path) {
+        let name = file.file_name().unwrap_or_default();
+        let copy = self.folder.join(name);
+        if copy.symlink_metadata().is_err() && unless_stopping(|| fs::copy(file, &copy)).is_ok() {
+            self.copied.insert(name.into());
+        }
+    }
+
+    /// A new folder for one attempt, with each shipped file.
     pub fn task_folder(&self) -> Result<TaskFolder> {
         let make = || -> io::Result<TaskFolder> {
             let folder = tempfile::Builder::new().prefix("task-").tempdir_in(self.scratch.path())?;
             for entry in fs::read_dir(&self.folder)? {
                 let name = entry?.file_name();
-                symlink(self.folder.join(&name), folder.path().join(name))?;
+                let (from, to) = (self.folder.join(&name), folder.path().join(&name));
+                if self.copied.contains(&name) { fs::copy(from, to).map(drop) } else { symlink(from, to) }?;
             }
             Ok(TaskFolder(folder))
         };

@@ -107,5 +107,6 @@ fn each_attempt_has_a_folder_of_its_own() {
     work.write("in/b.txt", "y\n").write("notes", "the user's\n");
     work.write("m.sh", "cat >>notes\ncat notes\n");
     assert_eq!(result(&work, "-file m.sh -mapper 'sh m.sh'"), "x\t\ny\t\n");
+    assert_eq!(result(&work, "-mapper 'sh m.sh'"), "the user's\t\nthe user's\t\nx\t\ny\t\n");
     assert_eq!(work.read("notes"), "the user's\n");
 }
