@@ -51,6 +51,11 @@ impl Outcome {
         Ok(Self { digest, ..outcome })
     }
 
+    /// Whether the two have the same lines, to the last digit.
+    pub fn equals(&self, other: &Self) -> bool {
+        self.digest == other.digest
+    }
+
     pub fn remove(&self) -> Result<()> {
         self.folder.remove(true)
     }
@@ -87,7 +92,7 @@ pub(super) struct Difference {
 
 /// `folder` is for scratch files.
 pub(super) fn compare(outcomes: [&Outcome; 2], run: &Run, folder: &Location) -> Result<Option<Difference>> {
-    if outcomes[0].digest == outcomes[1].digest {
+    if outcomes[0].equals(outcomes[1]) {
         return Ok(None);
     }
     let unmatched = unmatched(outcomes, run, folder)?;

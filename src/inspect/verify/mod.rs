@@ -49,12 +49,17 @@ pub(crate) fn verify(run: &Run, config: &Config, files: &[Status], say: &dyn Fn(
     for plan in way::plans(&facts, &skipped) {
         match plan {
             Plan::Run(trials) => {
-                let splits = trials.iter().try_fold(0, |_, &trial| bench.check(trial, &facts, &expected))?;
+                let (mut splits, mut reserve) = (0, "");
+                for &trial in &trials {
+                    let found = bench.check(trial, &facts, &expected)?;
+                    splits = found.splits;
+                    if !found.equals(&expected) {
+                        reserve = ", but for the last digits of some numbers";
+                    }
+                }
                 let way = trials[0].way;
-                say(&format!(
-                    "the same {}",
-                    if way == Way::Splits { way::in_splits(splits) } else { way.manner() }
-                ));
+                let manner = if way == Way::Splits { way::in_splits(splits) } else { way.manner() };
+                say(&format!("the same {manner}{reserve}"));
             }
             Plan::Skip(why) => say(&why),
         }
@@ -79,14 +84,14 @@ impl Bench<'_> {
         Ok((Outcome::new(output, &summary)?, facts))
     }
 
-    /// `facts` are those of the job as it is. Gives the number of splits that the first stage read.
-    fn check(&self, trial: Trial, facts: &[Facts], expected: &Outcome) -> Result<u64> {
+    /// `facts` are those of the job as it is. Gives what was found, whose files are gone.
+    fn check(&self, trial: Trial, facts: &[Facts], expected: &Outcome) -> Result<Outcome> {
         let (found, _) = self.run(trial, "found").map_err(|error| {
             let manner = trial.way.manner();
             anyhow!("--verify failed: the job works as it is, but fails {manner}: {error:#}")
         })?;
         let Some(difference) = self.compare(expected, &found)? else {
-            return found.remove().map(|()| found.splits);
+            return found.remove().map(|()| found);
         };
         let (again, _) = self.run(Trial::AS_IT_IS, "again").context("--verify cannot run the job again")?;
         let (trial, difference) =

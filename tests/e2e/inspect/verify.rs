@@ -99,7 +99,10 @@ fn a_reducer_that_cannot_read_the_mappers_records_is_caught() {
 fn the_last_digits_of_a_float_raise_no_alarm() {
     let dir = marks();
     dir.write("in", "a\t0.1\na\t0.2\na\t0.3\nb\t0.1\nb\t0.2\nb\t-0.3\n");
-    stream(&dir, "-mapper cat -combiner ./sum -reducer ./sum").succeeds().says("the same in 3 splits");
+    stream(&dir, "-mapper cat -combiner ./sum -reducer ./sum")
+        .succeeds()
+        .says("the same in 3 splits")
+        .says("but for the last digits");
 }
 
 #[test]
