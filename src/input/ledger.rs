@@ -6,6 +6,7 @@ use std::io::{self, BufRead};
 use anyhow::{Context, Result, anyhow};
 use bstr::ByteSlice;
 
+use super::csv::HEADER;
 use super::reading::BAD_RECORDS_MAX;
 use super::rejected::Rejected;
 use super::tally::{Tally, excerpt};
@@ -105,7 +106,9 @@ impl Ledger {
         })?;
 
         self.short_rows.add(tally.short_rows, || place(tally.first_short_line));
-        self.title_lines.add(tally.title_lines, || spec.location().to_string());
+        self.title_lines.add(tally.title_lines, || {
+            format!("{}; if that is wrong, set {} to the header's line", spec.location(), HEADER.name)
+        });
         for (name, count) in [
             ("Bad records", tally.bad_records),
             ("Short rows", tally.short_rows),

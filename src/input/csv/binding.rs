@@ -10,12 +10,14 @@ use bstr::ByteSlice;
 use super::cell::Fields;
 use super::column::{Column, Name};
 use super::dialect::{HEADER, SEPARATOR};
-use super::layout::Layout;
+use super::layout::{Layout, Lookalike};
 use super::plain::BYTE_ORDER_MARK;
 use crate::input::tally::{Tally, excerpt};
 
 /// The position of a column that the file lacks: past the end of any row.
 pub(super) const NOWHERE: u32 = u32::MAX - 2;
+/// What a zero byte in a header shows.
+pub(super) const NOT_TEXT: &str = "it is not text, or is UTF-16 with no byte-order mark";
 /// A row with fewer of the header's names may be data by chance.
 const NAMES_OF_ANOTHER_HEADER: usize = 3;
 /// What Windows' `copy a+b` puts after the files that it joins.
@@ -45,21 +47,27 @@ pub(super) enum Filler {
     Nothing,
     SameHeader,
     OtherHeader,
+    DataOrHeader,
 }
 
 impl Filler {
     /// Skips the row, which is on `line`, or fails the split.
     pub fn enter(self, line: u64, tally: &mut Tally) -> Result<()> {
-        match self {
-            Self::Nothing => {}
-            Self::SameHeader => tally.repeated_headers += 1,
-            Self::OtherHeader => {
-                let error =
-                    anyhow!("here a header with other columns begins: give the joined files one by one");
-                return Err(tally.fail(error, line));
+        let error = match self {
+            Self::Nothing | Self::SameHeader => {
+                tally.repeated_headers += u64::from(matches!(self, Self::SameHeader));
+                return Ok(());
             }
-        }
-        Ok(())
+            Self::OtherHeader => {
+                anyhow!("here a header with other columns begins: give the joined files one by one")
+            }
+            Self::DataOrHeader => anyhow!(
+                "this row may be data, or the header of a joined file: give joined files one by one, or, \
+                 to read it as data, set {} to true or false",
+                HEADER.name
+            ),
+        };
+        Err(tally.fail(error, line))
     }
 }
 
@@ -160,7 +168,14 @@ impl Binding {
             && texts().zip(&self.header).all(|(text, name)| name.eq_ignore_ascii_case(text))
             && (self.layout.header.is_none() || texts().skip(self.header.len()).all(<[u8]>::is_empty))
         {
-            return Some(Filler::SameHeader);
+            return match &self.header[..] {
+                [name] if first != name && self.layout.lookalike != Lookalike::Header => None,
+                [_] => self.lookalike(Filler::SameHeader),
+                _ => Some(Filler::SameHeader),
+            };
+        }
+        if self.header.len() == 2 && texts().eq(self.header.iter().rev().map(Vec::as_slice)) {
+            return self.lookalike(Filler::OtherHeader);
         }
         let texts: HashSet<_> = texts().map(<[u8]>::to_ascii_lowercase).collect();
         let named = self.header.iter().filter(|name| !name.is_empty());
@@ -169,6 +184,14 @@ impl Binding {
             return None;
         }
         self.respelled_header(fields).or(Some(Filler::OtherHeader))
+    }
+
+    fn lookalike(&self, as_header: Filler) -> Option<Filler> {
+        match self.layout.lookalike {
+            Lookalike::Header => Some(as_header),
+            Lookalike::Data => None,
+            Lookalike::Ambiguous => Some(Filler::DataOrHeader),
+        }
     }
 
     /// Whether a bad record is a header with its names spelled another way. Were it only set aside,
@@ -215,9 +238,7 @@ fn length_bit(len: usize) -> u32 {
 fn what_it_has(layout: &Layout, header: &[Vec<u8>]) -> String {
     let names = bstr::join(", ", header);
     match layout.header {
-        Some(_) if names.contains_str("\0") => {
-            "it is not text, or is UTF-16 with no byte-order mark".to_owned()
-        }
+        Some(_) if names.contains_str("\0") => NOT_TEXT.to_owned(),
         Some(_) if header.len() == 1 => {
             format!(
                 "its header is the one field `{}`; if that is wrong, set {}",

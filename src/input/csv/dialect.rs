@@ -11,7 +11,7 @@ pub(super) const SEPARATOR: Key = Key::new(
     "",
     "What separates fields: one character, tab, space or \\001. Found from each file if not set.",
 );
-pub(super) const HEADER: Key = Key::new(
+pub(in crate::input) const HEADER: Key = Key::new(
     "mr.csv.header",
     "auto",
     "Whether files have a header: true, false, auto, or the number of the line that it is on.",

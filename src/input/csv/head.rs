@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use bstr::ByteSlice;
+
 use super::cell::{Cell, Fields, Unfit};
 use super::column::Name;
 use super::dialect::Dialect;
@@ -102,6 +104,25 @@ impl HeadRow<'_> {
         is_one_text && self.width() > 2 && !below.is_empty() && below.iter().all(begins_with_figure)
     }
 
+    pub fn has_empty_end(&self) -> bool {
+        self.texts().last().is_some_and(<[u8]>::is_empty)
+    }
+
+    /// Whether it could be the header of `width` columns, some of them unnamed.
+    pub fn may_name_some(&self, width: usize) -> bool {
+        self.width() == width && self.filled() > 1 && !self.has_figures() && !self.line.starts_with(b"#")
+    }
+
+    /// Whether it has no numbers, and some text of it stands above nothing but numbers.
+    pub fn heads_numbers(&self, below: &[Self]) -> bool {
+        let is_above_numbers = |position| {
+            let cells = below.iter().map(|row| row.fields().cell(position));
+            cells.clone().any(is_number) && !cells.clone().any(is_text)
+        };
+        self.numbers() == 0
+            && self.fields().cells().enumerate().any(|(at, cell)| is_text(cell) && is_above_numbers(at))
+    }
+
     /// Whether it names the columns of the rows `below`, if its cells can tell.
     pub fn is_header_of(&self, below: &[Self]) -> Option<bool> {
         let numbers = self.numbers();
@@ -113,9 +134,11 @@ impl HeadRow<'_> {
             // `x,NA` and `x,,,` may be rows whose numbers are missing.
             let has_missing = self.fields().cells().any(|cell| cell.is_missing() && !cell.text().is_empty());
             let is_sparse = self.width() > 2 && 2 * self.filled() < self.width();
-            return (!has_missing && !is_sparse).then_some(true);
+            let mut cells = self.fields().cells().enumerate();
+            let has_amount = cells.any(|(at, cell)| is_amount(cell) && column(at).any(is_amount));
+            let is_doubtful = has_missing || is_sparse || has_amount && !self.heads_numbers(below);
+            return (!is_doubtful).then_some(true);
         }
-        let is_text = |cell: Cell| cell.float() == Err(Unfit::Malformed);
         let is_year = |cell: Cell| cell.integer().is_ok_and(|year: i64| YEARS.contains(&year));
         let (mut over_numbers, mut years) = (0, 0);
         for (position, cell) in self.fields().cells().enumerate() {
@@ -135,6 +158,16 @@ impl HeadRow<'_> {
 
 fn is_number(cell: Cell) -> bool {
     matches!(cell.float(), Ok(_) | Err(Unfit::Ambiguous))
+}
+
+fn is_text(cell: Cell) -> bool {
+    cell.float() == Err(Unfit::Malformed)
+}
+
+/// Digits and marks that are no number, as `$5.00`, `5%` and `12:30` are.
+fn is_amount(cell: Cell) -> bool {
+    let text = cell.text();
+    text.iter().any(u8::is_ascii_digit) && !text.chars().any(char::is_alphabetic) && !is_number(cell)
 }
 
 /// Three numbers with marks between them, as in a date or a time.

@@ -29,9 +29,20 @@ pub(in crate::input) struct Layout {
     pub(super) width: usize,
     /// The lines above the table, to know them again where files were joined.
     pub(super) titles: Vec<Vec<u8>>,
+    pub(super) lookalike: Lookalike,
     /// What lies before the first row of data, after any byte-order mark.
     pub(super) skipped_bytes: usize,
     pub(super) skipped_lines: u64,
+}
+
+/// What a later row is that has only the header's names, but too few of them to prove that it is a header.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub(super) enum Lookalike {
+    /// The data has figures, which such a row lacks.
+    Header,
+    /// The user has said where the header is.
+    Data,
+    Ambiguous,
 }
 
 /// What the job expects of a file.
@@ -126,6 +137,17 @@ impl<'a> Head<'a> {
             },
             _ => true,
         };
+        if !self.expected.has_standard_order
+            && matches!(self.settings.header, Header::Auto | Header::Present)
+            && let Some([upper, lower]) = table.rival_headers(has_header)
+        {
+            bail!(
+                "its header may be line {} or line {}: set {} to the header's line, or to false",
+                upper.number + 1,
+                lower.number + 1,
+                HEADER.name
+            );
+        }
         Ok(self.lay_out(table, has_header))
     }
 
@@ -235,11 +257,18 @@ impl<'a> Head<'a> {
             (None, None) => self.bytes.len(),
         };
         let hint = self.hint().map(|(line, _)| line);
+        let figures = rows.iter().filter(|row| row.has_figures()).count();
+        let lookalike = match self.settings.header {
+            _ if header.is_none() || 2 * figures + 1 >= rows.len().max(2) => Lookalike::Header,
+            Header::Auto => Lookalike::Ambiguous,
+            _ => Lookalike::Data,
+        };
         Layout {
             dialect: table.dialect,
             header: header.map(|header| header.texts().map(<[u8]>::to_vec).collect()),
             width: header.map_or_else(|| usual_width(rows), HeadRow::width),
             titles: hint.into_iter().chain(titles.iter().map(|row| row.line)).map(<[u8]>::to_vec).collect(),
+            lookalike,
             skipped_bytes,
             skipped_lines: count_line_ends(&self.bytes[..skipped_bytes]),
         }
@@ -265,6 +294,20 @@ impl Table<'_> {
         let below = &self.rows[titles..];
         let wide = below.iter().filter(|row| row.width() > 1).count();
         if 2 * wide > below.len() && wide >= titles - comments.min(titles) { titles } else { comments }
+    }
+
+    /// Two rows of which either may be the header: a title of several cells looks like a header with unnamed columns.
+    fn rival_headers(&self, has_header: bool) -> Option<[&HeadRow<'_>; 2]> {
+        let (titles, [first, below @ ..]) = self.rows.split_at(self.titles) else { return None };
+        if let [second, rest @ ..] = below
+            && first.has_empty_end()
+            && !second.has_empty_end()
+            && second.heads_numbers(rest)
+        {
+            return Some([first, second]);
+        }
+        let title = titles.last().filter(|title| title.may_name_some(first.width()))?;
+        (has_header && !first.heads_numbers(below)).then_some([title, first])
     }
 
     /// How many rows have as many fields as the first, if that is more than one.

@@ -27,6 +27,7 @@ mod tests;
 pub use cell::FromCell;
 pub use column::Column;
 pub(crate) use dialect::CSV_KEYS;
+pub(super) use dialect::HEADER;
 pub use format::Csv;
 pub(super) use layout::Layout;
 pub use row::Row;

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use anyhow::{Error, Result};
+use anyhow::{Error, Result, ensure};
 use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
-use super::binding::{Binding, NOWHERE};
+use super::binding::{Binding, NOT_TEXT, NOWHERE};
 use super::cell::{Cell, Unfit};
 use super::column::Name;
 use super::dialect::{DECIMAL, Decimal, Dialect};
@@ -30,7 +30,10 @@ impl Table {
     /// An input format calls this in `inspect`, answers [`Cutting::Guessed`](crate::Cutting), and
     /// calls it again in `read`. It consumes nothing, so it works on a pipe too.
     pub(crate) fn of(split: &mut Split) -> Result<Self> {
-        Ok(Self { layout: Layout::of(split, Expected::default())? })
+        let layout = Layout::of(split, Expected::default())?;
+        let has_zero = layout.header.iter().flatten().any(|name| name.contains(&0));
+        ensure!(!has_zero, "cannot read {}: {NOT_TEXT}", split.path());
+        Ok(Self { layout })
     }
 
     pub(crate) fn has_header(&self) -> bool {

@@ -139,3 +139,36 @@ fn a_table_may_be_saved_in_any_way_that_the_csv_format_reads() {
     dir.assert_no_output("out");
     assert_eq!(dir.write("bare.csv", "1,2\n3,4\n").rows("SELECT SUM(c2) FROM 'bare.csv'", &[]), "6");
 }
+
+#[test]
+fn a_row_that_may_be_a_header_or_data_is_refused_until_a_key_settles_it() {
+    let (dir, query) = (Workdir::new(), "SELECT COUNT(*) FROM 't.csv'");
+    for (table, header, rows) in [
+        ("word\nthe\nword\nis\n", "true", "3"),
+        ("name,city\nAnn,Paris\ncity,name\nRome,Bob\n", "true", "3"),
+        ("name,city,,\nann,Paris,x,y\nbob,Rome,z,w\n", "1", "2"),
+        ("Sales,2020,\nname,city,n\nAnn,Paris,1\nBob,Rome,2\n", "2", "2"),
+        ("Sales,Spring,\nname,city,n\nAnn,Paris,1\nBob,Rome,2\n", "2", "2"),
+        ("ann,$5.00\nbob,$3.00\ncy,$4.00\n", "false", "3"),
+        ("ann,5%\nbob,3%\n", "false", "2"),
+    ] {
+        dir.write("t.csv", table).sql(query, &[]).exits(1).says("t.csv").says("mr.csv.header");
+        assert_eq!(dir.rows(query, &["-D", &format!("mr.csv.header={header}")]), rows, "{table}");
+    }
+    for (table, rows) in [
+        ("word\nthe\nWord\n", "2"),
+        ("score\n1\n2\nscore\n3\n", "3"),
+        ("By,Ann,,\nname,city,n,m\nAnn,Paris,1,2\n", "1"),
+        ("name,25%,50%\nAnn,1,2\n", "1"),
+    ] {
+        assert_eq!(dir.write("t.csv", table).rows(query, &[]), rows, "{table}");
+    }
+    dir.write("t.csv", "name\nRoe, Al\nDoe, Jo\n").sql(query, &[]).says("title line").says("mr.csv.header");
+}
+
+#[test]
+fn utf16_with_no_mark_is_refused() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "a,b\n1,2\n".bytes().flat_map(|byte| [byte, 0]).collect::<Vec<_>>());
+    dir.sql("SELECT COUNT(*) FROM 't.csv'", &[]).exits(1).says("UTF-16");
+}
