@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::delimiter::Delimiter;
+use super::long_records::LongRecords;
 use super::sequence::{INPUT_FORMAT, Named};
 use crate::api::{Config, Key, Size, usage};
 
@@ -40,6 +41,8 @@ const DEFAULT_MEMORY_BYTES: usize = 16 << 20;
 pub(crate) struct Reading {
     /// What one open split may hold resident, but for a single long record.
     pub(crate) memory_bytes: usize,
+    /// Only a stage's own tasks take turns.
+    pub(crate) long_records: Option<LongRecords>,
     pub(crate) scope: Scope,
     pub(super) record_bytes: usize,
     pub(super) bad_records_max: u64,
@@ -71,6 +74,7 @@ impl Reading {
         };
         Ok(Self {
             memory_bytes: DEFAULT_MEMORY_BYTES,
+            long_records: None,
             scope: Scope::default(),
             record_bytes: record_bytes as usize,
             bad_records_max: config.read(&BAD_RECORDS_MAX)?,

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::csv::Layout;
 use super::delimiter::Delimiter;
 use super::follower::{self, Follower};
+use super::long_records::Turn;
 use super::reading::RECORD_MAX;
 use super::spec::Kind;
 use super::stream::Stored;
@@ -35,6 +36,8 @@ pub struct Split {
     known: Option<Start>,
     /// Opened when first needed, as most formats inspect nothing.
     window: Option<Window>,
+    /// Kept to the split's end, as its buffers stay large.
+    long_turn: Option<Turn>,
     began: Option<u64>,
     is_too_long: bool,
     progress: Arc<AtomicU64>,
@@ -100,6 +103,7 @@ impl Split {
             task,
             known,
             window: None,
+            long_turn: None,
             is_binary: false,
             began: None,
             is_too_long: false,
@@ -215,6 +219,9 @@ impl Split {
             let window = self.window.as_mut().expect("the first record was found in it");
             if owned(window) == 0 {
                 return Ok(());
+            }
+            if let (None, Some(long_records)) = (&self.long_turn, &self.reading.long_records) {
+                self.long_turn = long_records.turn(least_bytes);
             }
             window.fill(least_bytes)?;
             // No piece is longer than the limit, so no record in one is.

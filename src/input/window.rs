@@ -10,6 +10,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use super::spec::Kind;
 use super::stream::{self, SHRANK, Stream};
 use super::{SplitSpec, magic, read_ahead};
+use crate::api::memory::HUGE_PAGE_BYTES;
 use crate::codec::bzip2::Span;
 use crate::storage::Mapping;
 
@@ -20,6 +21,8 @@ const OVERRUN_BYTES: usize = 4 << 10;
 /// Looking at the top of a file takes little of it.
 const HEAD_STEP_BYTES: usize = 32 << 10;
 pub(super) const LEAST_MEMORY_BYTES: usize = 2 * BUFFER_BYTES;
+/// The kernel may map a file in huge pages, of which the least view touches two.
+const LEAST_MAPPING_BYTES: usize = 2 * HUGE_PAGE_BYTES;
 pub(super) const BEST_MEMORY_BYTES: usize = 8 << 20;
 pub(super) const UNPACKING_MEMORY_BYTES: usize = LEAST_MEMORY_BYTES + read_ahead::MEMORY_BYTES;
 /// How much more of a failed split is unpacked, to see if damage was the cause.
@@ -47,15 +50,18 @@ impl Window {
     /// A file's first split starts past any byte-order mark, and sees UTF-16 as UTF-8.
     pub fn open(spec: &SplitSpec, memory_bytes: usize) -> Result<Self> {
         let streamed_bytes = Arc::default();
-        let worth_mapping = spec.file.codec.is_none() && spec.is_work() && spec.len() > BUFFER_BYTES as u64;
+        let worth_mapping = spec.file.codec.is_none()
+            && spec.is_work()
+            && spec.len() > BUFFER_BYTES as u64
+            && memory_bytes as u64 >= spec.file.len.min(LEAST_MAPPING_BYTES as u64);
         let (source, start) = match if worth_mapping { spec.location().map()? } else { None } {
             Some(mapping) => {
                 if (mapping.bytes().len() as u64) < spec.file.len {
                     bail!("cannot read {}: {SHRANK}", spec.location());
                 }
-                let step_bytes = memory_bytes.clamp(LEAST_MEMORY_BYTES, BEST_MEMORY_BYTES) / 2;
+                let step_bytes = whole_pages(memory_bytes.clamp(LEAST_MAPPING_BYTES, BEST_MEMORY_BYTES) / 2);
                 let start = spec.start as usize;
-                (Source::Mapped { mapping, step_bytes, released: start }, start)
+                (Source::Mapped { mapping, step_bytes, released: whole_pages(start) }, start)
             }
             None => (Source::buffered(Stream::open(spec, memory_bytes, &streamed_bytes)?, spec), 0),
         };
@@ -154,8 +160,8 @@ impl Window {
         match &mut self.source {
             Source::Mapped { mapping, step_bytes, released } => {
                 mapping.check()?;
-                mapping.release(*released..self.start);
-                *released = self.start;
+                let behind = whole_pages(self.start);
+                mapping.release(std::mem::replace(released, behind)..behind);
                 let file_len = self.spec.file.len as usize;
                 let end = (self.start + useful_bytes.min(*step_bytes).max(least_bytes)).min(file_len);
                 mapping.prefetch(self.end..end);
@@ -221,6 +227,11 @@ impl Window {
         }
         Ok(())
     }
+}
+
+/// Rounds down to huge pages. One that was only partly released would come back whole, and stay.
+fn whole_pages(bytes: usize) -> usize {
+    bytes - bytes % HUGE_PAGE_BYTES
 }
 
 impl Source {

@@ -10,7 +10,7 @@ use super::{Shape, machine, yarn};
 use crate::api::{Config, Key, Size, usage};
 use crate::input::SplitSpec;
 use crate::output::{Outputs, Writing};
-use crate::shuffle::{Limits, Partition};
+use crate::shuffle::{Limits, Partition, RunList};
 
 pub(super) const MEMORY: Key = Key::new(
     "mr.memory.bytes",
@@ -74,11 +74,11 @@ pub(super) struct Demand<'a> {
 }
 
 pub(super) struct Budget {
+    pub total_bytes: usize,
     pub map_threads: usize,
     pub reader_bytes: usize,
     pub limits: Limits,
-    /// How many threads may merge at once between the phases.
-    pub merge_threads: usize,
+    merge_threads: usize,
     /// What all threads of the reduce phase may hold.
     reduce_bytes: usize,
 }
@@ -178,7 +178,12 @@ impl Budget {
             block_bytes,
         };
         let merge_threads = threads.min(reduce_bytes / merge_bytes).max(1);
-        Some(Self { map_threads, reader_bytes, limits, merge_threads, reduce_bytes })
+        Some(Self { total_bytes, map_threads, reader_bytes, limits, merge_threads, reduce_bytes })
+    }
+
+    /// How many threads may merge at once between the phases.
+    pub fn merge_threads(&self, runs: &RunList) -> usize {
+        self.merge_threads.min(self.reduce_bytes / runs.least_merge_bytes().max(1)).max(1)
     }
 
     /// Threads beyond one a partition can only work on key ranges, so only as many run as have room to hold one.
@@ -186,6 +191,8 @@ impl Budget {
         let Demand { shape, writing, .. } = *demand;
         let merge_bytes = partitions.iter().map(Partition::merge_bytes).max().unwrap_or(0);
         let range_bytes = partitions.iter().map(Partition::range_bytes).max().unwrap_or(0) as usize;
+        // A reducer's output may be less than its range, but a merger holds all of it.
+        let range_bytes = if shape.is_shared_by_ranges() { range_bytes } else { 2 * range_bytes };
         let least_bytes =
             merge_bytes + Outputs::LEAST_BYTES + writing.file_bytes(1) + shape.reduce.memory_bytes;
         let open_parts = demand.threads.min(partitions.len()).min(self.reduce_bytes / least_bytes).max(1);

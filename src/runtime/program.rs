@@ -103,6 +103,11 @@ pub(crate) struct Shape {
 }
 
 impl Shape {
+    /// Whether threads may reduce key ranges of one partition side by side. None of them can be tried again.
+    pub(super) fn is_shared_by_ranges(&self) -> bool {
+        self.is_stateless && self.reduce.attempts == 1
+    }
+
     /// How the stage writes under these settings.
     pub(super) fn writing(&self, config: &Config) -> Result<Writing> {
         Writing::new(config, Some(&self.schema).filter(|_| !self.has_own_format))

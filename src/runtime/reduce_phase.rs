@@ -44,7 +44,7 @@ pub(super) fn run(
     let budget = budget.for_reduce(&work.demand(), &partitions);
     let watch = Watch { cancel: &work.cancel, read_bytes: &work.begin(Step::Reduce, total_bytes) };
     let phase = Reducing { work, budget, watch, total_bytes, reduced: Mutex::default() };
-    let outcome = match work.shape.is_stateless && work.shape.reduce.attempts == 1 {
+    let outcome = match work.shape.is_shared_by_ranges() {
         true => phase.by_ranges(&partitions),
         false => phase.by_partitions(&partitions),
     };
@@ -59,12 +59,13 @@ pub(super) fn run(
 /// Merges runs until one merge can read them all.
 pub(super) fn merge_down(work: &Work, budget: &Budget, mut runs: RunList) -> Result<Vec<Run>> {
     loop {
-        let mergings = runs.last_merges(budget.merge_threads);
+        let threads = budget.merge_threads(&runs);
+        let mergings = runs.last_merges(threads);
         if mergings.is_empty() {
             return Ok(runs.take());
         }
         let (threads, queue, runs) =
-            (budget.merge_threads.min(mergings.len()), Mutex::new(mergings), Mutex::new(&mut runs));
+            (threads.min(mergings.len()), Mutex::new(mergings), Mutex::new(&mut runs));
         let next = || queue.lock().expect("no holder panics").pop();
         on_threads(work, threads, |worker| {
             while let Some(merging) = next() {

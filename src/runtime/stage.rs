@@ -11,7 +11,7 @@ use super::plan::Plan;
 use super::summary::{Span, StageSummary};
 use super::{Phase, Program, Progress, Shape, Step, crash, key, map_phase, reduce_phase, sampling, yarn};
 use crate::api::{Cancel, Config, Notifier, Task, counter};
-use crate::input::{Ledger, Reading, SplitSpec};
+use crate::input::{Ledger, LongRecords, Reading, SplitSpec};
 use crate::output::{Placement, Writing};
 use crate::shuffle::{Combining, Store};
 use crate::storage::{Location, Status};
@@ -110,6 +110,7 @@ impl<'a> Work<'a> {
         };
         let budget = Budget::new(&work.demand())?;
         work.reading.memory_bytes = budget.reader_bytes;
+        work.reading.long_records = Some(LongRecords::new(budget.total_bytes, budget.map_threads));
         Ok((work, budget))
     }
 

@@ -172,7 +172,12 @@ impl Collector {
         } else {
             table.absorb(&self.batch)?;
             self.absorbed += records as u64;
+            // A very long record is not kept until the next batch, by when other threads have theirs.
+            let is_overfull = self.batch.content_bytes() > limits.batch_bytes.max(TABLE_BATCH_BYTES);
             self.batch.clear();
+            if is_overfull {
+                self.drain_table()?;
+            }
         }
         Ok(())
     }

@@ -56,10 +56,13 @@ impl<'a> Partition<'a> {
         self.runs.iter().filter_map(|run| Some((run, run.segment(self.number)?.0)))
     }
 
+    fn largest_block_bytes(&self) -> usize {
+        self.segments().map(|(run, _)| run.largest_block_bytes).max().unwrap_or(0)
+    }
+
     /// What one merge of it holds, and the copies of a record that a reducer makes.
     pub fn merge_bytes(&self) -> usize {
-        let largest_block_bytes = self.segments().map(|(run, _)| run.largest_block_bytes).max().unwrap_or(0);
-        self.segments().map(|(run, _)| run.cursor_bytes()).sum::<usize>() + 3 * largest_block_bytes
+        self.segments().map(|(run, _)| run.cursor_bytes()).sum::<usize>() + 3 * self.largest_block_bytes()
     }
 
     /// Each run's samples, and the bytes from one to the next.
@@ -117,10 +120,14 @@ impl<'a> Partition<'a> {
         ahead_bytes: usize,
         watch: Watch<'a>,
     ) -> Result<Groups<'a>> {
+        let (block_bytes, largest_block_bytes) =
+            (HANDED_BLOCKS * self.store.limits.block_bytes, self.largest_block_bytes());
+        // There is no room for more copies of such a record.
+        if largest_block_bytes > block_bytes.max(ahead_bytes / 2) {
+            return self.groups(KeyRange::default(), watch);
+        }
         let ranges = if threads > 1 { self.ranges(ahead_bytes as u64) } else { vec![KeyRange::default()] };
         let threads = threads.min(ranges.len());
-        let block_bytes = HANDED_BLOCKS * self.store.limits.block_bytes;
-        let largest_block_bytes = self.segments().map(|(run, _)| run.largest_block_bytes).max().unwrap_or(0);
         let ahead_blocks = ahead_bytes / (block_bytes + largest_block_bytes);
         let ahead_blocks = if threads > 1 { ahead_blocks } else { ahead_blocks.min(HANDED_BLOCKS) };
         let mut receivers = Vec::new();

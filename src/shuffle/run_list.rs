@@ -74,6 +74,11 @@ impl RunList {
         std::iter::from_fn(|| (self.excess() > 0).then(|| self.take_cheapest(share.min(fan_in)))?).collect()
     }
 
+    /// What a merge of two runs may hold: a block of each, and the block that it builds.
+    pub fn least_merge_bytes(&self) -> usize {
+        3 * self.places.iter().flat_map(|(_, run)| run).map(|run| run.largest_block_bytes).max().unwrap_or(0)
+    }
+
     fn excess(&self) -> usize {
         let weight: usize =
             self.places.iter().map(|(_, run)| run.as_ref().map_or(1, |run| self.weight(run))).sum();

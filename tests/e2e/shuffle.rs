@@ -103,3 +103,14 @@ fn peak_memory_stays_within_the_budget_whatever_the_keys() {
         assert!(told["peak_memory_bytes"].as_u64().unwrap() < MOST_BYTES, "{job}: {told}");
     }
 }
+
+#[test]
+fn threads_take_turns_at_records_near_the_limit() {
+    const MOST_BYTES: u64 = (64 + 64) << 20;
+    let work = Workdir::new();
+    (0..8).for_each(|number| _ = work.write(format!("in/{number}"), number.to_string().repeat(12 << 20)));
+    let run = work.mr("run sort --memory 64m --threads 16 --json in out").succeeds();
+    let told: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
+    assert_eq!(run.counter("Reduce output records"), 8);
+    assert!(told["peak_memory_bytes"].as_u64().unwrap() < MOST_BYTES, "{told}");
+}
