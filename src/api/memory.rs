@@ -1,12 +1,12 @@
 //! Large buffers, and hints to the processor and the kernel about them.
 //!
-//! Huge pages make a fresh buffer cheaper to fault in and a random walk over it cheaper to translate.
+//! Huge pages make a random walk over a buffer cheaper to translate.
 
 use std::mem::MaybeUninit;
-use std::ops::{Deref, DerefMut};
+use std::ops::{Deref, DerefMut, Range};
 
 use anyhow::{Context, Result};
-use memmap2::MmapMut;
+use memmap2::{MmapMut, UncheckedAdvice};
 
 pub(crate) const HUGE_PAGE_BYTES: usize = 2 << 20;
 
@@ -18,14 +18,38 @@ pub(crate) struct Block {
 }
 
 impl Block {
+    /// In small pages. A virtual machine gives its free huge ones back to its host, and to fault those in again
+    /// takes several times as long, which a buffer that is written once never repays.
     pub fn new(len: usize) -> Result<Self> {
-        let slack = if len >= HUGE_PAGE_BYTES { HUGE_PAGE_BYTES } else { 0 };
-        let pages =
-            MmapMut::map_anon(len + slack).with_context(|| format!("cannot get {len} bytes of memory"))?;
-        let start = if slack > 0 { pages.as_ptr().align_offset(HUGE_PAGE_BYTES) } else { 0 };
-        let block = Self { pages, start, len };
+        let pages = MmapMut::map_anon(len).with_context(|| format!("cannot get {len} bytes of memory"))?;
+        Ok(Self { pages, start: 0, len })
+    }
+
+    pub fn huge(len: usize) -> Result<Self> {
+        let Self { pages, .. } = Self::new(len + HUGE_PAGE_BYTES)?;
+        let block = Self { start: pages.as_ptr().align_offset(HUGE_PAGE_BYTES), pages, len };
         ask_for_huge_pages(block.as_ptr(), len);
         Ok(block)
+    }
+
+    /// Makes `range` resident in one call, which costs less than the page faults would.
+    pub fn prepare(&self, range: Range<usize>) {
+        #[cfg(target_os = "linux")]
+        let _ =
+            self.pages.advise_range(memmap2::Advice::PopulateWrite, self.start + range.start, range.len());
+        let _ = range;
+    }
+
+    /// Gives back the whole pages in `range`, which nobody may read again: they would be zeros.
+    pub fn release(&self, range: Range<usize>) {
+        let page_bytes = rustix::param::page_size();
+        let (start, end) = (range.start.next_multiple_of(page_bytes), range.end.min(self.len()));
+        if let len @ 1.. = (end - end % page_bytes).saturating_sub(start) {
+            // SAFETY: the pages are the block's own, stay mapped, and hold bytes that are not read again.
+            let _ = unsafe {
+                self.pages.unchecked_advise_range(UncheckedAdvice::DontNeed, self.start + start, len)
+            };
+        }
     }
 }
 

@@ -16,6 +16,8 @@ use crate::storage::{Location, WriteAt};
 /// Named outputs past these are compressed last, and local ones are opened for each write, so that a task
 /// needs few descriptors and buffers.
 const OPEN_NAMED_FILES: usize = 4;
+/// For a larger write the kernel would take huge pages, and not the small ones that runs have just given back.
+const WRITE_BYTES: usize = 256 << 10;
 
 /// Where a task's files go, and what they are called.
 #[derive(Clone)]
@@ -143,7 +145,9 @@ impl<'a> Files<'a> {
             self.turned.notify_all();
         }
         drop(state);
-        Ok(claim.map_or(Ok(()), |(file, offset)| file.write_all_at(part, offset))?)
+        let Some((file, offset)) = claim else { return Ok(()) };
+        let mut pieces = part.chunks(WRITE_BYTES).zip((offset..).step_by(WRITE_BYTES));
+        Ok(pieces.try_for_each(|(piece, offset)| file.write_all_at(piece, offset))?)
     }
 
     fn part<'s>(&self, state: &'s mut State) -> Result<Option<&'s mut Part>> {

@@ -5,6 +5,7 @@
 //! that order. So results do not depend on threads or memory.
 
 mod budget;
+mod claims;
 mod crash;
 mod job;
 mod machine;

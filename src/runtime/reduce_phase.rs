@@ -13,6 +13,7 @@ use std::thread;
 use anyhow::{Context, Error, Result};
 
 use super::budget::{Budget, ReduceBudget};
+use super::claims::Claims;
 use super::reduce_task::{Reduced, reduce};
 use super::stage::Work;
 use super::summary::{PartitionSize, StageSummary};
@@ -106,7 +107,7 @@ struct Shared<'a> {
     partition: Partition<'a>,
     files: Files<'a>,
     ranges: OnceLock<Vec<KeyRange<'a>>>,
-    claimed: AtomicUsize,
+    claims: Claims,
     written: AtomicUsize,
 }
 
@@ -124,8 +125,8 @@ impl<'a> Reducing<'a> {
 
     fn by_ranges(&self, partitions: &[Partition<'a>]) -> Result<()> {
         let share = |&partition| {
-            let (ranges, claimed, written) = Default::default();
-            Shared { partition, files: self.files(&partition), ranges, claimed, written }
+            let (ranges, claims, written) = Default::default();
+            Shared { partition, files: self.files(&partition), ranges, claims, written }
         };
         let shared: Vec<Shared> = partitions.iter().map(share).collect();
         let begun = AtomicUsize::new(0);
@@ -139,21 +140,26 @@ impl<'a> Reducing<'a> {
 
     /// Reduces ranges of a partition until none is left. Whoever writes the last one closes the files.
     fn join_in(&self, shared: &Shared<'a>, worker: usize) -> Result<()> {
-        let Shared { partition, files, claimed, .. } = shared;
+        let Shared { partition, files, claims, .. } = shared;
         let hold_bytes = self.budget.hold_bytes;
         let ranges = shared.ranges.get_or_init(|| match self.budget.threads {
             1 => vec![KeyRange::default()],
             _ => partition.ranges(2 * hold_bytes as u64),
         });
-        let claim = || Some(claimed.fetch_add(1, SeqCst)).filter(|&turn| turn < ranges.len());
-        let Some(first) = claim() else { return Ok(()) };
+        let Some(mut turn) = claims.claim(ranges.len()) else { return Ok(()) };
         self.work.cancel.check()?;
-        let mut count = 1;
-        let mut turns = [first].into_iter().chain(std::iter::from_fn(claim).inspect(|_| count += 1));
-        let mut next =
-            || turns.next().map(|turn| Ok((turn, partition.groups(ranges[turn], self.watch)?))).transpose();
+        let (mut first, mut count) = (Some(turn), 1);
+        // The reducer has dropped a range by the time that it asks for the next.
+        let mut next = || {
+            if first.take().is_none() {
+                partition.release(&ranges[claims.end(turn, ranges.len())]);
+                let Some(claimed) = claims.claim(ranges.len()) else { return Ok(None) };
+                (turn, count) = (claimed, count + 1);
+            }
+            Ok(Some((turn, partition.groups(ranges[turn], self.watch)?)))
+        };
         let attempt = || match ranges.len() {
-            1 => self.reduce_whole(partition, 0, files),
+            1 => self.reduce_whole(partition, 0, files).inspect(|_| partition.release(ranges)),
             _ => reduce(self.work, partition.number, 0, files, hold_bytes, &mut next),
         };
         let reduced = self.work.setting.clock.time(Step::Reduce, Some(partition.number), worker, attempt);

@@ -70,11 +70,7 @@ impl<'a> Cursor<'a> {
         watch: Watch<'a>,
     ) -> Result<Option<Self>> {
         let Some((frames, _)) = run.segment(partition) else { return Ok(None) };
-        let samples = run.samples(&frames);
-        let last_frame_below = |key: &[u8]| {
-            let below = &samples[..samples.partition_point(|sample| sample.key() < key)];
-            below.last().map_or(frames.start, |sample| sample.offset)
-        };
+        let last_frame_below = |key: &[u8]| run.last_frame_below(&frames, key);
         let mut cursor = Self::new(Source::Run(Frames {
             run,
             left: last_frame_below(range.from)..frames.end,

@@ -9,7 +9,7 @@ use crossbeam_channel::bounded;
 use super::cursor::Watch;
 use super::groups::Groups;
 use super::merge::Merge;
-use super::run::{Run, Sample};
+use super::run::{Place, Run, Sample};
 use super::store::Store;
 use crate::api::Cancelled;
 
@@ -102,6 +102,17 @@ impl<'a> Partition<'a> {
             }
         }
         ranges
+    }
+
+    /// Gives back the memory of `ranges`, which are neighbours. No key below their end may be read again.
+    pub fn release(&self, ranges: &[KeyRange]) {
+        let (Some(first), Some(last)) = (ranges.first(), ranges.last()) else { return };
+        for (run, frames) in self.segments() {
+            if let Place::Memory(memory) = &run.place {
+                let end = last.until.map_or(frames.end, |key| run.last_frame_below(&frames, key));
+                memory.release(run.last_frame_below(&frames, first.from) as usize..end as usize);
+            }
+        }
     }
 
     /// Merges one range on the thread that reads it.

@@ -19,6 +19,8 @@ use crate::storage::SpillFile;
 pub(super) const FRAME_HEADER_BYTES: usize = 8;
 pub(super) const INDEX_BYTES_PER_PARTITION: usize = 2 * size_of::<Segment>();
 const SAMPLE_KEY_BYTES: usize = 55;
+/// So much of a run's memory is made resident at a time. It is still in the cache when it is written.
+const PREPARED_BYTES: usize = 256 << 10;
 
 pub(crate) struct Run {
     pub(super) place: Place,
@@ -78,6 +80,13 @@ impl Run {
     pub(super) fn samples(&self, frames: &Range<u64>) -> &[Sample] {
         let place = |offset| self.samples.partition_point(|sample| sample.offset < offset);
         &self.samples[place(frames.start)..place(frames.end)]
+    }
+
+    /// The last of `frames` that is known to begin below `key`, or else the first.
+    pub(super) fn last_frame_below(&self, frames: &Range<u64>, key: &[u8]) -> u64 {
+        let samples = self.samples(frames);
+        let below = &samples[..samples.partition_point(|sample| sample.key() < key)];
+        below.last().map_or(frames.start, |sample| sample.offset)
     }
 
     /// Drops runs on a thread for each spill file, as the kernel takes long to free what it has cached of one.
@@ -188,6 +197,12 @@ impl<'s> RunWriter<'s> {
         let block_len = (block.len() as u32).to_le_bytes();
         match &mut self.target {
             Target::Memory(memory, _) => {
+                let ready = |len: usize| len.next_multiple_of(PREPARED_BYTES).min(memory.len());
+                let fresh =
+                    ready(self.len as usize)..ready(self.len as usize + FRAME_HEADER_BYTES + block.len());
+                if !fresh.is_empty() {
+                    memory.prepare(fresh);
+                }
                 let (header, rest) = memory[self.len as usize..].split_at_mut(FRAME_HEADER_BYTES);
                 header[..4].copy_from_slice(&block_len);
                 rest[..block.len()].copy_from_slice(block);
@@ -216,6 +231,7 @@ impl<'s> RunWriter<'s> {
         let index_bytes = size_of_val(&self.segments[..]) + size_of_val(&self.samples[..]);
         let (place, memory) = match self.target {
             Target::Memory(memory, _most) => {
+                // The system may use huge pages unasked.
                 let touched = (self.len as usize).next_multiple_of(HUGE_PAGE_BYTES).min(memory.len());
                 (Place::Memory(memory), self.store.reserve(touched + index_bytes))
             }

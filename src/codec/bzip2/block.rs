@@ -36,7 +36,7 @@ pub(super) struct BlockDecoder {
 impl BlockDecoder {
     pub fn new() -> std::io::Result<Self> {
         Ok(Self {
-            workspace: memory::Block::new(WORKSPACE_BYTES).map_err(std::io::Error::other)?,
+            workspace: memory::Block::huge(WORKSPACE_BYTES).map_err(std::io::Error::other)?,
             tables: Tables::default(),
             transform: Transform::default(),
             text_len: 0,

@@ -257,6 +257,24 @@ fn threads_share_one_large_partition_and_write_the_same_bytes() {
 }
 
 #[test]
+fn ranges_that_give_their_memory_back_leave_the_others_whole() {
+    let mut rng = Rng::with_seed(6);
+    // Keys that share more than a sample holds, and one that fills many ranges.
+    let mut line = |serial| {
+        let word = format!("{}{}{}", rng.u8(..20), "x".repeat([0, 70][rng.usize(..2)]), rng.u8(..));
+        format!("{} 0 {}{serial}\n", [&word, &word, "15"][rng.usize(..3)], "y".repeat(100))
+    };
+    let files = vec![(0..70_000).map(&mut line).collect::<String>(); 2];
+    for (reducers, buffer_bytes) in [(1, 64 << 10), (2, 4 << 20)] {
+        let config =
+            settings(&[("mr.sort.buffer.bytes", &buffer_bytes), ("mapreduce.job.reduces", &reducers)]);
+        let case = Case { files: files.clone(), config, threads: 4, reducers };
+        let job = Job::map(Lines, Serials).reduce(Join::<true>).write(TextOutput);
+        assert!(case.run(&job) == case.naive(false, serials));
+    }
+}
+
+#[test]
 fn a_large_table_keeps_the_order_of_values() {
     let mut rng = Rng::with_seed(4);
     let mut line =
