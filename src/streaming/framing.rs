@@ -1,12 +1,12 @@
 //! Records as the bytes on a command's stdin and stdout.
 
 use anyhow::{Result, ensure};
+use memchr::memchr;
 use memchr::memmem::Finder;
-use memchr::{memchr, memchr2_iter};
 
 use super::keys;
 use crate::api::{Config, Key, Setting, append};
-use crate::input::Delimiter;
+use crate::input::{Delimiter, each_position};
 
 /// Hadoop's names for how records travel.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -155,16 +155,17 @@ fn plain_lines(
     each: &mut impl FnMut(&[u8], &[u8]) -> Result<()>,
 ) -> Result<usize> {
     let (mut start, mut separators, mut key_end) = (0, 0, 0);
-    for at in memchr2_iter(b'\n', separator, bytes) {
+    each_position(bytes, [b'\n', separator], |at| {
         if bytes[at] != b'\n' {
             separators += 1;
             key_end = if separators == key_fields { at } else { key_end };
-            continue;
+            return Ok(());
         }
         let (key_end, value_start) = if separators < key_fields { (at, at) } else { (key_end, key_end + 1) };
         each(&bytes[start..key_end], &bytes[value_start..at])?;
         (start, separators) = (at + 1, 0);
-    }
+        Ok(())
+    })?;
     Ok(start)
 }
 

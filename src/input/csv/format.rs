@@ -11,8 +11,8 @@ use super::integers::{Integers, ROWS};
 use super::layout::{Expected, Layout};
 use super::row::Row;
 use super::scanner::Scanner;
-use super::simd::Instructions;
 use crate::api::Task;
+use crate::input::simd::Instructions;
 use crate::input::{Cutting, InputFormat, Split};
 
 /// With its index, a chunk stays in the first-level cache until the mapper has seen it.

@@ -7,8 +7,8 @@
 //! quote opens a field, closes one or is doubled, so the index ends before the first that does not.
 
 use super::dialect::Dialect;
-use super::simd::{Block, Instructions, Kernel, Positions};
 use crate::api::memory::prefetch;
+use crate::input::simd::{Block, Instructions, Kernel, Positions};
 
 /// The processor's own fetching ahead stops at the end of each page.
 const FETCH_AHEAD_BYTES: usize = 4 << 10;

@@ -4,7 +4,7 @@
 //! that the mapper reads in many rows, so a column is parsed ahead once the mapper has been seen to.
 
 use super::scanner::{Place, Run};
-use super::simd::{Block, Instructions, Kernel, Positions};
+use crate::input::simd::{Block, Instructions, Kernel, Positions};
 
 /// How many rows are parsed at a time.
 pub(super) const ROWS: usize = 128;

@@ -18,7 +18,6 @@ mod number;
 mod plain;
 mod row;
 mod scanner;
-mod simd;
 #[cfg(feature = "sql")]
 mod table;
 #[cfg(test)]

@@ -10,10 +10,10 @@ use super::binding::Binding;
 use super::cell::Fields;
 use super::index::Index;
 use super::plain::{BYTE_ORDER_MARK, PlainReader};
-use super::simd::Instructions;
 use crate::api::{BadRecord, bad_record};
 use crate::input::Split;
 use crate::input::delimiter::{Delimiter, count_line_ends};
+use crate::input::simd::Instructions;
 use crate::input::split::Piece;
 use crate::input::tally::Tally;
 

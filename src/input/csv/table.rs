@@ -14,9 +14,9 @@ use super::dialect::{DECIMAL, Decimal, Dialect};
 use super::layout::{Expected, Layout};
 use super::number;
 use super::scanner::{Run, Scanner};
-use super::simd::Instructions;
 use crate::api::Config;
 use crate::input::Split;
+use crate::input::simd::Instructions;
 
 /// A few hundred usual rows.
 const BATCH_BYTES: usize = 32 << 10;

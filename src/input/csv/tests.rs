@@ -9,10 +9,10 @@ use super::dialect::{Decimal, Dialect};
 use super::format::read_rows;
 use super::integers::UNPARSED;
 use super::layout::{Expected, Layout};
-use super::simd::Instructions;
 use super::{Column, Csv, FromCell, Row, number};
 use crate::codec::Codec;
 use crate::fuzz::seeds;
+use crate::input::simd::Instructions;
 use crate::input::tests::{Case, Outcome, SPLIT_MAX, packed};
 use crate::input::{Cutting, InputFormat};
 
