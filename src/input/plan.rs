@@ -14,6 +14,9 @@ use crate::api::{Cancel, Config, Size, Task, usage};
 use crate::storage::Status;
 
 const PLAIN_SPLIT_BYTES: u64 = 32 << 20;
+/// Where splits are cheap, an input is cut into this many, unless they would be below `LEAST_PLAIN_SPLIT_BYTES`.
+const WANTED_SPLITS: u64 = 32;
+const LEAST_PLAIN_SPLIT_BYTES: u64 = 4 << 20;
 /// bzip2 packs tables about ten to one, and is slow to unpack.
 const BZIP2_SPLIT_BYTES: u64 = 4 << 20;
 /// A file this small is not opened to see if it could be cut, not even for samples.
@@ -35,7 +38,12 @@ pub(crate) fn plan(
         return Err(usage!("{} must be at least 1, not 0", SPLIT_MAX.name));
     }
     let min_bytes = config.read::<Size>(&SPLIT_MIN)?.0;
-    let planner = Planner { config, reading, inspect, min_bytes, max_bytes };
+    let plain_bytes = match reading.scope.has_cheap_splits {
+        true => (files.iter().map(|file| file.len).sum::<u64>().div_ceil(WANTED_SPLITS))
+            .clamp(LEAST_PLAIN_SPLIT_BYTES, PLAIN_SPLIT_BYTES),
+        false => PLAIN_SPLIT_BYTES,
+    };
+    let planner = Planner { config, reading, inspect, plain_bytes, min_bytes, max_bytes };
 
     let files: Vec<_> = files.into_iter().map(SplitSpec::whole).collect();
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_INSPECTING_THREADS);
@@ -54,6 +62,7 @@ struct Planner<'a> {
     config: &'a Config,
     reading: &'a Reading,
     inspect: Inspect<'a>,
+    plain_bytes: u64,
     min_bytes: u64,
     max_bytes: u64,
 }
@@ -72,7 +81,7 @@ impl Planner<'_> {
             specs.push(whole);
             return Ok(());
         }
-        let usual_bytes = if whole.file.codec.is_some() { BZIP2_SPLIT_BYTES } else { PLAIN_SPLIT_BYTES };
+        let usual_bytes = if whole.file.codec.is_some() { BZIP2_SPLIT_BYTES } else { self.plain_bytes };
         let split_bytes = match self.reading.scope.split_bytes.unwrap_or(usual_bytes) {
             u64::MAX => u64::MAX,
             bytes => bytes.min(self.max_bytes).max(self.min_bytes),

@@ -51,13 +51,15 @@ pub(crate) struct Reading {
     pub(super) config: Config,
 }
 
-/// How those who look inside a job have its files planned.
+/// How a stage, or one who looks inside it, has its files planned.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Scope {
     /// Of a longer file only about so much is read, from the top. The records do not depend on the splits.
     pub head_bytes: Option<u64>,
     /// In place of the usual size. The settings' limits still hold, unless it is `u64::MAX`.
     pub split_bytes: Option<u64>,
+    /// Whether a split costs no process and no part, so that a modest input may be cut for many cores.
+    pub has_cheap_splits: bool,
 }
 
 impl Scope {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Program, Reducers, Shape, crash, key};
 use crate::api::{Cancel, Config, Key, Task, usage};
-use crate::input::{self, Reading, SplitSpec};
+use crate::input::{self, Reading, Scope, SplitSpec};
 use crate::storage::Status;
 
 pub(super) const REDUCES: Key = Key::new(
@@ -56,16 +56,17 @@ impl Plan {
     ) -> Result<Self> {
         let reducers = reducers(shape, &config)?;
         config.set(key::REDUCES, reducers);
+        let has_cheap_splits = shape.packs && reducers > 0;
         let mut tasks = Vec::new();
         for (source, mut files) in sources.into_iter().enumerate() {
             let mut task = Task::new(config.clone(), Cancel::default());
             let inspect = crash::catch("the input format", || program.inspector(source, &mut task))?;
             let mut reading = reading.clone();
-            reading.scope = program.narrow(source, &mut files);
+            reading.scope = Scope { has_cheap_splits, ..program.narrow(source, &mut files) };
             let splits = input::plan(files, task.config(), &reading, &|file| {
                 crash::catch(&format!("the input format, reading {},", file.path()), || inspect(file))
             })?;
-            let packs = pack(splits, shape.packs && reducers > 0);
+            let packs = pack(splits, has_cheap_splits);
             tasks.extend(packs.into_iter().map(|splits| MapTask { source, splits }));
         }
         config.set(key::MAPS, tasks.len());

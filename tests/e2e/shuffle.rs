@@ -89,6 +89,17 @@ fn small_files_are_packed_unless_the_job_only_maps() {
 }
 
 #[test]
+fn a_modest_input_is_cut_for_many_cores_unless_each_split_makes_a_part() {
+    let work = Workdir::new();
+    let word = "a".repeat((1 << 10) - 1);
+    work.write("in", format!("{word}\n").repeat(12 << 10));
+    assert_eq!(work.mr("run wordcount in out").succeeds().counter("Launched map tasks"), 3);
+    assert_eq!(work.output("out"), format!("{word}\t12288\n"));
+    work.mr("run wordcount -D mapreduce.job.reduces=0 in mapped").succeeds();
+    assert_eq!(work.parts("mapped").len(), 1);
+}
+
+#[test]
 fn peak_memory_stays_within_the_budget_whatever_the_keys() {
     const MOST_BYTES: u64 = (8 + 64) << 20;
     let (work, distinct) = (Workdir::new(), records(25_000, 4_000));
