@@ -49,7 +49,7 @@ pub use lines::Lines;
 pub(crate) use long_records::LongRecords;
 pub(crate) use plan::{plan, samples};
 pub(crate) use positions::each_position;
-pub(crate) use reading::{FORMAT_KEYS, KEYS, Reading, SPLIT_MAX, Scope};
+pub(crate) use reading::{Cuts, FORMAT_KEYS, KEYS, Reading, SPLIT_MAX, Scope};
 pub use sequence::{FromSequence, SequenceInput};
 pub(crate) use spec::SplitSpec;
 pub use split::Split;

@@ -7,7 +7,7 @@ use std::thread;
 
 use anyhow::Result;
 
-use super::reading::{SPLIT_MAX, SPLIT_MIN};
+use super::reading::{Cuts, SPLIT_MAX, SPLIT_MIN};
 use super::spec::Kind;
 use super::{Cutting, Reading, Split, SplitSpec};
 use crate::api::{Cancel, Config, Size, Task, usage};
@@ -82,9 +82,13 @@ impl Planner<'_> {
             return Ok(());
         }
         let usual_bytes = if whole.file.codec.is_some() { BZIP2_SPLIT_BYTES } else { self.plain_bytes };
-        let split_bytes = match self.reading.scope.split_bytes.unwrap_or(usual_bytes) {
-            u64::MAX => u64::MAX,
-            bytes => bytes.min(self.max_bytes).max(self.min_bytes),
+        let split_bytes = match self.reading.scope.cuts {
+            Cuts::Usual => usual_bytes.min(self.max_bytes).max(self.min_bytes),
+            Cuts::None => u64::MAX,
+            Cuts::Finer(bytes) => {
+                let least_usual_bytes = LEAST_PLAIN_SPLIT_BYTES.min(BZIP2_SPLIT_BYTES).min(self.max_bytes);
+                bytes.min(least_usual_bytes / 2).max(self.min_bytes).max(1)
+            }
         };
         // Hadoop lets a file's last split be a tenth larger.
         let last_bytes = split_bytes.saturating_add(split_bytes / 10);

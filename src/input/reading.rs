@@ -10,7 +10,7 @@ use crate::api::{Config, Key, Size, usage};
 pub(crate) const SPLIT_MAX: Key = Key::new(
     "mapreduce.input.fileinputformat.split.maxsize",
     "",
-    "The largest split, in stored bytes. Splits are 32 MiB, or 4 MiB of bzip2, unless this is less.",
+    "The largest split, in stored bytes. Splits are 4 to 32 MiB, by the input and the job, unless this is less.",
 );
 pub(crate) const SPLIT_MIN: Key =
     Key::new("mapreduce.input.fileinputformat.split.minsize", "0", "The smallest split, in stored bytes.");
@@ -56,10 +56,19 @@ pub(crate) struct Reading {
 pub(crate) struct Scope {
     /// Of a longer file only about so much is read, from the top. The records do not depend on the splits.
     pub head_bytes: Option<u64>,
-    /// In place of the usual size. The settings' limits still hold, unless it is `u64::MAX`.
-    pub split_bytes: Option<u64>,
+    pub cuts: Cuts,
     /// Whether a split costs no process and no part, so that a modest input may be cut for many cores.
     pub has_cheap_splits: bool,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Cuts {
+    #[default]
+    Usual,
+    /// Each file is one split, whatever the settings.
+    None,
+    /// More splits than usual, of at most so many bytes, as far as the settings' least size allows.
+    Finer(u64),
 }
 
 impl Scope {

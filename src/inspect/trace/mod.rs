@@ -13,7 +13,7 @@ use self::transcript::{Phase, Section, Transcript};
 use super::probe::{self, Probe};
 use super::{count, readable};
 use crate::api::{Config, Task};
-use crate::input::Scope;
+use crate::input::{Cuts, Scope};
 use crate::output::Outputs;
 use crate::runtime::{Job, Program, Ranges, Run, Shape, Source, Splits};
 use crate::shuffle::{Collector, Combining, Groups, Record};
@@ -86,7 +86,7 @@ impl Probe for Tracer {
 
     /// Files stay whole, as a split that guessed wrongly would show its records twice.
     fn narrow(&self, _: usize, _: &mut Vec<Status>) -> Scope {
-        Scope { split_bytes: Some(u64::MAX), ..Scope::default() }
+        Scope { cuts: Cuts::None, ..Scope::default() }
     }
 
     fn map(

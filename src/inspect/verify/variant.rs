@@ -11,7 +11,7 @@ use super::reversal::Reversal;
 use super::sample::Sample;
 use super::way::{End, LEAST_SPLITS, Way};
 use crate::api::{Config, Task};
-use crate::input::Scope;
+use crate::input::{Cuts, Scope};
 use crate::inspect::probe::{self, Probe};
 use crate::inspect::readable;
 use crate::output::Outputs;
@@ -124,8 +124,7 @@ impl Probe for Variant {
         }
         if self.way == Way::Splits {
             let largest_bytes = files.iter().map(|file| file.len).max().unwrap_or(0);
-            scope.split_bytes =
-                Some((largest_bytes.min(scope.head_bytes.unwrap_or(u64::MAX)) / LEAST_SPLITS).max(1));
+            scope.cuts = Cuts::Finer(largest_bytes.min(scope.head_bytes.unwrap_or(u64::MAX)) / LEAST_SPLITS);
         }
         scope
     }

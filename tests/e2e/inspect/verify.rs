@@ -80,6 +80,19 @@ fn a_mapper_that_drops_its_first_line_is_caught() {
 }
 
 #[test]
+fn the_splits_that_are_tried_outnumber_the_jobs_own() {
+    let dir = marks();
+    dir.write("in", "ann\t1\n".repeat(12));
+    let three_splits = "-D mapreduce.input.fileinputformat.split.maxsize=24";
+    caught(&dir, &format!("{three_splits} -mapper 'sed 1d' -reducer ./sum"))
+        .says("the mapper depends on where the input is split");
+
+    dir.write("large", format!("{}\n", "a".repeat((1 << 10) - 1)).repeat(12 << 10));
+    let run = dir.mr("run wordcount --verify large counts").succeeds().says("the same in 6 splits");
+    assert_eq!(run.counter("Launched map tasks"), 3);
+}
+
+#[test]
 fn a_job_that_never_repeats_itself_is_not_blamed_on_a_role() {
     let dir = marks();
     dir.script("pid", "#!/bin/sh\necho \"id $$\"\n");
