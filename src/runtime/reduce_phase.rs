@@ -53,7 +53,7 @@ pub(super) fn run(
     told.counters.merge(&reduced.counters);
     let show = |(key, records)| (work.setting.program.show_key(key), records);
     told.largest_keys = reduced.largest.iter().map(show).collect();
-    Run::drop_all(runs);
+    Run::drop_all(runs, store);
     outcome
 }
 

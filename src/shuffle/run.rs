@@ -4,7 +4,6 @@
 //! In memory the CRC is left 0. The index stays in memory. It says where each partition lies, and samples the
 //! keys that begin frames, so that a merge can start in the middle.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::thread;
@@ -89,15 +88,16 @@ impl Run {
         below.last().map_or(frames.start, |sample| sample.offset)
     }
 
-    /// Drops runs on a thread for each spill file, as the kernel takes long to free what it has cached of one.
-    pub fn drop_all(runs: Vec<Self>) {
-        let mut files: BTreeMap<_, Vec<Self>> = BTreeMap::new();
-        for run in runs {
-            if let Place::Disk(file, _) = &run.place {
-                files.entry(Arc::as_ptr(file)).or_default().push(run);
+    /// Drops a store's last runs, and closes each spill file on its own thread, as the kernel takes long to free one.
+    pub fn drop_all(runs: Vec<Self>, store: &Store) {
+        let files = store.take_idle_files();
+        for mut run in runs {
+            // A hole for each run would wait for the disk far longer than closing does.
+            if let Place::Disk(_, extent) = &mut run.place {
+                extent.end = extent.start;
             }
         }
-        thread::scope(|scope| files.into_values().for_each(|runs| drop(scope.spawn(|| drop(runs)))));
+        thread::scope(|scope| files.into_iter().for_each(|file| drop(scope.spawn(|| drop(file)))));
     }
 
     /// What a merge must hold to read this run.
@@ -111,7 +111,9 @@ impl Run {
 
 impl Drop for Run {
     fn drop(&mut self) {
-        if let Place::Disk(file, range) = &self.place {
+        if let Place::Disk(file, range) = &self.place
+            && !range.is_empty()
+        {
             file.discard(range.clone());
         }
     }

@@ -110,6 +110,10 @@ impl Store {
         idle.map_or_else(|| Ok(Tail { file: Arc::new(SpillFile::new(&self.config)?), end: 0 }), Ok)
     }
 
+    pub(super) fn take_idle_files(&self) -> Vec<Tail> {
+        std::mem::take(&mut self.idle_files.lock().expect("no holder panics"))
+    }
+
     pub(super) fn return_file(&self, tail: Tail, bytes: u64, records: u64) {
         self.spilled_bytes.fetch_add(bytes, Relaxed);
         self.spilled_records.fetch_add(records, Relaxed);
