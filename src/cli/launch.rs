@@ -12,12 +12,12 @@ use crate::api::{Config, usage};
 use crate::inspect;
 use crate::job::Definition;
 use crate::output::{FORMAT, PARTITION_BY};
-use crate::runtime::{self, Progress, Run, Summary, key, yarn};
+use crate::runtime::{self, JobRun, Progress, Summary, key, yarn};
 use crate::storage::shipping::{self, Cargo};
 use crate::storage::{Location, ScratchFolder, Status, UniqueFolder, stand_in};
 
 /// A job, and its paths.
-pub(super) struct Request {
+pub(super) struct JobRequest {
     pub definition: Definition,
     pub inputs: Vec<String>,
     pub output: Output,
@@ -36,7 +36,7 @@ pub(super) type Printer = Box<dyn FnOnce(&[Location]) -> Result<()>>;
 pub(super) fn run(
     caller: &Caller,
     options: &JobOptions,
-    request: impl FnOnce(&mut Config) -> Result<Request>,
+    request: impl FnOnce(&mut Config) -> Result<JobRequest>,
 ) -> Result<Summary> {
     let (mut summary, mut page) = (Summary::default(), None);
     let outcome = attempt(caller, options, request, &mut summary, &mut page);
@@ -61,13 +61,13 @@ pub(super) fn refuse_in_json(refusal: clap::Error) -> Error {
 fn attempt(
     caller: &Caller,
     options: &JobOptions,
-    request: impl FnOnce(&mut Config) -> Result<Request>,
+    request: impl FnOnce(&mut Config) -> Result<JobRequest>,
     summary: &mut Summary,
     page: &mut Option<Page>,
 ) -> Result<()> {
     let mut config = settings(caller, options)?;
     let given = config.clone();
-    let Request { definition, inputs, output } = request(&mut config)?;
+    let JobRequest { definition, inputs, output } = request(&mut config)?;
     let users_keys = given.keys().filter(|key| caller.base.raw(key).is_none());
     users_keys.filter_map(|key| keys::doubt(key, definition.keys)).for_each(console::warn);
     foreign_keys::check(&given, &definition)?;
@@ -106,7 +106,7 @@ fn attempt(
     };
     *page = options.report.as_ref().map(|path| Page::new(path, &inputs, &folder, &config)).transpose()?;
     let watcher = Watcher::new(caller, options, printing.is_none().then_some(folder.as_str()));
-    let run = Run {
+    let run = JobRun {
         name: definition.name,
         build: &definition.build,
         config,

@@ -52,7 +52,7 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    Run(Box<run::Run>),
+    Run(Box<run::RunCommand>),
     Streaming(Box<streaming::Streaming>),
     #[cfg(feature = "sql")]
     Sql(Box<sql::Sql>),

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueHint};
 
-use super::launch::{self, Output, Request};
+use super::launch::{self, JobRequest, Output};
 use super::options::JobOptions;
 use super::{Caller, trace};
 use crate::api::{Config, usage};
@@ -13,7 +13,7 @@ use crate::storage::shipping::Links;
 /// Run a job
 #[derive(Args)]
 #[command(after_help = "Example:\n  mr run where -D map.where.delay=100 in out")]
-pub(super) struct Run {
+pub(super) struct RunCommand {
     /// One of the jobs that `list` shows, or a Python file
     job: String,
 
@@ -25,7 +25,7 @@ pub(super) struct Run {
     options: JobOptions,
 }
 
-impl Run {
+impl RunCommand {
     pub fn run(self, caller: &Caller) -> Result<()> {
         let Self { job, mut paths, options } = self;
         let mut _links = None;
@@ -50,7 +50,7 @@ impl Run {
             if is_python {
                 python::choose(&job, config)?;
             }
-            Ok(Request { definition, inputs: paths, output: Output::Folder(output) })
+            Ok(JobRequest { definition, inputs: paths, output: Output::Folder(output) })
         };
         launch::run(caller, &options, request).map(drop)
     }

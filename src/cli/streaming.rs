@@ -6,7 +6,7 @@ use anyhow::{Error, Result};
 use clap::{ArgAction, Args, ValueHint};
 
 use super::exit::{self, Exit};
-use super::launch::{self, Output, Request};
+use super::launch::{self, JobRequest, Output};
 use super::options::JobOptions;
 use super::{Caller, console, generic};
 use crate::api::{Config, usage};
@@ -129,7 +129,7 @@ impl Streaming {
             self.ship(config)?;
             self.describe(config)?;
             streaming::warnings(config)?.into_iter().for_each(console::warn);
-            Ok(Request {
+            Ok(JobRequest {
                 definition: streaming::DEFINITION,
                 inputs: self.input.clone(),
                 output: Output::Folder(self.output.first().cloned().unwrap_or_default()),

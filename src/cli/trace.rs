@@ -8,11 +8,11 @@ use super::console;
 use crate::api::{Config, Notice};
 use crate::inspect;
 use crate::job::Definition;
-use crate::runtime::{Progress, Run};
+use crate::runtime::{JobRun, Progress};
 use crate::storage::{Location, MissingInput, list_inputs};
 
 pub(super) fn run(definition: Definition, inputs: &[String], config: Config, records: u64) -> Result<()> {
-    let run = Run {
+    let run = JobRun {
         name: definition.name,
         build: &definition.build,
         config,

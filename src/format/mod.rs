@@ -18,15 +18,15 @@ pub(crate) mod writer;
 pub(crate) use self::csv::CSV_KEYS;
 pub use self::csv::{Column, Csv, FromCell, Row};
 #[cfg(feature = "sql")]
-pub(crate) use self::csv::{Spelling, Unfit, is_missing_text};
+pub(crate) use self::csv::{ParseFailure, Spelling, is_missing_text};
 #[cfg(feature = "sql")]
 pub(crate) use registry::named;
 pub use sequence::{FromSequence, SequenceInput};
 #[cfg(feature = "sql")]
 pub(crate) use split::reading::SPLIT_MIN;
-pub(crate) use split::reading::{Cuts, FORMAT_KEYS, KEYS, SPLIT_MAX, Scope};
+pub(crate) use split::reading::{FORMAT_KEYS, KEYS, SPLIT_MAX, SplitPolicy, SplitSize};
 pub use split::{Cutting, InputFormat, Split};
 pub(crate) use split::{
-    Delimiter, Follower, LongRecords, Reading, SplitReport, SplitSpec, Start, Stop, each_position,
+    Delimiter, LongRecords, ReadOptions, RecordObserver, SplitReport, SplitSpec, Start, Stop, each_position,
 };
 pub use text::Lines;

@@ -1,19 +1,19 @@
 //! Input: cuts a job's files into splits, and keeps account of what the tasks found in them.
 //!
-//! [`plan`] makes the splits. What a task found in one is provisional until the [`Ledger`] has held it
+//! [`plan`] makes the splits. What a task found in one is provisional until the [`SplitTracker`] has held it
 //! against the split before it.
 
-mod edges;
-mod ledger;
+mod bounds;
 mod plan;
 #[cfg(feature = "sql")]
 mod survey;
 #[cfg(test)]
 pub(crate) mod tests;
+mod tracker;
 
-pub(crate) use edges::Edges;
-pub(crate) use ledger::Ledger;
-pub(crate) use ledger::REJECTED_NAME;
+pub(crate) use bounds::SplitBounds;
 pub(crate) use plan::plan;
 #[cfg(feature = "sql")]
 pub(crate) use survey::Surveyed;
+pub(crate) use tracker::REJECTED_NAME;
+pub(crate) use tracker::SplitTracker;

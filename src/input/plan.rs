@@ -10,10 +10,10 @@ use std::thread;
 use anyhow::Result;
 
 use crate::api::{Cancel, Config, Size, Task, usage};
-use crate::format::split::reading::{Cuts, SPLIT_MAX, SPLIT_MIN, Scope};
-use crate::format::split::spec::{InputFile, Kind};
-use crate::format::split::{Cutting, Reading, Split, SplitSpec};
-use crate::format::table::Description;
+use crate::format::split::reading::{SPLIT_MAX, SPLIT_MIN, SplitPolicy, SplitSize};
+use crate::format::split::spec::{InputFile, SplitKind};
+use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
+use crate::format::table::TableDescription;
 use crate::storage::Status;
 
 const PLAIN_SPLIT_BYTES: u64 = 32 << 20;
@@ -25,7 +25,7 @@ const MOST_PLAIN_SPLIT_BYTES: u64 = 64 << 20;
 /// bzip2 compresses tables about ten to one, and is slow to decompress.
 const BZIP2_SPLIT_BYTES: u64 = 4 << 20;
 /// A file this small is not opened to see if it could be cut, not even for samples.
-const SMALL_FILE_BYTES: u64 = Scope::LEAST_HEAD_BYTES;
+const SMALL_FILE_BYTES: u64 = SplitPolicy::LEAST_HEAD_BYTES;
 /// Each split takes a few hundred bytes outside the budget. Only an input of more than 400 GiB may have more.
 const MOST_CUTS: u64 = 100_000;
 /// Columns are stored about this many times smaller than their text.
@@ -39,7 +39,7 @@ type Inspect<'a> = &'a (dyn Fn(&mut Split) -> Result<Cutting> + Sync);
 pub(crate) fn plan(
     files: Vec<Status>,
     config: &Config,
-    reading: &Reading,
+    reading: &ReadOptions,
     inspect: Inspect,
 ) -> Result<Vec<SplitSpec>> {
     let max_bytes = config.get::<Size>(SPLIT_MAX.name)?.map_or(u64::MAX, |size| size.0);
@@ -86,7 +86,7 @@ pub(crate) fn plan(
 
 struct Planner<'a> {
     config: &'a Config,
-    reading: &'a Reading,
+    reading: &'a ReadOptions,
     inspect: Inspect<'a>,
     plain_bytes: u64,
     min_bytes: u64,
@@ -113,9 +113,9 @@ impl Planner<'_> {
         }
         let usual_bytes = if whole.file.codec.is_some() { BZIP2_SPLIT_BYTES } else { self.plain_bytes };
         let split_bytes = match self.reading.scope.cuts {
-            Cuts::Usual => usual_bytes.min(self.max_bytes).max(self.min_bytes),
-            Cuts::None => u64::MAX,
-            Cuts::Finer(bytes) => {
+            SplitSize::Usual => usual_bytes.min(self.max_bytes).max(self.min_bytes),
+            SplitSize::None => u64::MAX,
+            SplitSize::Finer(bytes) => {
                 let least_usual_bytes = LEAST_PLAIN_SPLIT_BYTES.min(BZIP2_SPLIT_BYTES).min(self.max_bytes);
                 bytes.min(least_usual_bytes / 2).max(self.min_bytes).max(1)
             }
@@ -153,7 +153,7 @@ impl Planner<'_> {
         whole.file = Arc::new(file);
         match self.reading.scope.head_bytes.filter(|&bytes| bytes < whole.len()) {
             Some(plain_bytes) if whole.file.codec.is_some() => {
-                specs.push(SplitSpec { kind: Kind::Sample { plain_bytes }, ..whole });
+                specs.push(SplitSpec { kind: SplitKind::Sample { plain_bytes }, ..whole });
                 return Ok(());
             }
             Some(bytes) if cutting != Cutting::Never => whole.end = bytes,
@@ -167,7 +167,7 @@ impl Planner<'_> {
             }
             (Cutting::EveryLines(lines), _) => self.line_starts(&whole, lines.get())?,
             (Cutting::AtLines | Cutting::Guessed, _) => {
-                whole.kind = if cutting == Cutting::Guessed { Kind::Guessed } else { Kind::Lines };
+                whole.kind = if cutting == Cutting::Guessed { SplitKind::Guessed } else { SplitKind::Lines };
                 Arc::make_mut(&mut whole.file).layout = layout;
                 let cuts = whole.len().saturating_sub(last_bytes).div_ceil(split_bytes);
                 self.count_cuts(cuts, &format!("raise {}, which is in bytes", SPLIT_MAX.name))?;
@@ -211,7 +211,7 @@ impl Planner<'_> {
     }
 
     fn with_head<T>(&self, whole: &SplitSpec, look: impl FnOnce(&mut Split) -> Result<T>) -> Result<T> {
-        let spec = SplitSpec { kind: Kind::Head, ..whole.clone() };
+        let spec = SplitSpec { kind: SplitKind::Head, ..whole.clone() };
         Split::look(&spec, self.reading, Task::new(self.config.clone(), Cancel::default()), look)
     }
 }
@@ -221,8 +221,8 @@ fn align_columns(specs: &mut [SplitSpec]) {
     let mut schemas: Vec<_> = specs.iter().filter_map(|spec| spec.file.columns.clone()).collect();
     schemas.dedup_by(|left, right| Arc::ptr_eq(left, right));
     if schemas.len() > 1 {
-        let mut table = Description::default();
-        schemas.iter().for_each(|names| table.merge(Description::of_text(names.to_vec())));
+        let mut table = TableDescription::default();
+        schemas.iter().for_each(|names| table.merge(TableDescription::of_text(names.to_vec())));
         let names: Arc<[String]> = table.columns.into_iter().map(|column| column.name).collect();
         for spec in specs.iter_mut().filter(|spec| spec.file.columns.is_some()) {
             Arc::make_mut(&mut spec.file).columns = Some(names.clone());

@@ -7,16 +7,16 @@ use anyhow::Result;
 
 use super::plan::plan;
 use crate::api::Config;
-use crate::format::table::{Description, Survey, TableFormat};
-use crate::format::{self, Reading, SplitSpec};
+use crate::format::table::{Survey, TableDescription, TableFormat};
+use crate::format::{self, ReadOptions, SplitSpec};
 use crate::storage::Status;
 
 /// What was learnt, and what it takes to learn more.
 pub(crate) struct Surveyed {
-    pub description: Description,
+    pub description: TableDescription,
     /// The splits of each format, in the order in which the formats first appear.
     splits: Vec<(&'static dyn TableFormat, Vec<SplitSpec>)>,
-    reading: Reading,
+    reading: ReadOptions,
 }
 
 impl Surveyed {
@@ -24,7 +24,7 @@ impl Surveyed {
         // The types must not depend on how the job is cut into tasks.
         let mut config = config.clone();
         [format::SPLIT_MAX, format::SPLIT_MIN].iter().for_each(|key| config.unset(key.name));
-        let reading = Reading::new(&config, budget_bytes)?;
+        let reading = ReadOptions::new(&config, budget_bytes)?;
         let places: HashMap<_, _> =
             files.iter().enumerate().rev().map(|(place, file)| (file.location.to_string(), place)).collect();
         let surveys = Mutex::new(BTreeMap::<_, Arc<dyn Survey>>::new());
@@ -47,7 +47,7 @@ impl Surveyed {
             }
         }
         let (surveys, mut description) =
-            (surveys.into_inner().expect("no holder panics"), Description::default());
+            (surveys.into_inner().expect("no holder panics"), TableDescription::default());
         for (format, splits) in &splits {
             description.merge(surveys[format.name()].finish(splits, &reading)?);
         }

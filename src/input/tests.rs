@@ -52,8 +52,8 @@ impl Case {
         self
     }
 
-    fn reading(&self) -> Result<Reading> {
-        let mut reading = Reading::new(&self.config, BUDGET_BYTES)?;
+    fn reading(&self) -> Result<ReadOptions> {
+        let mut reading = ReadOptions::new(&self.config, BUDGET_BYTES)?;
         reading.memory_bytes = memory::LEAST_BYTES;
         Ok(reading)
     }
@@ -72,7 +72,7 @@ impl Case {
         mut read: impl FnMut(&mut Split, &mut Vec<T>) -> Result<()>,
     ) -> Result<Outcome<T>> {
         let reading = self.reading()?;
-        let mut ledger = Ledger::new(&reading);
+        let mut tracker = SplitTracker::new(&reading);
         let (mut records, mut redone) = (Vec::new(), 0);
         for spec in self.plan(inspect)? {
             let kept = records.len();
@@ -82,15 +82,15 @@ impl Case {
                 let mut split = Split::open(&spec, known, &reading, self.task(), Arc::default())?;
                 let outcome = read(&mut split, &mut records);
                 let (report, outcome) = split.finish(outcome);
-                known = ledger.redo(&spec, &report);
+                known = tracker.redo(&spec, &report);
                 if known.is_none() {
-                    break ledger.accept(&spec, report, outcome)?;
+                    break tracker.accept(&spec, report, outcome)?;
                 }
                 redone += 1;
             }
         }
         let staging = MemoryFs::new();
-        let warnings = ledger.finish(&staging.root())?.warnings;
+        let warnings = tracker.finish(&staging.root())?.warnings;
         let rejected = staging.root().join("_rejected").read().unwrap_or_default();
         let plain = |text: &str| text.replace(&self.memory.root().join("in").to_string(), "in");
         let warnings = warnings.iter().map(|warning| plain(warning)).collect();
@@ -188,8 +188,8 @@ fn offsets_and_split_edges_are_hadoops() {
         read(Case::new("in", "a\nb\rc\r\nd\n\re"), Cutting::AtLines),
         "0/0:a 0/2:b 0/4:c 0/7:d 0/9: 0/10:e"
     );
-    let edges = Case::new("in", "aaa\nbbb\nccc\n").set(SPLIT_MAX, 4);
-    assert_eq!(read(edges, Cutting::AtLines), "0/0:aaa 0/4:bbb 4/8:ccc");
+    let bounds = Case::new("in", "aaa\nbbb\nccc\n").set(SPLIT_MAX, 4);
+    assert_eq!(read(bounds, Cutting::AtLines), "0/0:aaa 0/4:bbb 4/8:ccc");
     let every = |lines| Cutting::EveryLines(NonZero::new(lines).unwrap());
     assert_eq!(read(Case::new("in", "\u{FEFF}a\nb\r\nc"), every(2)), "0/3:a 0/5:b 8/8:c");
     assert_eq!(read(Case::new("in", "\n\na\n"), every(1)), "0/0: 1/1: 2/2:a");
@@ -348,7 +348,7 @@ fn a_split_and_its_report_survive_the_trip_to_another_process() {
     let mut split = Split::open(&spec, None, &reading, case.task(), Arc::default()).unwrap();
     let outcome = split.lines(|line| if line == b"bad" { Err(bad_record("no")) } else { Ok(()) });
     let report = serde_json::from_str(&serde_json::to_string(&split.finish(outcome).0).unwrap()).unwrap();
-    let error = Ledger::new(&reading).accept(&spec, report, Ok(())).unwrap_err();
+    let error = SplitTracker::new(&reading).accept(&spec, report, Ok(())).unwrap_err();
     assert!(error.to_string().contains("in:2: bad record: no"));
 }
 

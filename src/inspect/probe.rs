@@ -6,9 +6,11 @@ use anyhow::{Error, Result};
 
 use crate::api::{Config, Notifier, Task};
 use crate::codec;
-use crate::format::Scope;
+use crate::format::SplitPolicy;
 use crate::output::{self, Outputs};
-use crate::runtime::{self, Inspector, Job, Program, Progress, Ranges, Run, Shape, Splits, Summary, key};
+use crate::runtime::{
+    self, Inspector, Job, JobRun, Program, Progress, Ranges, Splits, StageProperties, Summary, key,
+};
 use crate::shuffle::{Collector, Combining, GroupLen};
 use crate::storage::{Location, Status};
 
@@ -16,9 +18,9 @@ use crate::storage::{Location, Status};
 pub(super) trait Probe: Send + Sync + 'static {
     fn program(&self) -> &dyn Program;
 
-    fn adjust(&self, shape: &mut Shape, config: &Config) -> Result<()>;
+    fn adjust(&self, properties: &mut StageProperties, config: &Config) -> Result<()>;
 
-    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> Scope;
+    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> SplitPolicy;
 
     fn map(
         &self,
@@ -37,12 +39,12 @@ pub(super) trait Probe: Send + Sync + 'static {
 struct Probed<P>(P);
 
 impl<P: Probe> Program for Probed<P> {
-    fn shape(&self, config: &Config) -> Result<Shape> {
-        let mut shape = Shape { is_stateless: false, ..self.0.program().shape(config)? };
-        self.0.adjust(&mut shape, config).map(|()| shape)
+    fn properties(&self, config: &Config) -> Result<StageProperties> {
+        let mut properties = StageProperties { is_stateless: false, ..self.0.program().properties(config)? };
+        self.0.adjust(&mut properties, config).map(|()| properties)
     }
 
-    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> Scope {
+    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> SplitPolicy {
         // The program goes first, so that no sample is taken of files that it leaves out.
         self.0.program().narrow(source, files);
         self.0.narrow(source, files)
@@ -91,7 +93,7 @@ impl<P: Probe> Program for Probed<P> {
 ///
 /// `probe` makes the probe of the job's stage with that number.
 pub(super) fn run<P: Probe>(
-    run: &Run,
+    run: &JobRun,
     output: &Location,
     notifier: Notifier,
     probe: impl Fn(&Job, usize) -> P,
@@ -110,7 +112,7 @@ pub(super) fn run<P: Probe>(
     config.unset(key::RESUME);
     forget_format(&mut config);
     let (output, progress, mut summary) = (&output.uri(), &Progress::default(), Summary::default());
-    runtime::run(&Run { build: &build, config, output, progress, notifier, ..*run }, &mut summary)?;
+    runtime::run(&JobRun { build: &build, config, output, progress, notifier, ..*run }, &mut summary)?;
     Ok(summary)
 }
 

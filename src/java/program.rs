@@ -12,7 +12,7 @@ use super::resumption::Resumption;
 use crate::api::{Config, Task};
 use crate::format::SplitSpec;
 use crate::output::Outputs;
-use crate::runtime::{Inspector, Program, Ranges, Reducers, Shape, Splits, key};
+use crate::runtime::{Inspector, Program, Ranges, Reducers, Splits, StageProperties, key};
 use crate::shuffle::{Collector, Groups};
 
 /// A frame of this size is still in the cache when the JVM reads it.
@@ -91,12 +91,14 @@ impl JavaProgram {
 }
 
 impl Program for JavaProgram {
-    fn shape(&self, _config: &Config) -> Result<Shape> {
+    fn properties(&self, _config: &Config) -> Result<StageProperties> {
         // The job's own output format writes the parts.
-        let mut shape = Shape { has_own_format: true, is_lazy: true, ..Shape::default() };
-        shape.reducers = Reducers::Fixed(self.reducers);
-        (shape.map.most_at_once, shape.reduce.most_at_once) = (self.most_at_once, self.most_at_once);
-        Ok(shape)
+        let mut properties =
+            StageProperties { has_own_format: true, is_lazy: true, ..StageProperties::default() };
+        properties.reducers = Reducers::Fixed(self.reducers);
+        (properties.map.most_at_once, properties.reduce.most_at_once) =
+            (self.most_at_once, self.most_at_once);
+        Ok(properties)
     }
 
     fn own_splits(&self) -> Vec<SplitSpec> {

@@ -17,8 +17,8 @@ use super::program::JavaProgram;
 use super::resumption::Resumption;
 use crate::api::{Config, Counters, Notice, Notifier, counter};
 use crate::format::SplitSpec;
-use crate::output::committer::{self, Target};
-use crate::runtime::{self, Job, Part, Progress, Run, Summary, key};
+use crate::output::committer::{self, OutputTarget};
+use crate::runtime::{self, Job, JobRun, PartSummary, Progress, Summary, key};
 use crate::storage::shipping::Link;
 use crate::storage::{Location, Status, TEMPORARY_FOLDER, UniqueFolder};
 
@@ -105,7 +105,7 @@ impl Submission {
             // The job's own committer writes the mark of success, if it has one.
             let mut config = Config::new();
             config.set("mapreduce.fileoutputcommitter.marksuccessfuljobs", false);
-            committer::claim(Target::new(&Location::local(folder), false, &[], &config)?, &config)
+            committer::claim(OutputTarget::new(&Location::local(folder), false, &[], &config)?, &config)
         };
         let committer = self.new_folder.as_ref().map(claim).transpose()?;
         let staging = committer.as_ref().map(|committer| committer.staging());
@@ -121,7 +121,7 @@ impl Submission {
         job.stages[0].sources.clear();
         // The runtime's own output stays empty, unless tasks are to be kept.
         let unused = UniqueFolder::new(&Location::local(jvm.scratch.path()), "output");
-        let run = Run {
+        let run = JobRun {
             name: if self.name.is_empty() { "jar" } else { &self.name },
             build: &|_| Ok(job.clone()),
             config,
@@ -151,7 +151,7 @@ impl Submission {
             }
             return Err(error);
         }
-        let parts = staging.map(Part::all_within).transpose()?;
+        let parts = staging.map(PartSummary::all_within).transpose()?;
         committer.map_or(Ok(()), |committer| committer.commit())?;
         summary.parts = parts.unwrap_or_default();
         Ok(())

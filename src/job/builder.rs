@@ -5,14 +5,14 @@ use super::{Combiner, Mapper, Partitioner, Reducer, combiner};
 use crate::api::{Owned, Writable};
 use crate::format::InputFormat;
 use crate::output::{OutputFormat, Schema};
-use crate::runtime::{Job, Reducers, Shape, Source};
+use crate::runtime::{Job, Reducers, StageInput, StageProperties};
 
 impl Job {
     /// Begins a job with its input format and its mapper.
     pub fn map<I: InputFormat, M: Mapper<I>>(input: I, mapper: M) -> Mapped<M::Key, M::Value> {
         Mapped(Roles {
-            shape: Shape::default(),
-            inputs: vec![(Source::JobInput, Box::new((input, mapper)))],
+            properties: StageProperties::default(),
+            inputs: vec![(StageInput::JobInput, Box::new((input, mapper)))],
             partitioner: None,
             combiner: None,
             group_fields: None,
@@ -37,14 +37,14 @@ impl<K: Writable + 'static, V: Writable + 'static> Mapped<K, V> {
         input: I,
         mapper: impl Mapper<I, Key = K, Value = V>,
     ) -> Self {
-        self.0.inputs.push((Source::Paths(vec![path.to_owned()]), Box::new((input, mapper))));
+        self.0.inputs.push((StageInput::Paths(vec![path.to_owned()]), Box::new((input, mapper))));
         self
     }
 
     /// Picks each record's reducer, in place of the key's hash.
     pub fn partition(mut self, partitioner: impl Partitioner<K, V>) -> Self {
         self.0.partitioner = Some(Box::new(partitioner));
-        self.0.shape.total_order = false;
+        self.0.properties.total_order = false;
         self
     }
 
@@ -52,7 +52,7 @@ impl<K: Writable + 'static, V: Writable + 'static> Mapped<K, V> {
     ///
     /// To find the ranges, the mapper first runs on samples of the input.
     pub fn total_order(mut self) -> Self {
-        (self.0.partitioner, self.0.shape.total_order) = (None, true);
+        (self.0.partitioner, self.0.properties.total_order) = (None, true);
         self
     }
 
@@ -81,22 +81,22 @@ impl<K: Writable + 'static, V: Writable + 'static> Mapped<K, V> {
     /// Declares that the result depends on a key's values coming in input order, as they always do in `mr`.
     /// `--verify` then does not reverse them.
     pub fn in_input_order(mut self) -> Self {
-        self.0.shape.needs_input_order = true;
+        self.0.properties.needs_input_order = true;
         self
     }
 
     /// Fixes the number of reducers, which `mapreduce.job.reduces` sets otherwise.
     pub fn reducers(mut self, count: u32) -> Self {
-        self.0.shape.reducers = Reducers::Fixed(count);
+        self.0.properties.reducers = Reducers::Fixed(count);
         self
     }
 
     /// Shuffles the records to `reducer`.
     pub fn reduce<R: Reducer<K, V>>(mut self, reducer: R) -> Reduced<R::Key, R::Value> {
         Reduced(Box::new(move |format, is_stateless| {
-            self.0.shape.is_stateless = R::STATELESS && is_stateless;
-            self.0.shape.has_own_format = format.is_some();
-            self.0.shape.schema = Schema::of::<R::Key, R::Value>();
+            self.0.properties.is_stateless = R::STATELESS && is_stateless;
+            self.0.properties.has_own_format = format.is_some();
+            self.0.properties.schema = Schema::of::<R::Key, R::Value>();
             self.0.reduce_side = Some(program::reduce_side(reducer, format));
             self.0.into_job()
         }))
@@ -105,9 +105,9 @@ impl<K: Writable + 'static, V: Writable + 'static> Mapped<K, V> {
     /// Ends a job that has no reducers: each map task writes a part, in the order of its input.
     pub fn write(mut self, format: impl OutputFormat<K, V>) -> Job {
         self.0.map_format = own(format);
-        self.0.shape.has_own_format = self.0.map_format.is_some();
-        self.0.shape.schema = Schema::of::<K, V>();
-        self.0.shape.reducers = Reducers::Fixed(0);
+        self.0.properties.has_own_format = self.0.map_format.is_some();
+        self.0.properties.schema = Schema::of::<K, V>();
+        self.0.properties.reducers = Reducers::Fixed(0);
         self.0.into_job()
     }
 }

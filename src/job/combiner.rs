@@ -73,7 +73,8 @@ where
     Box::new(move |_| {
         let model = reducer.clone();
         Ok(Combining::Sorted(Box::new(move |task, partition, groups, batch| {
-            let (mut reducer, mut out) = (model.clone(), Context::new(task, Route::Batch(batch, partition)));
+            let (mut reducer, mut out) =
+                (model.clone(), Context::new(task, Route::SortBuffer(batch, partition)));
             reducer.setup(&mut out)?;
             reducer::reduce_groups(&mut reducer, groups, &mut out)?;
             reducer.cleanup(&mut out)

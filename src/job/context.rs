@@ -5,7 +5,7 @@ use anyhow::{Result, bail};
 use super::partitioner::AnyPartitioner;
 use crate::api::{Config, Task, Writable};
 use crate::output::{OutputFormat, Outputs};
-use crate::shuffle::{Batch, Collector};
+use crate::shuffle::{Collector, SortBuffer};
 
 /// A mapper's or a reducer's way out: it takes keys `K` and values `V`, and has the task's settings and counters.
 pub struct Context<'a, 'f, K: Writable, V: Writable> {
@@ -19,7 +19,7 @@ pub(super) enum Route<'a, 'f, K: Writable, V: Writable> {
     /// With no format of the job's own, records are written as the settings say.
     Part(Option<Box<dyn AnyFormat<K, V>>>, &'a mut Outputs<'f>),
     /// A combiner's records, and their partition.
-    Batch(&'a mut Batch, u32),
+    SortBuffer(&'a mut SortBuffer, u32),
 }
 
 pub(super) enum Partitioning<K: Writable, V: Writable> {
@@ -58,7 +58,7 @@ impl<'a, 'f, K: Writable, V: Writable> Context<'a, 'f, K, V> {
             }
             Route::Part(None, outputs) => outputs.emit(&key, &value),
             Route::Part(Some(format), outputs) => outputs.write(1, |out| format.append(key, value, out)),
-            Route::Batch(batch, partition) => {
+            Route::SortBuffer(batch, partition) => {
                 batch.push(*partition, |out| key.write_key(out, true), |out| value.write_value(out, true));
                 Ok(())
             }
@@ -96,7 +96,9 @@ impl<'a, 'f, K: Writable, V: Writable> Context<'a, 'f, K, V> {
     pub(super) fn outputs(&mut self) -> Result<&mut Outputs<'f>> {
         match &mut self.route {
             Route::Shuffle(.., outputs) | Route::Part(_, outputs) => Ok(outputs),
-            Route::Batch(..) => bail!("a combiner may run any number of times, so it has no named outputs"),
+            Route::SortBuffer(..) => {
+                bail!("a combiner may run any number of times, so it has no named outputs")
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Result, ensure};
 
 use crate::api::{Config, Counters, Notice, usage};
-use crate::runtime::{self, Job, Progress, Run, Summary, yarn};
+use crate::runtime::{self, Job, JobRun, Progress, Summary, yarn};
 use crate::storage::MemoryFs;
 
 impl Job {
@@ -55,7 +55,7 @@ impl Job {
         // A container finds a job by its name among those of `main`.
         ensure!(!yarn::is_chosen(config)?, usage!("only a job that was given to mr::main can run on YARN"));
         let mut summary = Summary::default();
-        let run = Run {
+        let run = JobRun {
             name: "the job",
             build: &|_| Ok(self.clone()),
             config: config.clone(),

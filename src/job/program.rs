@@ -12,7 +12,7 @@ use super::reducer::{self, Reducer};
 use crate::api::writable::ALL_FIELDS;
 use crate::api::{Config, Task, Writable};
 use crate::output::{Outputs, Schema};
-use crate::runtime::{Inspector, Job, Program, Ranges, Reducers, Shape, Source, Splits, key};
+use crate::runtime::{Inspector, Job, Program, Ranges, Reducers, Splits, StageInput, StageProperties, key};
 use crate::shuffle::{Collector, Combining, GroupLen};
 
 /// `None` for the format that the settings name.
@@ -22,8 +22,8 @@ pub(super) type ReduceSide = Box<dyn Fn(&mut Task, &mut Ranges, &mut Outputs) ->
 
 /// `K` and `V` are what the mapper emits.
 pub(super) struct Roles<K: Writable, V: Writable> {
-    pub shape: Shape,
-    pub inputs: Vec<(Source, Box<dyn MapSide<K, V>>)>,
+    pub properties: StageProperties,
+    pub inputs: Vec<(StageInput, Box<dyn MapSide<K, V>>)>,
     pub partitioner: Option<Box<dyn AnyPartitioner<K, V>>>,
     pub combiner: Option<MakeCombiner>,
     /// How many leading fields name a group, if not all.
@@ -68,17 +68,18 @@ fn to_part<'a, 'f, K: Writable, V: Writable>(
 }
 
 impl<K: Writable + 'static, V: Writable + 'static> Program for Roles<K, V> {
-    fn shape(&self, config: &Config) -> Result<Shape> {
-        let mut shape = self.shape.clone();
-        let reducers = match shape.reducers {
+    fn properties(&self, config: &Config) -> Result<StageProperties> {
+        let mut properties = self.properties.clone();
+        let reducers = match properties.reducers {
             Reducers::Fixed(count) => Some(count),
             Reducers::Any => config.get(key::REDUCES)?,
         };
         // With no reducers, it is the mapper's records that reach the parts.
         if reducers == Some(0) {
-            (shape.schema, shape.has_own_format) = (Schema::of::<K, V>(), self.map_format.is_some());
+            (properties.schema, properties.has_own_format) =
+                (Schema::of::<K, V>(), self.map_format.is_some());
         }
-        Ok(shape)
+        Ok(properties)
     }
 
     fn inspector(&self, source: usize, task: &mut Task) -> Result<Inspector<'_>> {

@@ -9,7 +9,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Result, ensure};
 
-use super::writing::{GOOD_NAME, Writing, is_good_name};
+use super::writing::{GOOD_NAME, WriteOptions, is_good_name};
 use crate::api::Cancelled;
 use crate::format::writer::{Buffer, PartFile, PartWriter};
 use crate::storage::{Location, WriteAt};
@@ -36,7 +36,7 @@ pub(crate) struct Placement {
 }
 
 pub(crate) struct Files<'a> {
-    pub(super) writing: &'a Writing,
+    pub(super) writing: &'a WriteOptions,
     placement: Placement,
     state: Mutex<State>,
     /// Changed under the lock, but read without it, as that is held while a part encodes its batches.
@@ -76,7 +76,7 @@ impl Written {
 }
 
 impl<'a> Files<'a> {
-    pub fn new(writing: &'a Writing, placement: Placement) -> Self {
+    pub fn new(writing: &'a WriteOptions, placement: Placement) -> Self {
         Self {
             writing,
             placement,

@@ -80,7 +80,7 @@ pub trait OutputFormat<K: Writable, V: Writable>: Clone + Send + Sync + 'static 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct TextOutput;
 
-// It leaves the work to the task's `Writing`, which has read the settings.
+// It leaves the work to the task's `WriteOptions`, which has read the settings.
 impl<K: Writable, V: Writable> OutputFormat<K, V> for TextOutput {
     const STATELESS: bool = true;
     const FOLLOWS_SETTINGS: bool = true;

@@ -17,7 +17,7 @@ pub use format::{OutputFormat, TextOutput};
 pub(crate) use format_list::{FORMAT, format_name};
 pub(crate) use outputs::Outputs;
 pub(crate) use partitions::{PARTITION_BY, Partitioning};
-pub(crate) use writing::{COLUMNS, KEYS, Writing, named};
+pub(crate) use writing::{COLUMNS, KEYS, WriteOptions, named};
 
 pub(crate) use crate::format::text::writer::SEPARATOR;
 pub(crate) use crate::format::writer::Schema;

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use foldhash::HashMap;
 
 use super::files::Files;
-use super::writing::Writing;
+use super::writing::WriteOptions;
 use crate::api::Writable;
 use crate::format::writer::Buffer;
 use crate::storage::Location;
@@ -68,7 +68,7 @@ impl<'a> Outputs<'a> {
     }
 
     #[inline]
-    pub fn writing(&self) -> &'a Writing {
+    pub fn writing(&self) -> &'a WriteOptions {
         self.files.writing
     }
 

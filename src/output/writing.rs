@@ -35,7 +35,7 @@ pub(super) fn is_good_name(name: &str) -> bool {
 
 /// How records become bytes, and bytes become files. Named outputs are text in every format.
 #[derive(Clone)]
-pub(crate) struct Writing {
+pub(crate) struct WriteOptions {
     writer: Arc<dyn Writer>,
     schema: Schema,
     is_text: bool,
@@ -43,7 +43,7 @@ pub(crate) struct Writing {
     codec: Option<Codec>,
 }
 
-impl Writing {
+impl WriteOptions {
     /// There is no `schema` where the job has a format of its own.
     pub fn new(config: &Config, schema: Option<&Schema>) -> Result<Self> {
         let basename: String = config.read(&BASENAME)?;

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 #[derive(Deserialize)]
-pub(super) struct Description {
+pub(super) struct JobDescription {
     pub steps: Vec<Step>,
     /// Empty if the output is keys and values.
     pub output: Columns,

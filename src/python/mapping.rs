@@ -16,7 +16,7 @@ use super::record;
 use super::worker::{Lease, REQUEST_BYTES, Request, Sink};
 use crate::api::{Config, bad_record};
 use crate::format::split::rejected::Rejected;
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 use crate::format::{Csv, InputFormat, Lines, Row, Split, Stop};
 
 /// Of a bad line that fails the job, the message quotes less than this.
@@ -45,7 +45,7 @@ pub(super) fn map_split(
     worker.call(Request::File, split.path().as_bytes(), sink)?;
     let (allowance, is_pipe) = (split.reading.bad_records_max, split.spec().is_pipe());
     let is_one_by_one =
-        split.follower.is_some() || (is_pipe && allowance > 0 && matches!(arguments, Arguments::Row(_)));
+        split.observer.is_some() || (is_pipe && allowance > 0 && matches!(arguments, Arguments::Row(_)));
     let mut batcher = Batcher {
         worker,
         sink,
@@ -83,7 +83,7 @@ pub(super) fn map_split(
         Arguments::Line => faults.settle_lines(split).and(outcome),
         Arguments::Row(_) if is_pipe => {
             let Fault { number, error, .. } = faults.in_order().next().context("there is a fault")??;
-            split.tally = Tally::default();
+            split.stats = ReadStats::default();
             Err(error.context(format!("{}, row {}", split.path(), number + 1)))
         }
         Arguments::Row(columns) => faults.read_again(split, columns),
@@ -218,8 +218,8 @@ impl Faults {
     fn settle_lines(&mut self, split: &mut Split) -> Result<()> {
         self.in_order().try_for_each(|fault| {
             let Fault { number, error, line } = fault?;
-            split.tally.records = split.tally.records.saturating_sub(1);
-            split.tally.settle(error, number, &line)
+            split.stats.records = split.stats.records.saturating_sub(1);
+            split.stats.settle(error, number, &line)
         })
     }
 

@@ -107,7 +107,7 @@ impl Object<'_> {
 
     /// The start of its `repr`, for a message.
     pub fn excerpt(&self) -> String {
-        crate::format::split::tally::excerpt(self.repr().as_bytes())
+        crate::format::split::stats::excerpt(self.repr().as_bytes())
     }
 }
 

@@ -9,7 +9,7 @@ use super::destination::Destination;
 use super::program::Round;
 use super::script::Script;
 use crate::api::{Config, Counters, usage};
-use crate::runtime::{Job, Source, Stage, key};
+use crate::runtime::{Job, Stage, StageInput, key};
 
 /// A counter that is not zero by then is taken for a mistake, unless the step has `rounds`.
 const MOST_ROUNDS: usize = 1000;
@@ -89,9 +89,9 @@ fn never_counted(name: &str, step: usize, counters: &Counters) -> Option<String>
     })
 }
 
-fn sources(step: &Step, stage: usize, config: &Config) -> Result<Vec<Source>> {
+fn sources(step: &Step, stage: usize, config: &Config) -> Result<Vec<StageInput>> {
     if !step.has_own_paths {
-        return Ok(vec![stage.checked_sub(1).map_or(Source::JobInput, Source::Stage)]);
+        return Ok(vec![stage.checked_sub(1).map_or(StageInput::JobInput, StageInput::Stage)]);
     }
     let paths: Vec<String> = serde_json::from_str(config.raw(key::INPUTS).unwrap_or("[]"))?;
     let (mappers, given) = (step.inputs.len(), paths.len());
@@ -101,7 +101,7 @@ fn sources(step: &Step, stage: usize, config: &Config) -> Result<Vec<Source>> {
             "the job has {mappers} inputs, so give {mappers} paths before the output, not {given}. Join one input's files with commas, or quote its glob"
         )
     );
-    Ok(paths.into_iter().map(|path| Source::Paths(vec![path])).collect())
+    Ok(paths.into_iter().map(|path| StageInput::Paths(vec![path])).collect())
 }
 
 /// A step with no reducer only maps, unless the output is asked for in so many sorted parts.

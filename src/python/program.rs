@@ -19,12 +19,12 @@ use super::worker::{Lease, REQUEST_BYTES, Request, Sink};
 use super::{reducing, sort_key};
 use crate::api::{Config, Task, append};
 use crate::format::split::reading::BAD_RECORDS_MAX;
-use crate::format::{Cuts, InputFormat, Lines, Scope};
+use crate::format::{InputFormat, Lines, SplitPolicy, SplitSize};
 use crate::output::Outputs;
 use crate::runtime::child::keys::{MAP_ATTEMPTS, MAP_MEMORY, REDUCE_ATTEMPTS, REDUCE_MEMORY, needs};
 use crate::runtime::child::{Failed, PIPE_BYTES};
-use crate::runtime::{self, Inspector, Needs, Program, Ranges, Shape, Splits, key};
-use crate::shuffle::{Batch, Collector, Combining, GroupLen, Groups};
+use crate::runtime::{self, Inspector, Needs, Program, Ranges, Splits, StageProperties, key};
+use crate::shuffle::{Collector, Combining, GroupLen, Groups, SortBuffer};
 use crate::storage::Status;
 
 /// What `mr` holds for one worker: a request, what it has read of the answer, and the worker's stderr.
@@ -115,7 +115,7 @@ impl Round {
         task: &mut Task,
         partition: u32,
         groups: &mut Groups,
-        combined: &mut Batch,
+        combined: &mut SortBuffer,
     ) -> Result<()> {
         let mut encoder = Encoder::new(self.step.secondary_sort, task.config().get_or(key::REDUCES, 1)?);
         let combined = RefCell::new(combined);
@@ -172,9 +172,9 @@ impl Drop for Combiner {
 
 /// Shared, since a combiner outlives the call that makes it.
 impl Program for Arc<Round> {
-    fn shape(&self, config: &Config) -> Result<Shape> {
+    fn properties(&self, config: &Config) -> Result<StageProperties> {
         let map_workers = 1 + usize::from(self.step.has_combiner);
-        Ok(Shape {
+        Ok(StageProperties {
             schema: self.destination.schema(),
             consumes_input: self.stage > 0,
             // A join may rely on the order of its inputs.
@@ -192,14 +192,17 @@ impl Program for Arc<Round> {
                 is_piped: false,
                 ..needs(config, &REDUCE_ATTEMPTS, &REDUCE_MEMORY, WORKER_BYTES)?
             },
-            ..Shape::default()
+            ..StageProperties::default()
         })
     }
 
     /// A round that only writes the output makes a part of each that it reads.
-    fn narrow(&self, _: usize, _: &mut Vec<Status>) -> Scope {
+    fn narrow(&self, _: usize, _: &mut Vec<Status>) -> SplitPolicy {
         let only_writes = self.step.inputs.is_empty() && !self.step.has_reducer;
-        Scope { cuts: if only_writes { Cuts::None } else { Cuts::Usual }, ..Scope::default() }
+        SplitPolicy {
+            cuts: if only_writes { SplitSize::None } else { SplitSize::Usual },
+            ..SplitPolicy::default()
+        }
     }
 
     fn inspector(&self, source: usize, task: &mut Task) -> Result<Inspector<'_>> {

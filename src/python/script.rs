@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use super::description::Description;
+use super::description::JobDescription;
 use super::keys::{DESCRIPTION, FILE};
 use super::pickle::Item;
 use super::worker::{Pool, Request};
@@ -53,7 +53,7 @@ pub(crate) fn choose(path: &str, config: &mut Config) -> Result<()> {
 
 impl Script {
     /// Also gives the description, which is put in `notes` if the file had to be asked for it.
-    pub fn load(config: &Config, notes: &mut Config) -> Result<(Arc<Self>, Description)> {
+    pub fn load(config: &Config, notes: &mut Config) -> Result<(Arc<Self>, JobDescription)> {
         let name = config.raw(FILE.name).context(usage!("give a Python job's file: run FILE.py"))?.to_owned();
         let shipped = Path::new(SHIPPED_FOLDER).join(Path::new(&name).file_name().unwrap_or_default());
         let is_shipped = yarn::is_chosen(config)? && shipped.is_file();
@@ -61,7 +61,7 @@ impl Script {
         let mut script = Self { name, path, files: Vec::new(), pool: Pool::new(config)? };
         let text =
             config.raw(DESCRIPTION).map_or_else(|| script.describe(config), |text| Ok(text.to_owned()))?;
-        let description: Description = serde_json::from_str(&text)
+        let description: JobDescription = serde_json::from_str(&text)
             .with_context(|| format!("a step of {} has a bad argument", script.name))?;
         notes.set(DESCRIPTION, text);
         script.files = description.files.iter().map(PathBuf::from).collect();

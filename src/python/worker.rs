@@ -15,7 +15,7 @@ use serde_json::json;
 use super::keys::COMMAND;
 use super::pickle::{Item, Scanner};
 use crate::api::{Config, Task, usage};
-use crate::runtime::child::{self, Ending, Failed, Process, Stderr, Sweeper};
+use crate::runtime::child::{self, Failed, Process, Stderr, Sweeper, Termination};
 
 /// The package `mr`: its files, and their text. A module comes after those that it imports.
 pub(crate) const PACKAGE: [(&str, &str); 5] = [
@@ -213,9 +213,9 @@ impl Lease {
         Ok(answer)
     }
 
-    fn explain<T>(&mut self, ending: &Ending) -> Result<T> {
+    fn explain<T>(&mut self, ending: &Termination) -> Result<T> {
         self.log.take(b"");
-        if matches!(ending, Ending::Exited(status) if status.code().is_some_and(|code| NOT_STARTED.contains(&code)))
+        if matches!(ending, Termination::Exited(status) if status.code().is_some_and(|code| NOT_STARTED.contains(&code)))
             && self.log.tail().any(|line| line.starts_with("sh: "))
         {
             bail!(

@@ -5,12 +5,12 @@
 
 use anyhow::Result;
 
-use super::plan::Plan;
-use super::program::Shape;
+use super::plan::StagePlan;
+use super::program::StageProperties;
 use super::{container_memory, framework, key, machine};
 use crate::api::{Config, Key, Size, usage};
 use crate::format::SplitSpec;
-use crate::output::{Outputs, Writing};
+use crate::output::{Outputs, WriteOptions};
 use crate::shuffle::{Limits, Partition, RunList};
 
 pub(super) const MEMORY: Key = Key::new(
@@ -69,15 +69,15 @@ pub(super) enum Combines {
 }
 
 /// What a stage asks of the budget.
-pub(super) struct Demand<'a> {
-    pub plan: &'a Plan,
-    pub shape: &'a Shape,
-    pub writing: &'a Writing,
+pub(super) struct MemoryDemand<'a> {
+    pub plan: &'a StagePlan,
+    pub properties: &'a StageProperties,
+    pub writing: &'a WriteOptions,
     pub combines: Combines,
     pub threads: usize,
 }
 
-/// A [`Demand`] in plain numbers.
+/// A [`MemoryDemand`] in plain numbers.
 #[derive(Clone, Copy)]
 struct Costs {
     threads: usize,
@@ -107,22 +107,22 @@ impl Costs {
         if self.fetches_ahead { (total_bytes / 8).min(MOST_READ_AHEAD_BYTES) } else { 0 }
     }
 
-    fn of(demand: &Demand, set_batch_bytes: Option<usize>) -> Self {
-        let Demand { plan, shape, writing, combines, threads } = *demand;
+    fn of(demand: &MemoryDemand, set_batch_bytes: Option<usize>) -> Self {
+        let MemoryDemand { plan, properties, writing, combines, threads } = *demand;
         let most = |bytes: fn(&SplitSpec) -> usize| plan.splits().map(bytes).max().unwrap_or(0);
         Self {
             threads,
-            map_tasks: shape.map.most_at_once.min(plan.tasks.len()),
+            map_tasks: properties.map.most_at_once.min(plan.tasks.len()),
             reducers: plan.reducers,
             combines,
-            has_costly_combiner: shape.has_costly_combiner,
+            has_costly_combiner: properties.has_costly_combiner,
             set_batch_bytes,
-            shared_bytes: shape.shared_bytes,
+            shared_bytes: properties.shared_bytes,
             fetches_ahead: plan.splits().any(|split| split.location().is_on_s3()),
             least_reader_bytes: most(SplitSpec::least_memory_bytes),
             best_reader_bytes: most(SplitSpec::best_memory_bytes),
-            mapper_bytes: shape.map.memory_bytes,
-            reducer_bytes: shape.reduce.memory_bytes,
+            mapper_bytes: properties.map.memory_bytes,
+            reducer_bytes: properties.reduce.memory_bytes,
             output_bytes: Outputs::LEAST_BYTES + writing.file_bytes(1),
         }
     }
@@ -148,7 +148,7 @@ pub(super) struct ReduceBudget {
 }
 
 impl Budget {
-    pub fn new(demand: &Demand) -> Result<Self> {
+    pub fn new(demand: &MemoryDemand) -> Result<Self> {
         let config = &demand.plan.config;
         let (total_bytes, batch_bytes) = (total_bytes(config)?, config.get::<Size>(SORT_BUFFER.name)?);
         let batch_bytes = batch_bytes.map(|size| (size.0 as usize).clamp(LEAST_BATCH_BYTES, 1 << 30));
@@ -265,14 +265,14 @@ impl Budget {
     }
 
     /// Threads beyond one a partition can only work on key ranges, so only as many run as have room to hold one.
-    pub fn for_reduce(&self, demand: &Demand, partitions: &[Partition]) -> ReduceBudget {
-        let Demand { shape, writing, .. } = *demand;
+    pub fn for_reduce(&self, demand: &MemoryDemand, partitions: &[Partition]) -> ReduceBudget {
+        let MemoryDemand { properties, writing, .. } = *demand;
         let merge_bytes = partitions.iter().map(Partition::merge_bytes).max().unwrap_or(0);
         let range_bytes = partitions.iter().map(Partition::range_bytes).max().unwrap_or(0) as usize;
         // A reducer's output may be less than its range, but a merger holds all of it.
-        let range_bytes = if shape.is_shared_by_ranges() { range_bytes } else { 2 * range_bytes };
+        let range_bytes = if properties.is_shared_by_ranges() { range_bytes } else { 2 * range_bytes };
         let least_bytes =
-            merge_bytes + Outputs::LEAST_BYTES + writing.file_bytes(1) + shape.reduce.memory_bytes;
+            merge_bytes + Outputs::LEAST_BYTES + writing.file_bytes(1) + properties.reduce.memory_bytes;
         let open_parts = demand.threads.min(partitions.len()).min(self.reduce_bytes / least_bytes).max(1);
         let threads = demand.threads.min(self.reduce_bytes / (least_bytes + range_bytes)).max(open_parts);
         let spare_bytes = self.reduce_bytes.saturating_sub(threads * least_bytes);

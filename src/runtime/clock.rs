@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::summary::{Span, Step};
+use super::summary::{Activity, TimeSpan};
 
 /// Notes what each worker did when.
 pub(super) struct Clock {
     pub began: Instant,
-    pub spans: Mutex<Vec<Span>>,
+    pub spans: Mutex<Vec<TimeSpan>>,
 }
 
 impl Clock {
@@ -19,13 +19,20 @@ impl Clock {
     }
 
     /// From `start` until now.
-    pub fn span(&self, step: Step, task: Option<u32>, worker: usize, start: f64, failed: bool) -> Span {
-        Span { step, task, worker, start, end: self.now(), failed }
+    pub fn span(
+        &self,
+        step: Activity,
+        task: Option<u32>,
+        worker: usize,
+        start: f64,
+        failed: bool,
+    ) -> TimeSpan {
+        TimeSpan { step, task, worker, start, end: self.now(), failed }
     }
 
     pub fn time<T>(
         &self,
-        step: Step,
+        step: Activity,
         task: Option<u32>,
         worker: usize,
         work: impl FnOnce() -> Result<T>,
@@ -36,11 +43,11 @@ impl Clock {
         outcome
     }
 
-    pub fn note(&self, span: Span) {
+    pub fn note(&self, span: TimeSpan) {
         self.spans.lock().expect("no holder panics").push(span);
     }
 
-    pub fn take(&self) -> Vec<Span> {
+    pub fn take(&self) -> Vec<TimeSpan> {
         std::mem::take(&mut self.spans.lock().expect("no holder panics"))
     }
 }

@@ -30,14 +30,14 @@ pub(crate) struct Stage {
     /// Empty for the job's own name.
     pub name: String,
     /// They are read in this order.
-    pub sources: Vec<Source>,
+    pub sources: Vec<StageInput>,
     pub program: Arc<dyn Program>,
     /// They override the job's.
     pub settings: Config,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Source {
+pub(crate) enum StageInput {
     /// The paths that the job was given.
     JobInput,
     /// Files, folders, comma lists and globs.
@@ -51,7 +51,7 @@ impl Stage {
     pub fn read_stages(&self) -> impl Iterator<Item = usize> {
         self.sources
             .iter()
-            .filter_map(|source| if let Source::Stage(earlier) = source { Some(*earlier) } else { None })
+            .filter_map(|source| if let StageInput::Stage(earlier) = source { Some(*earlier) } else { None })
     }
 }
 
@@ -59,7 +59,7 @@ impl Job {
     /// One stage that reads the job's input.
     pub(crate) fn of(program: impl Program + 'static) -> Self {
         let (name, settings) = Default::default();
-        let stage = Stage { name, sources: vec![Source::JobInput], program: Arc::new(program), settings };
+        let stage = Stage { name, sources: vec![StageInput::JobInput], program: Arc::new(program), settings };
         Self::of_stages(vec![stage])
     }
 
@@ -73,9 +73,9 @@ impl Job {
         for mut stage in next.stages {
             for source in &mut stage.sources {
                 match source {
-                    Source::JobInput => *source = Source::Stage(before - 1),
-                    Source::Stage(number) => *number += before,
-                    Source::Paths(_) => {}
+                    StageInput::JobInput => *source = StageInput::Stage(before - 1),
+                    StageInput::Stage(number) => *number += before,
+                    StageInput::Paths(_) => {}
                 }
             }
             self.stages.push(stage);

@@ -30,15 +30,15 @@ pub(crate) mod yarn;
 
 pub(crate) use budget::total_bytes as budget_bytes;
 pub use job::Job;
-pub(crate) use job::Source;
 pub(crate) use job::Stage;
+pub(crate) use job::StageInput;
 pub(crate) use machine::threads;
-pub(crate) use program::{Inspector, Needs, Program, Reducers, Shape};
+pub(crate) use program::{Inspector, Needs, Program, Reducers, StageProperties};
 pub(crate) use progress::{Phase, Progress};
 pub(crate) use ranges::Ranges;
-pub(crate) use run::{Run, run, run_after};
+pub(crate) use run::{JobRun, run, run_after};
 pub(crate) use splits::Splits;
-pub(crate) use summary::{Part, PartitionSize, Span, StageSummary, Step, Summary};
+pub(crate) use summary::{Activity, PartSummary, PartitionSize, StageSummary, Summary, TimeSpan};
 
 use crate::api::Key;
 

@@ -6,16 +6,16 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::job::{Job, Source, Stage};
+use super::job::{Job, Stage, StageInput};
 use super::key;
-use super::program::{Inspector, Program, Reducers, Shape};
+use super::program::{Inspector, Program, Reducers, StageProperties};
 use super::ranges::Ranges;
 use super::splits::Splits;
 use crate::api::{Binary, Config, Task, usage};
 use crate::codec;
 use crate::format::csv::writer::PRINTED;
 use crate::format::{InputFormat, SequenceInput};
-use crate::output::{self, Outputs, PARTITION_BY, Partitioning, Schema, Writing};
+use crate::output::{self, Outputs, PARTITION_BY, Partitioning, Schema, WriteOptions};
 use crate::shuffle::{Collector, Groups};
 use crate::table::sortable::RowFormat;
 use crate::table::{BATCH_BYTES, BatchBuilder, Layout};
@@ -37,9 +37,12 @@ pub(super) fn with_partitions(mut job: Job, config: &Config) -> Result<Job> {
         None => return Ok(job),
     };
     config.set(PARTITION_BY.name, &columns);
-    let shape = stage.program.shape(&config)?;
-    ensure!(!shape.has_own_format, usage!("--partition-by cannot apply: the job has a format of its own"));
-    let schema = output::named(&shape.schema, &config)?;
+    let properties = stage.program.properties(&config)?;
+    ensure!(
+        !properties.has_own_format,
+        usage!("--partition-by cannot apply: the job has a format of its own")
+    );
+    let schema = output::named(&properties.schema, &config)?;
     let schema = Partitioning::new(&schema, &config)?.expect("columns are named").remainder();
 
     // What the job has fixed of its output holds for the new stage, but the names hold where the rows are made.
@@ -59,14 +62,14 @@ pub(super) fn with_partitions(mut job: Job, config: &Config) -> Result<Job> {
         settings.set(key::REDUCES, 1);
     }
     config.extend(&settings);
-    let is_database = Writing::new(&config, Some(&schema))?.is_database();
+    let is_database = WriteOptions::new(&config, Some(&schema))?.is_database();
     ensure!(!is_database, usage!("a database is one table, and cannot be partitioned"));
 
     let program =
-        Arc::new(Partitioned { schema, has_plain_names: shape.has_plain_names, is_whole: is_printed });
+        Arc::new(Partitioned { schema, has_plain_names: properties.has_plain_names, is_whole: is_printed });
     job.stages.push(Stage {
         name: "partition".into(),
-        sources: vec![Source::Stage(last)],
+        sources: vec![StageInput::Stage(last)],
         program,
         settings,
     });
@@ -103,18 +106,18 @@ impl Partitioned {
 }
 
 impl Program for Partitioned {
-    fn shape(&self, _: &Config) -> Result<Shape> {
-        let mut shape = Shape {
+    fn properties(&self, _: &Config) -> Result<StageProperties> {
+        let mut properties = StageProperties {
             reducers: Reducers::Any,
             is_stateless: true,
             needs_input_order: true,
             schema: self.schema.clone(),
             has_plain_names: self.has_plain_names,
             is_lazy: !self.is_whole,
-            ..Shape::default()
+            ..StageProperties::default()
         };
-        shape.reduce.memory_bytes = 2 * BATCH_BYTES;
-        Ok(shape)
+        properties.reduce.memory_bytes = 2 * BATCH_BYTES;
+        Ok(properties)
     }
 
     fn inspector(&self, _: usize, _: &mut Task) -> Result<Inspector<'_>> {

@@ -3,11 +3,11 @@
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::program::{Program, Reducers, Shape};
+use super::program::{Program, Reducers, StageProperties};
 use super::splits::MapTask;
 use super::{crash, key};
 use crate::api::{Cancel, Config, Key, Task, usage};
-use crate::format::{Reading, Scope, SplitSpec};
+use crate::format::{ReadOptions, SplitPolicy, SplitSpec};
 use crate::input;
 use crate::storage::Status;
 
@@ -22,7 +22,7 @@ const PACK_BYTES: u64 = 4 << 20;
 const OPENING_BYTES: u64 = 16 << 10;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Plan {
+pub(super) struct StagePlan {
     pub config: Config,
     pub tasks: Vec<MapTask>,
     pub reducers: u32,
@@ -30,28 +30,28 @@ pub(super) struct Plan {
     pub cuts: Vec<Vec<u8>>,
 }
 
-impl Plan {
+impl StagePlan {
     /// `sources` has the files of each of the stage's sources.
     pub fn new(
         program: &dyn Program,
-        shape: &Shape,
+        properties: &StageProperties,
         sources: Vec<Vec<Status>>,
         mut config: Config,
-        reading: &Reading,
+        reading: &ReadOptions,
     ) -> Result<Self> {
-        let reducers = reducers(shape, &config)?;
+        let reducers = reducers(properties, &config)?;
         config.set(key::REDUCES, reducers);
-        let has_cheap_splits = shape.packs && reducers > 0;
+        let has_cheap_splits = properties.packs && reducers > 0;
         let mut tasks = Vec::new();
         for (source, mut files) in sources.into_iter().enumerate() {
             let mut task = Task::new(config.clone(), Cancel::default());
             let inspect = crash::catch("the input format", || program.inspector(source, &mut task))?;
             let mut reading = reading.clone();
-            reading.scope = Scope { has_cheap_splits, ..program.narrow(source, &mut files) };
+            reading.scope = SplitPolicy { has_cheap_splits, ..program.narrow(source, &mut files) };
             let splits = input::plan(files, task.config(), &reading, &|file| {
                 crash::catch(&format!("the input format, reading {},", file.path()), || inspect(file))
             })?;
-            let packs = match shape.combined_split_bytes {
+            let packs = match properties.combined_split_bytes {
                 Some(bytes) => combine(splits, bytes),
                 None => pack(splits, has_cheap_splits),
             };
@@ -69,8 +69,8 @@ impl Plan {
 }
 
 /// How many reducers a stage gets.
-pub(super) fn reducers(shape: &Shape, config: &Config) -> Result<u32> {
-    let count = match (shape.reducers, config.read(&REDUCES)?) {
+pub(super) fn reducers(properties: &StageProperties, config: &Config) -> Result<u32> {
+    let count = match (properties.reducers, config.read(&REDUCES)?) {
         (Reducers::Fixed(count), _) | (Reducers::Any, count) => count,
     };
     if count > MOST_REDUCERS {

@@ -9,8 +9,8 @@ use bstr::ByteSlice;
 use super::ranges::Ranges;
 use super::splits::Splits;
 use crate::api::{Config, Task};
-use crate::format::{Cutting, Scope, Split};
-use crate::output::{Outputs, Schema, Writing};
+use crate::format::{Cutting, Split, SplitPolicy};
+use crate::output::{Outputs, Schema, WriteOptions};
 use crate::shuffle::{Collector, Combining, GroupLen};
 use crate::storage::Status;
 
@@ -19,11 +19,11 @@ pub(crate) type Inspector<'a> = Box<dyn Fn(&mut Split) -> Result<Cutting> + Sync
 
 /// A stage's roles. It does not know whether a thread or a cluster runs it.
 pub(crate) trait Program: Send + Sync {
-    fn shape(&self, config: &Config) -> Result<Shape>;
+    fn properties(&self, config: &Config) -> Result<StageProperties>;
 
     /// What of the files of the stage's source with this number is read, and in what splits.
-    fn narrow(&self, _source: usize, _files: &mut Vec<Status>) -> Scope {
-        Scope::default()
+    fn narrow(&self, _source: usize, _files: &mut Vec<Status>) -> SplitPolicy {
+        SplitPolicy::default()
     }
 
     /// Splits that the program has cut and reads itself. Each is a map task.
@@ -98,7 +98,7 @@ pub(crate) enum Reducers {
 
 /// What the runtime must know of a program to plan it.
 #[derive(Clone, Debug)]
-pub(crate) struct Shape {
+pub(crate) struct StageProperties {
     pub reducers: Reducers,
     /// Whether the shuffle cuts the partitions from a sample of the keys, so that the parts are in order.
     pub total_order: bool,
@@ -130,15 +130,15 @@ pub(crate) struct Shape {
     pub shared_bytes: usize,
 }
 
-impl Shape {
+impl StageProperties {
     /// Whether threads may reduce key ranges of one partition side by side. None of them can be tried again.
     pub(super) fn is_shared_by_ranges(&self) -> bool {
         self.is_stateless && self.reduce.attempts == 1
     }
 
     /// How the stage writes under these settings.
-    pub(super) fn writing(&self, config: &Config) -> Result<Writing> {
-        Writing::new(config, Some(&self.schema).filter(|_| !self.has_own_format))
+    pub(super) fn writing(&self, config: &Config) -> Result<WriteOptions> {
+        WriteOptions::new(config, Some(&self.schema).filter(|_| !self.has_own_format))
     }
 }
 
@@ -153,7 +153,7 @@ pub(crate) struct Needs {
     pub is_piped: bool,
 }
 
-impl Default for Shape {
+impl Default for StageProperties {
     fn default() -> Self {
         let needs = Needs { attempts: 1, most_at_once: usize::MAX, memory_bytes: 0, is_piped: false };
         Self {

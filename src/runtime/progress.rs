@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use super::summary::Step;
+use super::summary::Activity;
 
 #[derive(Default)]
 pub(crate) struct Progress {
@@ -16,7 +16,7 @@ pub(crate) struct Progress {
 pub(crate) struct Phase {
     pub stage: usize,
     pub stages: usize,
-    pub step: Step,
+    pub step: Activity,
     /// Stored bytes of input, or bytes of runs. A pipe adds none.
     pub total_bytes: u64,
     pub began: Instant,

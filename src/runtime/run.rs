@@ -8,23 +8,23 @@ use anyhow::{Result, ensure};
 
 use super::checkpoint::{Checkpoint, Premises, RESUME};
 use super::clock::Clock;
-use super::job::{Job, Source};
+use super::job::{Job, StageInput};
 use super::partitioned::{is_partitioned, with_partitions};
 use super::program::Reducers;
 use super::progress::Progress;
 use super::runner::{Runner, run_stage};
 use super::stage::StageContext;
-use super::summary::{Part, StageSummary, Step, Summary};
+use super::summary::{Activity, PartSummary, StageSummary, Summary};
 use super::{budget, crash, key, local, machine, plan, yarn};
 use crate::api::{Config, Key, Notice, Notifier, counter, usage};
-use crate::format::{self, Reading};
-use crate::input::Ledger;
+use crate::format::{self, ReadOptions};
+use crate::input::SplitTracker;
 use crate::output::{self, committer};
 use crate::storage::{Location, Status, is_hidden, list_inputs};
 use crate::{codec, os};
 
 /// A job, and how to run it.
-pub(crate) struct Run<'a> {
+pub(crate) struct JobRun<'a> {
     pub name: &'a str,
     /// Gets the settings with the job's paths and its budget among them.
     pub build: &'a dyn Fn(&Config) -> Result<Job>,
@@ -40,7 +40,7 @@ pub(crate) struct Run<'a> {
 }
 
 /// Runs a job. The summary is filled in as far as the job comes.
-pub(crate) fn run(run: &Run, summary: &mut Summary) -> Result<()> {
+pub(crate) fn run(run: &JobRun, summary: &mut Summary) -> Result<()> {
     run_after(&|_, _| Ok(()), run, summary)
 }
 
@@ -48,7 +48,7 @@ pub(crate) fn run(run: &Run, summary: &mut Summary) -> Result<()> {
 type Trial<'a> = &'a dyn Fn(&Config, &[Status]) -> Result<()>;
 
 /// The same, with a `trial` once the output is claimed and before any task runs.
-pub(crate) fn run_after(trial: Trial, run: &Run, summary: &mut Summary) -> Result<()> {
+pub(crate) fn run_after(trial: Trial, run: &JobRun, summary: &mut Summary) -> Result<()> {
     let began = Instant::now();
     let outcome = run_stages(trial, run, began, summary);
     summary.seconds = began.elapsed().as_secs_f64();
@@ -56,7 +56,7 @@ pub(crate) fn run_after(trial: Trial, run: &Run, summary: &mut Summary) -> Resul
     outcome
 }
 
-fn run_stages(trial: Trial, run: &Run, began: Instant, summary: &mut Summary) -> Result<()> {
+fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary) -> Result<()> {
     let output = Location::parse(run.output, &run.config)?;
     let mut config = run.config.clone();
     summary.memory_bytes = budget::total_bytes(&config)?;
@@ -78,7 +78,7 @@ fn run_stages(trial: Trial, run: &Run, began: Instant, summary: &mut Summary) ->
     // As in Hadoop, an existing output is refused before a missing input is.
     let listed = list_all(&job, run.inputs, &config);
     let files: Vec<Status> = listed.iter().flat_map(BTreeMap::values).flatten().cloned().collect();
-    let mut target = committer::Target::new(&output, run.overwrite, &files, &config)?;
+    let mut target = committer::OutputTarget::new(&output, run.overwrite, &files, &config)?;
     target.is_partitioned = is_partitioned(&job);
     target.is_from_cluster = super::framework::is_yarn(&config)?;
     let committer = committer::claim(target, &config)?;
@@ -88,7 +88,7 @@ fn run_stages(trial: Trial, run: &Run, began: Instant, summary: &mut Summary) ->
     trial(&config, &files)?;
 
     let first_config = stage_config(&job, 0, &config);
-    let mut ledger = Ledger::new(&Reading::new(&first_config, summary.memory_bytes)?);
+    let mut tracker = SplitTracker::new(&ReadOptions::new(&first_config, summary.memory_bytes)?);
     if cluster.is_none() {
         (run.notifier)(Notice::Info(format!(
             "Running job: {}",
@@ -103,10 +103,10 @@ fn run_stages(trial: Trial, run: &Run, began: Instant, summary: &mut Summary) ->
         let (stage, is_last) = (&job.stages[number], number + 1 == job.stages.len());
         let folder = if is_last { staging.clone() } else { folder_of(number) };
         folder.create_folder()?;
-        let files_of = |source: &Source| match source {
-            Source::Stage(earlier) => files_within(&folder_of(*earlier)),
-            Source::JobInput => Ok(listed[run.inputs].clone()),
-            Source::Paths(paths) => {
+        let files_of = |source: &StageInput| match source {
+            StageInput::Stage(earlier) => files_within(&folder_of(*earlier)),
+            StageInput::JobInput => Ok(listed[run.inputs].clone()),
+            StageInput::Paths(paths) => {
                 listed.get(paths).cloned().map_or_else(|| list_inputs(paths, &config), Ok)
             }
         };
@@ -137,7 +137,7 @@ fn run_stages(trial: Trial, run: &Run, began: Instant, summary: &mut Summary) ->
             context,
             sources,
             stage_config(&job, number, &config),
-            &mut ledger,
+            &mut tracker,
             &mut stage_summary,
         );
         stage_summary.tasks.extend(clock.take());
@@ -160,23 +160,27 @@ fn run_stages(trial: Trial, run: &Run, began: Instant, summary: &mut Summary) ->
     let start = clock.now();
     (0..number).try_for_each(|stage| folder_of(stage).remove(true))?;
     let last_config = stage_config(&job, number, &config);
-    job.stages[number].program.shape(&last_config)?.writing(&last_config)?.conclude(staging, &last_config)?;
-    let findings = ledger.finish(staging)?;
+    job.stages[number]
+        .program
+        .properties(&last_config)?
+        .writing(&last_config)?
+        .conclude(staging, &last_config)?;
+    let findings = tracker.finish(staging)?;
     summary.counters.merge(&findings.counters);
-    let parts = Part::all_within(staging)?;
+    let parts = PartSummary::all_within(staging)?;
     committer.commit()?;
     summary.parts = parts;
     if let Some(Err(error)) = checkpoint.map(|checkpoint| checkpoint.remove()) {
         (run.notifier)(Notice::Warning(format!("the kept work is left behind: {error:#}")));
     }
-    summary.stages[number].steps.push(clock.span(Step::Commit, None, 0, start, false));
+    summary.stages[number].steps.push(clock.span(Activity::Commit, None, 0, start, false));
     findings.warnings.into_iter().for_each(|warning| (run.notifier)(Notice::Warning(warning)));
     Ok(())
 }
 
 /// `None` unless the job is to be resumable. `folders` are its output and its staging folder.
 fn open_checkpoint(
-    run: &Run,
+    run: &JobRun,
     job: &Job,
     config: &Config,
     inputs: &[Status],
@@ -199,7 +203,7 @@ fn open_checkpoint(
 }
 
 /// Sets what every role may read of the job.
-fn describe(run: &Run, output: &Location, memory_bytes: usize, config: &mut Config) {
+fn describe(run: &JobRun, output: &Location, memory_bytes: usize, config: &mut Config) {
     let uri = |input: &String| Location::parse(input, &run.config).map_or(input.clone(), |path| path.uri());
     config.set(key::INPUT_DIR, run.inputs.iter().map(uri).collect::<Vec<_>>().join(","));
     config.set(key::INPUTS, serde_json::Value::from(run.inputs));
@@ -216,17 +220,17 @@ fn describe(run: &Run, output: &Location, memory_bytes: usize, config: &mut Conf
 }
 
 /// Refuses a bad setting of any stage before the first one runs.
-fn check(run: &Run, job: &Job, config: &Config) -> Result<()> {
+fn check(run: &JobRun, job: &Job, config: &Config) -> Result<()> {
     let last = job.stages.len() - 1;
     for (number, stage) in job.stages.iter().enumerate() {
         let config = stage_config(job, number, config);
-        let shape = stage.program.shape(&config)?;
-        if shape.writing(&config)?.is_database() && number != last {
+        let properties = stage.program.properties(&config)?;
+        if properties.writing(&config)?.is_database() && number != last {
             return Err(usage!("only the last job of a chain can write a database"));
         }
-        let reducers = plan::reducers(&shape, &config)?;
+        let reducers = plan::reducers(&properties, &config)?;
         if number == last
-            && let (Reducers::Fixed(_), Some(asked)) = (shape.reducers, config.get::<u32>(key::REDUCES)?)
+            && let (Reducers::Fixed(_), Some(asked)) = (properties.reducers, config.get::<u32>(key::REDUCES)?)
             && asked != reducers
         {
             let has = if reducers == 0 { "no reducers".to_owned() } else { format!("{reducers}") };
@@ -243,9 +247,9 @@ fn list_all(job: &Job, inputs: &[String], config: &Config) -> Result<BTreeMap<Ve
     for (number, stage) in job.stages.iter().enumerate() {
         for source in &stage.sources {
             let paths = match source {
-                Source::JobInput => inputs,
-                Source::Paths(paths) => paths,
-                Source::Stage(_) => continue,
+                StageInput::JobInput => inputs,
+                StageInput::Paths(paths) => paths,
+                StageInput::Stage(_) => continue,
             };
             if !listed.contains_key(paths) {
                 listed.insert(paths.to_vec(), list_inputs(paths, &stage_config(job, number, config))?);
@@ -262,7 +266,7 @@ fn stage_config(job: &Job, number: usize, config: &Config) -> Config {
     if number + 1 < job.stages.len() {
         forget(&[output::KEYS, codec::KEYS]);
     }
-    if stage.sources.iter().all(|source| matches!(source, Source::Stage(_))) {
+    if stage.sources.iter().all(|source| matches!(source, StageInput::Stage(_))) {
         forget(&[format::FORMAT_KEYS, format::CSV_KEYS]);
     }
     config.extend(&stage.settings);
@@ -276,7 +280,7 @@ fn record_stage(stage_summary: &StageSummary, number: usize, folder: &Location, 
     config.set(&key::stage_counters(number), serde_json::json!(stage_summary.counters));
 }
 
-impl Part {
+impl PartSummary {
     pub fn all_within(output: &Location) -> Result<Vec<Self>> {
         let inside = output.uri().len() + 1;
         let part = |file: Status| Self { name: file.location.uri()[inside..].to_owned(), bytes: file.len };

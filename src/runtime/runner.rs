@@ -3,24 +3,24 @@
 use anyhow::Result;
 
 use super::budget::{self, Budget};
-use super::plan::Plan;
+use super::plan::StagePlan;
 use super::sampling;
 use super::stage::{PlannedStage, StageContext};
-use super::summary::{StageSummary, Step};
+use super::summary::{Activity, StageSummary};
 use crate::api::Config;
-use crate::format::Reading;
-use crate::input::Ledger;
+use crate::format::ReadOptions;
+use crate::input::SplitTracker;
 use crate::os;
 use crate::storage::Status;
 
 /// A place where tasks run.
 pub(super) trait Runner {
-    /// Runs both phases, and leaves the stage's files in its folders. Map tasks reach `ledger` in input order.
+    /// Runs both phases, and leaves the stage's files in its folders. Map tasks reach `tracker` in input order.
     fn run(
         &self,
         work: PlannedStage,
         budget: &Budget,
-        ledger: &mut Ledger,
+        tracker: &mut SplitTracker,
         summary: &mut StageSummary,
     ) -> Result<()>;
 }
@@ -34,27 +34,27 @@ pub(super) fn run_stage(
     context: StageContext,
     sources: Vec<Vec<Status>>,
     config: Config,
-    ledger: &mut Ledger,
+    tracker: &mut SplitTracker,
     summary: &mut StageSummary,
 ) -> Result<()> {
     let clock = context.clock;
     let start = clock.now();
-    let mut shape = context.program.shape(&config)?;
+    let mut properties = context.program.properties(&config)?;
     // A part that threads share has no one task to keep.
-    shape.is_stateless &= context.kept.is_none();
-    let reading = Reading::new(&config, budget::total_bytes(&config)?)?;
-    let consumed: Vec<_> = sources.iter().flatten().filter(|_| shape.consumes_input).cloned().collect();
-    let plan = Plan::new(context.program, &shape, sources, config, &reading)?;
-    let (mut work, budget) = PlannedStage::new(context, plan, shape, reading)?;
+    properties.is_stateless &= context.kept.is_none();
+    let reading = ReadOptions::new(&config, budget::total_bytes(&config)?)?;
+    let consumed: Vec<_> = sources.iter().flatten().filter(|_| properties.consumes_input).cloned().collect();
+    let plan = StagePlan::new(context.program, &properties, sources, config, &reading)?;
+    let (mut work, budget) = PlannedStage::new(context, plan, properties, reading)?;
     os::keep_freed_memory(budget.total_bytes / FREED_SHARE / work.context.threads);
-    if work.shape.total_order && work.plan.reducers > 1 {
+    if work.properties.total_order && work.plan.reducers > 1 {
         work.plan.cuts = sampling::cuts(&work, &budget)?;
     }
     let uncut = work.plan.splits().filter(|split| split.cannot_be_cut()).max_by_key(|split| split.len());
     summary.largest_uncut = uncut.map(|split| (split.location().to_string(), split.len()));
-    summary.steps.push(clock.span(Step::Plan, None, 0, start, false));
+    summary.steps.push(clock.span(Activity::Plan, None, 0, start, false));
 
-    runner.run(work, &budget, ledger, summary)?;
+    runner.run(work, &budget, tracker, summary)?;
     consumed.iter().try_for_each(|part| part.location.remove(false))?;
     context.kept.map_or(Ok(()), |kept| kept.conclude(summary))
 }

@@ -9,7 +9,7 @@ use super::budget::Budget;
 use super::crash;
 use super::splits::{MapTask, Splits};
 use super::stage::PlannedStage;
-use super::summary::Step;
+use super::summary::Activity;
 use crate::api::Notice;
 use crate::format::SplitSpec;
 use crate::output::{Files, Outputs, Placement};
@@ -53,8 +53,8 @@ pub(super) fn cuts(work: &PlannedStage, budget: &Budget) -> Result<Vec<Vec<u8>>>
 fn map_samples(work: &PlannedStage, store: &Arc<Store>) -> Result<Vec<Run>> {
     let count = (SAMPLES_PER_REDUCER * work.plan.reducers as usize).clamp(*SAMPLES.start(), *SAMPLES.end());
     let total_bytes: u64 = work.plan.splits().map(SplitSpec::len).sum();
-    let mut collector = Collector::new(store, work.task(Step::Map, 0, 0, &[]), None);
-    let nowhere = Placement { named_folder: None, ..work.placement(Step::Map, 0, 1) };
+    let mut collector = Collector::new(store, work.task(Activity::Map, 0, 0, &[]), None);
+    let nowhere = Placement { named_folder: None, ..work.placement(Activity::Map, 0, 1) };
     let files = Files::new(&work.writing, nowhere);
     for tasks in work.plan.tasks.chunk_by(|one, next| one.source == next.source) {
         let specs: Vec<SplitSpec> = tasks.iter().flat_map(|task| task.splits.clone()).collect();
@@ -63,7 +63,7 @@ fn map_samples(work: &PlannedStage, store: &Arc<Store>) -> Result<Vec<Run>> {
             crate::format::split::samples(&specs, (share * count as f64).ceil() as usize, SAMPLE_BYTES);
         let input = MapTask { source: tasks[0].source, splits };
         let mut splits = Splits::new(&input, None, &work.reading, Arc::default()).past_failures();
-        let (mut task, mut outputs) = (work.task(Step::Map, 0, 0, &[]), Outputs::new(&files, 0, 0));
+        let (mut task, mut outputs) = (work.task(Activity::Map, 0, 0, &[]), Outputs::new(&files, 0, 0));
         crash::catch("the mapper", || {
             work.context.program.map(&mut task, &mut splits, Some(&mut collector), &mut outputs)
         })?;

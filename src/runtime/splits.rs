@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::crash;
 use crate::api::Task;
-use crate::format::{Follower, Reading, Split, SplitReport, SplitSpec, Start};
+use crate::format::{ReadOptions, RecordObserver, Split, SplitReport, SplitSpec, Start};
 
 /// One split, or several whole files.
 #[derive(Clone, Serialize, Deserialize)]
@@ -29,22 +29,22 @@ impl MapTask {
 pub(crate) struct Splits<'a> {
     task: &'a MapTask,
     known: Option<Start>,
-    reading: &'a Reading,
+    reading: &'a ReadOptions,
     progress: Arc<AtomicU64>,
     pub(super) reports: Vec<SplitReport>,
     /// Whether the task only serves to find the cuts of a total order.
     pub is_sample: bool,
-    pub follower: Option<Arc<dyn Follower>>,
+    pub observer: Option<Arc<dyn RecordObserver>>,
 }
 
 impl<'a> Splits<'a> {
     pub(super) fn new(
         task: &'a MapTask,
         known: Option<Start>,
-        reading: &'a Reading,
+        reading: &'a ReadOptions,
         progress: Arc<AtomicU64>,
     ) -> Self {
-        Self { task, known, reading, progress, reports: Vec::new(), is_sample: false, follower: None }
+        Self { task, known, reading, progress, reports: Vec::new(), is_sample: false, observer: None }
     }
 
     /// For samples, which may begin inside a record. A true fault is met again by the task that owns it.
@@ -69,11 +69,11 @@ impl<'a> Splits<'a> {
     /// Opens each split for `read`, with the settings of `task`. It must be called once.
     pub fn read(&mut self, task: &Task, mut read: impl FnMut(&mut Split) -> Result<()>) -> Result<()> {
         for spec in self.specs() {
-            if self.follower.as_ref().is_some_and(|follower| !follower.wants_more()) {
+            if self.observer.as_ref().is_some_and(|observer| !observer.wants_more()) {
                 break;
             }
             let mut split = Split::open(spec, self.known, self.reading, task.fork(), self.progress.clone())?;
-            split.follower = self.follower.clone();
+            split.observer = self.observer.clone();
             let outcome = crash::catch("the mapper", || Ok(read(&mut split)));
             let (report, outcome) =
                 split.finish(outcome.with_context(|| spec.location().to_string()).flatten());

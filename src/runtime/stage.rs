@@ -6,17 +6,17 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use super::budget::{Budget, Combines, Demand};
+use super::budget::{Budget, Combines, MemoryDemand};
 use super::checkpoint::KeptStage;
 use super::clock::Clock;
-use super::plan::Plan;
-use super::program::{Program, Shape};
+use super::plan::StagePlan;
+use super::program::{Program, StageProperties};
 use super::progress::{Phase, Progress};
-use super::summary::Step;
+use super::summary::Activity;
 use super::{crash, key};
 use crate::api::{Cancel, Config, Notifier, Task};
-use crate::format::{LongRecords, Reading, SplitSpec};
-use crate::output::{Placement, Writing};
+use crate::format::{LongRecords, ReadOptions, SplitSpec};
+use crate::output::{Placement, WriteOptions};
 use crate::shuffle::{Combining, Store};
 use crate::storage::Location;
 
@@ -43,10 +43,10 @@ pub(super) struct StageContext<'a> {
 /// All that a stage's tasks share.
 pub(super) struct PlannedStage<'a> {
     pub context: StageContext<'a>,
-    pub plan: Plan,
-    pub shape: Shape,
-    pub reading: Reading,
-    pub writing: Writing,
+    pub plan: StagePlan,
+    pub properties: StageProperties,
+    pub reading: ReadOptions,
+    pub writing: WriteOptions,
     pub combines: Combines,
     pub cancel: Cancel,
     /// Of this container, which other processes made.
@@ -56,11 +56,11 @@ pub(super) struct PlannedStage<'a> {
 impl<'a> PlannedStage<'a> {
     pub fn new(
         context: StageContext<'a>,
-        plan: Plan,
-        shape: Shape,
-        reading: Reading,
+        plan: StagePlan,
+        properties: StageProperties,
+        reading: ReadOptions,
     ) -> Result<(Self, Budget)> {
-        let writing = shape.writing(&plan.config)?;
+        let writing = properties.writing(&plan.config)?;
         let mut task = Task::new(plan.config.clone(), Cancel::default());
         let combiner = || if plan.reducers > 0 { context.program.combiner(&mut task) } else { Ok(None) };
         let combines = match crash::catch("the combiner", combiner)? {
@@ -72,7 +72,7 @@ impl<'a> PlannedStage<'a> {
         let mut work = Self {
             context,
             plan,
-            shape,
+            properties,
             reading,
             writing,
             combines,
@@ -86,17 +86,17 @@ impl<'a> PlannedStage<'a> {
     }
 
     pub fn store(&self, budget: &Budget) -> Arc<Store> {
-        let Plan { config, reducers, cuts, .. } = &self.plan;
+        let StagePlan { config, reducers, cuts, .. } = &self.plan;
         Store::new(config, budget.limits.clone(), *reducers, cuts.clone(), self.context.program.group_len())
     }
 
-    pub fn demand(&self) -> Demand<'_> {
-        let Self { plan, shape, writing, combines, .. } = self;
-        Demand { plan, shape, writing, combines: *combines, threads: self.context.threads }
+    pub fn demand(&self) -> MemoryDemand<'_> {
+        let Self { plan, properties, writing, combines, .. } = self;
+        MemoryDemand { plan, properties, writing, combines: *combines, threads: self.context.threads }
     }
 
     /// Tells the watchers that a phase begins, and gives the count of bytes that its tasks add to.
-    pub fn begin(&self, step: Step, total_bytes: u64) -> Arc<AtomicU64> {
+    pub fn begin(&self, step: Activity, total_bytes: u64) -> Arc<AtomicU64> {
         let StageContext { number: stage, stages, progress, .. } = self.context;
         let done = Arc::<AtomicU64>::default();
         let (began, done_bytes) = (Instant::now(), done.clone());
@@ -105,12 +105,12 @@ impl<'a> PlannedStage<'a> {
     }
 
     /// One attempt's own settings. A map task of one split has it among them.
-    pub fn task(&self, step: Step, number: u32, attempt: u32, splits: &[SplitSpec]) -> Task {
+    pub fn task(&self, step: Activity, number: u32, attempt: u32, splits: &[SplitSpec]) -> Task {
         let mut config = self.plan.config.clone();
         let job = config.text(key::JOB_ID).unwrap_or_default();
         let id = format!("{}_{}_{number:06}", job.trim_start_matches("job_"), letter(step));
         config.set(key::PARTITION, number);
-        config.set(key::IS_MAP, step == Step::Map);
+        config.set(key::IS_MAP, step == Activity::Map);
         config.set(key::TASK_ID, format!("task_{id}"));
         config.set(key::ATTEMPT_ID, format!("attempt_{id}_{}", self.earlier_attempts + attempt));
         if let [split] = splits {
@@ -121,21 +121,21 @@ impl<'a> PlannedStage<'a> {
         Task::new(config, self.cancel.clone()).with_notifier(self.context.notifier.clone())
     }
 
-    pub fn placement(&self, step: Step, number: u32, threads: usize) -> Placement {
-        let has_part = step == Step::Reduce || self.plan.reducers == 0;
+    pub fn placement(&self, step: Activity, number: u32, threads: usize) -> Placement {
+        let has_part = step == Activity::Reduce || self.plan.reducers == 0;
         Placement {
             part_folder: has_part.then(|| self.context.part_folder.clone()),
             named_folder: Some(self.context.staging.clone()),
-            suffix: match self.shape.has_plain_names {
+            suffix: match self.properties.has_plain_names {
                 true => format!("-{number:05}"),
                 false => format!("-{}-{number:05}", letter(step)),
             },
-            is_lazy: self.shape.is_lazy,
+            is_lazy: self.properties.is_lazy,
             threads,
         }
     }
 }
 
-fn letter(step: Step) -> char {
-    if step == Step::Map { 'm' } else { 'r' }
+fn letter(step: Activity) -> char {
+    if step == Activity::Map { 'm' } else { 'r' }
 }

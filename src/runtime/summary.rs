@@ -18,7 +18,7 @@ pub(crate) struct Summary {
     /// Of all stages together.
     pub counters: Counters,
     /// The files of the output, once it is published.
-    pub parts: Vec<Part>,
+    pub parts: Vec<PartSummary>,
 }
 
 impl Summary {
@@ -50,9 +50,9 @@ pub(crate) struct StageSummary {
     /// The earlier stages whose parts it read.
     pub read_stages: Vec<usize>,
     /// What the driver's thread did, step by step.
-    pub steps: Vec<Span>,
+    pub steps: Vec<TimeSpan>,
     /// What the workers did.
-    pub tasks: Vec<Span>,
+    pub tasks: Vec<TimeSpan>,
     pub partitions: Vec<PartitionSize>,
     /// The groups with the most records, as first key and records.
     pub largest_keys: Vec<(String, u64)>,
@@ -72,7 +72,7 @@ impl StageSummary {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Step {
+pub(crate) enum Activity {
     Plan,
     Map,
     Merge,
@@ -82,8 +82,8 @@ pub(crate) enum Step {
 
 /// A stretch of one thread's time, in seconds since the job began.
 #[derive(Clone, Serialize)]
-pub(crate) struct Span {
-    pub step: Step,
+pub(crate) struct TimeSpan {
+    pub step: Activity,
     /// The task's number, if the work was one task's.
     pub task: Option<u32>,
     pub worker: usize,
@@ -99,7 +99,7 @@ pub(crate) struct PartitionSize {
 }
 
 #[derive(Clone, Serialize)]
-pub(crate) struct Part {
+pub(crate) struct PartSummary {
     /// From the output folder.
     pub name: String,
     pub bytes: u64,

@@ -5,7 +5,6 @@ use std::sync::atomic::AtomicU64;
 
 use anyhow::{Result, anyhow};
 
-use super::batch::Batch;
 use super::block::BlockBuilder;
 use super::cursor::Watch;
 use super::groups::Groups;
@@ -13,6 +12,7 @@ use super::loose::{Listener, Record};
 use super::run::{Run, RunWriter};
 use super::run_list::RunList;
 use super::sort::{self, Entry, Sorter};
+use super::sort_buffer::SortBuffer;
 use super::store::Store;
 use super::table::{AnyTable, Fold, Table};
 use crate::api::{BadRecord, Counters, Task, counter};
@@ -37,7 +37,8 @@ pub(crate) enum Combining {
 }
 
 /// Reads the groups of one partition of a sorted batch, and pushes what stands for them, in any order.
-pub(crate) type SortedCombiner = Box<dyn FnMut(&mut Task, u32, &mut Groups, &mut Batch) -> Result<()> + Send>;
+pub(crate) type SortedCombiner =
+    Box<dyn FnMut(&mut Task, u32, &mut Groups, &mut SortBuffer) -> Result<()> + Send>;
 
 impl Combining {
     pub fn table(fold: impl Fold, exact: bool) -> Self {
@@ -47,9 +48,9 @@ impl Combining {
 
 /// One worker's way into the shuffle. Its buffers serve task after task.
 pub(crate) struct Collector {
-    batch: Batch,
+    batch: SortBuffer,
     /// What a combiner gives out.
-    spare: Batch,
+    spare: SortBuffer,
     partitions: u32,
     combining: Option<Combining>,
     /// Records that went into the table since it was empty.
@@ -86,7 +87,7 @@ impl Collector {
             hear(record)
         }));
         let combining = Some(Combining::Table { table, exact: true });
-        Self { batch: Batch::new(0), ..Self::new(&self.sink.store, self.sink.task.fork(), combining) }
+        Self { batch: SortBuffer::new(0), ..Self::new(&self.sink.store, self.sink.task.fork(), combining) }
     }
 
     /// Goes on to another task, with a combiner of the same kind. It must have been flushed.
@@ -225,19 +226,19 @@ impl Collector {
 }
 
 /// The batch that a mapper fills, and the one that its combiner fills.
-fn batches(batch_bytes: usize, combining: Option<&Combining>) -> (Batch, Batch) {
+fn batches(batch_bytes: usize, combining: Option<&Combining>) -> (SortBuffer, SortBuffer) {
     match combining {
-        None => (Batch::new(batch_bytes), Batch::new(0)),
-        Some(Combining::Sorted(_)) => (Batch::new(batch_bytes), Batch::new(batch_bytes)),
+        None => (SortBuffer::new(batch_bytes), SortBuffer::new(0)),
+        Some(Combining::Sorted(_)) => (SortBuffer::new(batch_bytes), SortBuffer::new(batch_bytes)),
         Some(Combining::Table { .. }) => {
-            (Batch::new(TABLE_BATCH_BYTES.min(batch_bytes)), Batch::new(batch_bytes))
+            (SortBuffer::new(TABLE_BATCH_BYTES.min(batch_bytes)), SortBuffer::new(batch_bytes))
         }
     }
 }
 
 impl Sink {
     /// Empties the batch into a run.
-    fn sort(&mut self, batch: &mut Batch) -> Result<()> {
+    fn sort(&mut self, batch: &mut SortBuffer) -> Result<()> {
         if batch.records() == 0 {
             return Ok(());
         }
@@ -257,8 +258,8 @@ impl Sink {
     /// What the combiner gives is sorted again, since nothing makes it keep its keys or their order.
     fn combine(
         &mut self,
-        batch: &mut Batch,
-        combined: &mut Batch,
+        batch: &mut SortBuffer,
+        combined: &mut SortBuffer,
         combine: &mut SortedCombiner,
     ) -> Result<()> {
         let entries = self.sorter.sort(batch, self.store.partitions, &self.store.cuts);
@@ -275,7 +276,7 @@ impl Sink {
 }
 
 fn blocks<'a>(
-    batch: &'a Batch,
+    batch: &'a SortBuffer,
     entries: &'a [Entry],
     block_bytes: usize,
 ) -> impl Iterator<Item = Result<Vec<u8>>> {

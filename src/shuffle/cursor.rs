@@ -8,7 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::block;
 use super::ranges::KeyRange;
-use super::run::{FRAME_HEADER_BYTES, Place, Run};
+use super::run::{FRAME_HEADER_BYTES, Run, RunStorage};
 use crate::api::Cancel;
 use crate::api::memory::prefetch;
 
@@ -161,11 +161,11 @@ impl<'a> Frames<'a> {
         let field = |header: &[u8], index: usize| u32::from_le_bytes(header.as_chunks().0[index]);
         let start = self.left.start + FRAME_HEADER_BYTES as u64;
         match &self.run.place {
-            Place::Memory(memory) => {
+            RunStorage::Memory(memory) => {
                 let len = field(&memory[self.left.start as usize..start as usize], 0) as usize;
                 *block = Cow::Borrowed(&memory[start as usize..][..len]);
             }
-            Place::Disk(file, extent) => {
+            RunStorage::Disk(file, extent) => {
                 let mut header = self.header.unwrap_or_default();
                 if self.header.is_none() {
                     file.read_exact_at(&mut header, extent.start + self.left.start)?;

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::batch::Batch;
 use super::block::{BLOCK_BYTES, BlockBuilder};
 use super::collector::{Collector, Combining};
 use super::groups::{GroupLen, Groups};
+use super::sort_buffer::SortBuffer;
 use super::table::AnyTable;
 use crate::api::Task;
 
@@ -20,7 +20,7 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    pub fn push_to(&self, batch: &mut Batch) {
+    pub fn push_to(&self, batch: &mut SortBuffer) {
         batch.push(self.partition, |out| out.extend(&self.key), |out| out.extend(&self.value));
     }
 
@@ -35,7 +35,7 @@ impl Record {
     }
 }
 
-fn records_of(batch: &Batch) -> impl Iterator<Item = Record> {
+fn records_of(batch: &SortBuffer) -> impl Iterator<Item = Record> {
     batch.spans().map(|span| Record {
         partition: span.partition,
         key: batch.bytes()[span.key()].to_vec(),
@@ -80,16 +80,16 @@ impl<'a> Groups<'a> {
 impl Combining {
     /// Runs the combiner once over all of `records`. Both they and the result are sorted.
     pub fn apply(self, task: &mut Task, records: &[Record]) -> Result<Vec<Record>> {
-        let mut out = Batch::new(0);
+        let mut out = SortBuffer::new(0);
         let mut combined = Vec::new();
-        let mut empty = |out: &mut Batch| {
+        let mut empty = |out: &mut SortBuffer| {
             combined.extend(records_of(out));
             out.clear();
             Ok(())
         };
         match self {
             Self::Table { mut table, .. } => {
-                let mut batch = Batch::new(0);
+                let mut batch = SortBuffer::new(0);
                 for records in records.chunks(TABLE_BATCH_RECORDS) {
                     records.iter().for_each(|record| record.push_to(&mut batch));
                     table.make_room(records.len(), usize::MAX);
@@ -120,7 +120,7 @@ impl<F: FnMut(Record) -> Result<()> + Send> AnyTable for Listener<F> {
         true
     }
 
-    fn absorb(&mut self, batch: &Batch) -> Result<()> {
+    fn absorb(&mut self, batch: &SortBuffer) -> Result<()> {
         records_of(batch).try_for_each(&mut self.0)
     }
 
@@ -128,7 +128,7 @@ impl<F: FnMut(Record) -> Result<()> + Send> AnyTable for Listener<F> {
         0
     }
 
-    fn drain(&mut self, _: &mut Batch, _: &mut dyn FnMut(&mut Batch) -> Result<()>) -> Result<()> {
+    fn drain(&mut self, _: &mut SortBuffer, _: &mut dyn FnMut(&mut SortBuffer) -> Result<()>) -> Result<()> {
         Ok(())
     }
 

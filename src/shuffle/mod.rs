@@ -1,12 +1,11 @@
 //! From the mappers' records to the reducers' groups. It sorts bytes, and knows no types.
 //!
-//! A map task emits into a [`Collector`], which combines and sorts a [`Batch`] at a time into a [`Run`]. Runs
+//! A map task emits into a [`Collector`], which combines and sorts a [`SortBuffer`] at a time into a [`Run`]. Runs
 //! stay in memory while the [`Store`] has room, and are spilled when it has none. A [`RunList`] keeps them in
 //! input order and few enough to merge at once. A reducer reads a partition of all of them as [`Groups`].
 //!
 //! Every sort and merge is stable, so equal keys come out in the order in which they went in.
 
-mod batch;
 mod block;
 mod collector;
 mod cursor;
@@ -19,11 +18,11 @@ mod ranges;
 mod run;
 mod run_list;
 mod sort;
+mod sort_buffer;
 mod store;
 mod table;
 mod transfer;
 
-pub(crate) use batch::Batch;
 pub(crate) use collector::{Collector, Combining};
 pub(crate) use cursor::Watch;
 #[cfg(feature = "sql")]
@@ -33,6 +32,7 @@ pub(crate) use loose::Record;
 pub(crate) use ranges::{KeyRange, Partition};
 pub(crate) use run::Run;
 pub(crate) use run_list::{Merged, Merging, RunList};
+pub(crate) use sort_buffer::SortBuffer;
 pub(crate) use store::{Limits, Store};
 pub(crate) use table::Fold;
 pub(crate) use transfer::{Extent, receive, send};

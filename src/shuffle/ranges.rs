@@ -9,7 +9,7 @@ use crossbeam_channel::bounded;
 use super::cursor::Watch;
 use super::groups::Groups;
 use super::merge::Merge;
-use super::run::{Place, Run, Sample};
+use super::run::{Run, RunStorage, Sample};
 use super::store::Store;
 use crate::api::Cancelled;
 
@@ -117,7 +117,7 @@ impl<'a> Partition<'a> {
     pub unsafe fn release(&self, ranges: &[KeyRange]) {
         let (Some(first), Some(last)) = (ranges.first(), ranges.last()) else { return };
         for (run, frames) in self.segments() {
-            if let Place::Memory(memory) = &run.place {
+            if let RunStorage::Memory(memory) = &run.place {
                 let end = last.until.map_or(frames.end, |key| run.last_frame_below(&frames, key));
                 let start = run.last_frame_below(&frames, first.from);
                 // SAFETY: these frames hold only keys below the ranges' end, which the caller is done with.

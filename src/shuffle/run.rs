@@ -23,7 +23,7 @@ const PREPARED_BYTES: usize = 256 << 10;
 const LONG_BLOCK_BYTES: usize = 1 << 20;
 
 pub(crate) struct Run {
-    pub(super) place: Place,
+    pub(super) place: RunStorage,
     segments: Vec<Segment>,
     samples: Vec<Sample>,
     pub(super) largest_block_bytes: usize,
@@ -32,7 +32,7 @@ pub(crate) struct Run {
     _memory: Reservation,
 }
 
-pub(super) enum Place {
+pub(super) enum RunStorage {
     Memory(Block),
     Disk(Arc<SpillFile>, Range<u64>),
 }
@@ -94,7 +94,7 @@ impl Run {
         let files = store.take_idle_files();
         for mut run in runs {
             // A hole for each run would wait for the disk far longer than closing does.
-            if let Place::Disk(_, extent) = &mut run.place {
+            if let RunStorage::Disk(_, extent) = &mut run.place {
                 extent.end = extent.start;
             }
         }
@@ -104,15 +104,15 @@ impl Run {
     /// What a merge must hold to read this run.
     pub(super) fn cursor_bytes(&self) -> usize {
         match self.place {
-            Place::Memory(_) => 0,
-            Place::Disk(..) => self.largest_block_bytes,
+            RunStorage::Memory(_) => 0,
+            RunStorage::Disk(..) => self.largest_block_bytes,
         }
     }
 }
 
 impl Drop for Run {
     fn drop(&mut self) {
-        if let Place::Disk(file, range) = &self.place
+        if let RunStorage::Disk(file, range) = &self.place
             && !range.is_empty()
         {
             file.discard(range.clone());
@@ -257,13 +257,13 @@ impl<'s> RunWriter<'s> {
             Target::Memory(memory, _most) => {
                 // The system may use huge pages unasked.
                 let touched = (self.len as usize).next_multiple_of(HUGE_PAGE_BYTES).min(memory.len());
-                (Place::Memory(memory), self.store.reserve(touched + index_bytes))
+                (RunStorage::Memory(memory), self.store.reserve(touched + index_bytes))
             }
             Target::Disk(Tail { file, end: start }, _) => {
                 let end = start + self.len;
                 let records = self.segments.iter().map(|segment| segment.records).sum();
                 self.store.return_file(Tail { file: file.clone(), end }, self.len, records);
-                (Place::Disk(file, start..end), self.store.reserve(index_bytes))
+                (RunStorage::Disk(file, start..end), self.store.reserve(index_bytes))
             }
         };
         Ok(Run {

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::batch::Batch;
+use super::sort_buffer::SortBuffer;
 use crate::api::memory::prefetch;
 
 pub(super) const SORT_BYTES_PER_RECORD: usize = 2 * size_of::<Entry>();
@@ -65,7 +65,7 @@ pub(super) struct Sorter {
 
 impl Sorter {
     /// With `cuts`, a key's partition is the number of cuts that are not above it, whatever the batch says.
-    pub fn sort(&mut self, batch: &Batch, partitions: u32, cuts: &[Vec<u8>]) -> &[Entry] {
+    pub fn sort(&mut self, batch: &SortBuffer, partitions: u32, cuts: &[Vec<u8>]) -> &[Entry] {
         self.entries.clear();
         self.entries.reserve_exact(batch.records());
         self.entries.extend(batch.spans().map(|span| Entry {
@@ -89,7 +89,7 @@ impl Sorter {
         &self.entries
     }
 
-    fn sort_stretch(&mut self, batch: &Batch, stretch: Range<usize>, depth: usize) {
+    fn sort_stretch(&mut self, batch: &SortBuffer, stretch: Range<usize>, depth: usize) {
         if stretch.len() <= INSERTION_SORT_MAX {
             return self.sort_few(batch, stretch, depth);
         }
@@ -107,7 +107,7 @@ impl Sorter {
     /// A counting sort into buckets. Small neighbours are then finished together, in one pass.
     fn deal(
         &mut self,
-        batch: &Batch,
+        batch: &SortBuffer,
         stretch: Range<usize>,
         depth: usize,
         buckets: usize,
@@ -140,7 +140,7 @@ impl Sorter {
     }
 
     /// Sorts a stretch in which no entry is far from its place. Partitions are in order already.
-    fn sort_few(&mut self, batch: &Batch, stretch: Range<usize>, depth: usize) {
+    fn sort_few(&mut self, batch: &SortBuffer, stretch: Range<usize>, depth: usize) {
         let entries = &mut self.entries[stretch.clone()];
         let mut ties = false;
         for index in 1..entries.len() {
@@ -166,7 +166,7 @@ impl Sorter {
     }
 
     /// Marks a stretch of one prefix as one key, or queues it again with the keys' next bytes.
-    fn break_tie(&mut self, batch: &Batch, stretch: Range<usize>, depth: usize) {
+    fn break_tie(&mut self, batch: &SortBuffer, stretch: Range<usize>, depth: usize) {
         let entries = &mut self.entries[stretch.clone()];
         if !goes_on(entries[0].prefix) {
             return entries[1..].iter_mut().for_each(|entry| entry.tag |= 1);
@@ -182,7 +182,7 @@ impl Sorter {
         self.pending.push((stretch, depth));
     }
 
-    fn cut(&mut self, batch: &Batch, cuts: &[Vec<u8>]) {
+    fn cut(&mut self, batch: &SortBuffer, cuts: &[Vec<u8>]) {
         let key = |entry: &Entry| &batch.bytes()[batch.span(entry.start as usize).key()];
         let mut rest = self.entries.as_mut_slice();
         for (number, cut) in cuts.iter().enumerate().rev() {
@@ -203,7 +203,7 @@ pub(super) struct Sorted<'a> {
 
 /// The records in the order of `entries`.
 #[inline]
-pub(super) fn records<'a>(batch: &'a Batch, entries: &'a [Entry]) -> impl Iterator<Item = Sorted<'a>> {
+pub(super) fn records<'a>(batch: &'a SortBuffer, entries: &'a [Entry]) -> impl Iterator<Item = Sorted<'a>> {
     entries.iter().enumerate().map(|(index, entry)| {
         if let Some(later) = entries.get(index + LOOK_AHEAD) {
             let record = batch.bytes().as_ptr().wrapping_add(later.start as usize);
@@ -238,7 +238,7 @@ mod tests {
                     (rng.u32(..partitions), key, number.to_be_bytes().to_vec())
                 })
                 .collect();
-            let mut batch = Batch::new(0);
+            let mut batch = SortBuffer::new(0);
             for (partition, key, value) in &expected {
                 batch.push(*partition, |out| out.extend(key), |out| out.extend(value));
             }

@@ -9,8 +9,8 @@ use std::num::NonZeroU64;
 use anyhow::Result;
 use foldhash::fast::RandomState;
 
-use super::batch::{Batch, Span};
 use super::sort::padded;
+use super::sort_buffer::{SortBuffer, Span};
 use crate::api::memory::{huge_vec, prefetch};
 use crate::api::{Task, append};
 
@@ -53,12 +53,16 @@ pub(crate) trait AnyTable: Send {
     fn make_room(&mut self, records: usize, limit_bytes: usize) -> bool;
 
     /// There must be room.
-    fn absorb(&mut self, batch: &Batch) -> Result<()>;
+    fn absorb(&mut self, batch: &SortBuffer) -> Result<()>;
 
     fn keys(&self) -> usize;
 
     /// Empties the table into `out`, and calls `flush` whenever that is full.
-    fn drain(&mut self, out: &mut Batch, flush: &mut dyn FnMut(&mut Batch) -> Result<()>) -> Result<()>;
+    fn drain(
+        &mut self,
+        out: &mut SortBuffer,
+        flush: &mut dyn FnMut(&mut SortBuffer) -> Result<()>,
+    ) -> Result<()>;
 
     /// Frees the slots of an empty table.
     fn shrink(&mut self) {}
@@ -136,7 +140,7 @@ impl<F: Fold> Table<F> {
 
     /// Adds a record whose key is short and in the slot at `home`, as most are. False of any other.
     #[inline(always)]
-    fn add_at_home(&mut self, name: Name, home: usize, batch: &Batch, span: Span) -> Result<bool> {
+    fn add_at_home(&mut self, name: Name, home: usize, batch: &SortBuffer, span: Span) -> Result<bool> {
         match &mut self.slots[home] {
             // The name of a long key is never that in its slot, which has a place.
             Some(Slot { name: held, state }) if *held == name => {
@@ -148,7 +152,13 @@ impl<F: Fold> Table<F> {
     }
 
     #[inline(never)]
-    fn add_elsewhere(&mut self, name: Name, mut index: usize, batch: &Batch, start: usize) -> Result<()> {
+    fn add_elsewhere(
+        &mut self,
+        name: Name,
+        mut index: usize,
+        batch: &SortBuffer,
+        start: usize,
+    ) -> Result<()> {
         let span = batch.span(start);
         let (key, value) = (&batch.bytes()[span.key()], &batch.bytes()[span.value()]);
         let mask = self.slots.len() - 1;
@@ -169,7 +179,7 @@ impl<F: Fold> Table<F> {
     }
 
     #[inline(never)]
-    fn absorb_cached(&mut self, batch: &Batch) -> Result<()> {
+    fn absorb_cached(&mut self, batch: &SortBuffer) -> Result<()> {
         for span in batch.spans() {
             let name = self.name(batch.bytes(), span);
             let home = self.home(&name);
@@ -182,7 +192,7 @@ impl<F: Fold> Table<F> {
 
     /// Records that are not at home wait until the others are done, while the next slots are fetched. No key
     /// moves meanwhile, so all of a key's records wait or none, and they keep their order.
-    fn absorb_fetched(&mut self, batch: &Batch, probes: &mut Vec<Probe>) -> Result<()> {
+    fn absorb_fetched(&mut self, batch: &SortBuffer, probes: &mut Vec<Probe>) -> Result<()> {
         probes.clear();
         probes.extend(batch.spans().map(|span| {
             let name = self.name(batch.bytes(), span);
@@ -290,7 +300,7 @@ impl<F: Fold> AnyTable for Table<F> {
         self.keys == 0 || (4 * keys <= 3 * slots && fits(slots))
     }
 
-    fn absorb(&mut self, batch: &Batch) -> Result<()> {
+    fn absorb(&mut self, batch: &SortBuffer) -> Result<()> {
         if (1..=CACHED_KEYS).contains(&self.keys) {
             return self.absorb_cached(batch);
         }
@@ -304,7 +314,11 @@ impl<F: Fold> AnyTable for Table<F> {
         self.keys
     }
 
-    fn drain(&mut self, out: &mut Batch, flush: &mut dyn FnMut(&mut Batch) -> Result<()>) -> Result<()> {
+    fn drain(
+        &mut self,
+        out: &mut SortBuffer,
+        flush: &mut dyn FnMut(&mut SortBuffer) -> Result<()>,
+    ) -> Result<()> {
         for Slot { name, state } in self.slots.iter_mut().filter_map(Option::take) {
             let inline = (u128::from(name.high.get()) << 64 | u128::from(name.low)).to_le_bytes();
             let key = match name.is_long() {

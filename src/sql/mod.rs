@@ -35,8 +35,8 @@ use crate::runtime::{Job, Stage, yarn};
 use bind::TablePaths;
 pub(crate) use bind::{FOLDER, PARAMETER, TABLE, key_for};
 pub(crate) use help::function_list;
-pub(crate) use parse::{Answer, MOST_QUERY_BYTES};
-use parse::{Question, Statement, Tokens, refuse};
+pub(crate) use parse::{MOST_QUERY_BYTES, QueryMode};
+use parse::{QueryStatement, Statement, Tokens, refuse};
 use run::Pass;
 use table::Catalog;
 
@@ -58,14 +58,14 @@ const STACK_BYTES_PER_BYTE: usize = 16 << 10;
 const MOST_STACK_BYTES: usize = 256 << 20;
 
 /// What each statement that has a result asks for. Nothing if they cannot be parsed, which the job will tell.
-pub(crate) fn answers(query: &str) -> Vec<Answer> {
+pub(crate) fn answers(query: &str) -> Vec<QueryMode> {
     let list = |query: &str| {
         Ok(questions(&parse::parse(&Tokens::new(query)?)?).map(|question| question.answer).collect())
     };
     with_deep_stack(query, list).unwrap_or_default()
 }
 
-fn questions(statements: &[Statement]) -> impl Iterator<Item = &Question> {
+fn questions(statements: &[Statement]) -> impl Iterator<Item = &QueryStatement> {
     statements.iter().filter_map(|statement| {
         if let Statement::Question(question) = statement { Some(question) } else { None }
     })
@@ -119,13 +119,13 @@ fn job_of(query: &str, config: &Config) -> Result<Job> {
     let (passes, of_plan) = catalog.settle(|catalog| {
         // All are bound, so that a mistake in a later one is found before any work.
         let plan = bind::bind(&statements, &tokens, catalog, &mut paths, config)?.swap_remove(number);
-        if question.answer == Answer::Describe {
+        if question.answer == QueryMode::Describe {
             return Ok((vec![explain::describe(&plan)?], vec![]));
         }
         let (plan, warnings) = optimise::optimise(&plan);
         let passes = compile::compile(&plan, config)?;
         Ok((
-            if question.answer == Answer::Explain { vec![explain::explain(&passes)?] } else { passes },
+            if question.answer == QueryMode::Explain { vec![explain::explain(&passes)?] } else { passes },
             warnings,
         ))
     })?;
@@ -146,7 +146,7 @@ fn job_of(query: &str, config: &Config) -> Result<Job> {
     // The first statement's job has given the binder's warnings about all.
     let warnings = session::end(&mut notes).into_iter().filter(|_| number == 0).chain(of_plan).collect();
     // A plan or a list of columns is known by now, and needs no cluster to be printed.
-    if question.answer != Answer::Rows {
+    if question.answer != QueryMode::Rows {
         yarn::decline(&mut notes);
     }
     Ok(Job { stages, replans, notes, warnings, scratch: catalog.scratch.into() })

@@ -15,8 +15,8 @@ use anyhow::{Context, Result, ensure};
 
 use super::file_system::{FileSystem, NamelessFile};
 use super::local::LocalFs;
-use super::named::Named;
-use super::{FileSink, Mapping, Quotas, Status, stand_in};
+use super::named::WithLocation;
+use super::{FileSink, MappedFile, Quotas, Status, stand_in};
 
 /// How much of a name goes into its hidden sibling's, which must fit in 255 bytes.
 const NAME_PREFIX_BYTES: usize = 200;
@@ -169,7 +169,7 @@ impl Location {
     /// past the end.
     pub fn open_ahead(&self, expected: Range<u64>) -> Result<Box<dyn Read + Send>> {
         let inner = self.system().open_ahead(&self.path, expected);
-        Ok(Box::new(Named {
+        Ok(Box::new(WithLocation {
             inner: inner.with_context(|| format!("cannot open {self}"))?,
             location: self.clone(),
         }))
@@ -197,26 +197,26 @@ impl Location {
     }
 
     /// The whole file as memory, or `None` if it must be read with `open`: it is remote, empty or a pipe.
-    pub fn map(&self) -> Result<Option<Mapping>> {
-        Mapping::new(self)
+    pub fn map(&self) -> Result<Option<MappedFile>> {
+        MappedFile::new(self)
     }
 
     /// A new file. It must not exist, and its folder must.
     pub fn create(&self) -> Result<Box<dyn FileSink>> {
         let inner = self.change("create", |system| system.create(&self.path))?;
-        Ok(Box::new(Named { inner, location: self.clone() }))
+        Ok(Box::new(WithLocation { inner, location: self.clone() }))
     }
 
     /// On S3: a file that takes the place of any other when it is closed.
     pub fn replace(&self) -> Result<Box<dyn FileSink>> {
         let inner = self.change("create", |system| system.replace(&self.path))?;
-        Ok(Box::new(Named { inner, location: self.clone() }))
+        Ok(Box::new(WithLocation { inner, location: self.clone() }))
     }
 
     /// An existing file or pipe, to write at its end.
     pub fn append(&self) -> Result<Box<dyn FileSink>> {
         let inner = self.change_contents("append to", |system| system.append(&self.path))?;
-        Ok(Box::new(Named { inner, location: self.clone() }))
+        Ok(Box::new(WithLocation { inner, location: self.clone() }))
     }
 
     /// Creates a new file that holds `bytes`.

@@ -1,7 +1,7 @@
 //! A local file as a slice of bytes.
 //!
 //! If the file is cut meanwhile, the lost bytes read as zeros. So nothing that was made of the bytes may be
-//! trusted, errors included, until [`Mapping::check`] has passed.
+//! trusted, errors included, until [`MappedFile::check`] has passed.
 
 use std::fs::File;
 use std::ops::Range;
@@ -14,13 +14,13 @@ use super::{Location, Status};
 use crate::os;
 
 /// A whole file, mapped. It holds no file descriptor.
-pub(crate) struct Mapping {
+pub(crate) struct MappedFile {
     watch: Watch,
     pages: Mmap,
     file: Status,
 }
 
-impl Mapping {
+impl MappedFile {
     pub(super) fn new(location: &Location) -> Result<Option<Self>> {
         // A mapping needs a handler for SIGBUS, and address space that the budget does not count.
         if !os::owns_process() || os::limits_mappings() {
@@ -78,14 +78,14 @@ mod tests {
 
     const FILE_BYTES: usize = 300_000;
 
-    fn mapped() -> (tempfile::NamedTempFile, Mapping) {
+    fn mapped() -> (tempfile::NamedTempFile, MappedFile) {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, vec![1; FILE_BYTES]).unwrap();
         let mapping = Location::local(&file).map().unwrap().unwrap();
         (file, mapping)
     }
 
-    fn sum(mapping: &Mapping) -> usize {
+    fn sum(mapping: &MappedFile) -> usize {
         mapping.bytes().iter().map(|&byte| usize::from(byte)).sum()
     }
 

@@ -38,7 +38,7 @@ pub(crate) use glob::{glob, is_pattern, split_at_commas};
 pub(crate) use inputs::{MissingInput, RECURSIVE, list_inputs};
 pub(crate) use location::{Location, is_hidden};
 pub(crate) use locked::{Claimed, LockedFolder};
-pub(crate) use mapping::Mapping;
+pub(crate) use mapping::MappedFile;
 #[cfg(test)]
 pub(crate) use memory::Fault;
 pub(crate) use memory::MemoryFs;

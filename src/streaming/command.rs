@@ -15,7 +15,7 @@ use rustix::fs::{Access, access};
 use super::keys::EXIT_IS_FAILURE;
 use super::{class, environment};
 use crate::api::{Config, usage};
-use crate::runtime::child::Ending;
+use crate::runtime::child::Termination;
 use crate::storage::Location;
 
 /// What Linux reads of a `#!` line.
@@ -83,11 +83,11 @@ impl Command {
     }
 
     /// Why the command may have failed with nothing on its stderr.
-    pub fn silent_hint(&self, ending: &Ending) -> Option<String> {
+    pub fn silent_hint(&self, ending: &Termination) -> Option<String> {
         let is_grep =
             |word: &str| word.rsplit('/').next().is_some_and(|name| name.ends_with("grep") || name == "rg");
         let greps = self.words.iter().flat_map(|word| word.split([' ', '|', ';'])).any(is_grep);
-        (greps && matches!(ending, Ending::Exited(status) if status.code() == Some(1))).then(|| {
+        (greps && matches!(ending, Termination::Exited(status) if status.code() == Some(1))).then(|| {
             format!(
                 "grep exits with 1 when it finds no match. To allow that, give -D {}=false.",
                 EXIT_IS_FAILURE.name

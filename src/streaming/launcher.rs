@@ -7,10 +7,10 @@ use anyhow::Result;
 use super::command::Command;
 use super::keys::EXIT_IS_FAILURE;
 use super::rerun;
-use super::workplace::Workplace;
+use super::workplace::WorkingDirectory;
 use crate::api::{Config, Task};
 use crate::format::SplitSpec;
-use crate::runtime::child::{Attempt, Ending, Sink, Stderr, Stdin, Supervisor};
+use crate::runtime::child::{Attempt, OutputHandler, Stderr, Stdin, Supervisor, Termination};
 
 /// What a command reads.
 #[derive(Clone, Copy)]
@@ -30,7 +30,7 @@ impl<'a> Input<'a> {
 pub(super) struct Launcher {
     /// Dropped before the folders that a daemon may be writing to.
     supervisor: Supervisor,
-    workplace: Workplace,
+    workplace: WorkingDirectory,
     exit_is_failure: bool,
 }
 
@@ -39,7 +39,7 @@ impl Launcher {
     pub fn new(config: &Config, commands: &mut [&mut Command], record_bytes: usize) -> Result<Self> {
         Ok(Self {
             exit_is_failure: config.read(&EXIT_IS_FAILURE)?,
-            workplace: Workplace::new(config, commands)?,
+            workplace: WorkingDirectory::new(config, commands)?,
             supervisor: Supervisor::new(config, record_bytes)?,
         })
     }
@@ -50,12 +50,12 @@ impl Launcher {
         command: &Command,
         input: Input,
         task: &mut Task,
-        sink: &mut Sink,
+        sink: &mut OutputHandler,
         feed: impl FnOnce(&mut Stdin) -> Result<()>,
     ) -> Result<()> {
         let (folder, _removed_last) = self.workplace.enter()?;
         let config = task.config().clone();
-        let advise = |started: &process::Command, ending: &Ending, log: &Stderr| {
+        let advise = |started: &process::Command, ending: &Termination, log: &Stderr| {
             let hint = command.hint(started).or_else(|| match log.tail().last() {
                 Some(complaint) => self.workplace.hint(&complaint),
                 None => command.silent_hint(ending),

@@ -17,14 +17,14 @@ use super::part::Part;
 use super::partitioner::Partitioner;
 use super::role::Roles;
 use super::side_files;
-use super::source::Source;
+use super::source::RecordFeed;
 use crate::api::{Config, Size, Task, append};
-use crate::format::{Reading, SPLIT_MAX, SplitSpec};
+use crate::format::{ReadOptions, SPLIT_MAX, SplitSpec};
 use crate::output::Outputs;
 use crate::runtime::child::keys::needs;
 use crate::runtime::child::{Failed, PIPE_BYTES, Stdin};
-use crate::runtime::{Inspector, Job, Program, Ranges, Shape, Splits, key};
-use crate::shuffle::{Batch, Collector, Combining, GroupLen, Groups};
+use crate::runtime::{Inspector, Job, Program, Ranges, Splits, StageProperties, key};
+use crate::shuffle::{Collector, Combining, GroupLen, Groups, SortBuffer};
 
 /// What `mr` holds for one running command: a block for its stdin, and what it has read of stdout and stderr.
 const COMMAND_BYTES: usize = 3 * PIPE_BYTES;
@@ -37,7 +37,7 @@ pub(super) fn job(config: &Config) -> Result<Job> {
 
 struct Streaming {
     roles: Roles,
-    source: Source,
+    source: RecordFeed,
     map_output: Decoder,
     partitioner: Partitioner,
     order: Order,
@@ -52,7 +52,7 @@ impl Streaming {
     fn new(config: &Config) -> Result<Self> {
         class::refuse_unknown(config)?;
         let mut roles = Roles::new(config)?;
-        let source = Source::new(config)?;
+        let source = RecordFeed::new(config)?;
         let map_output = Decoder::new(config, &MAP_OUTPUT, &MAP_OUTPUT_SEPARATOR, &MAP_KEY_FIELDS)?;
         let reduce_output =
             Decoder::new(config, &REDUCE_OUTPUT, &REDUCE_OUTPUT_SEPARATOR, &REDUCE_KEY_FIELDS)?;
@@ -63,7 +63,7 @@ impl Streaming {
             (_, None) => map_output.protocol,
         };
         let budget_bytes = config.get::<Size>(key::MEMORY)?.map_or(usize::MAX, |size| size.0 as usize);
-        let record_bytes = Reading::new(config, budget_bytes)?.record_bytes();
+        let record_bytes = ReadOptions::new(config, budget_bytes)?.record_bytes();
         Ok(Self {
             partitioner: Partitioner::new(config)?,
             order: Order::new(config)?,
@@ -115,7 +115,7 @@ impl Streaming {
         task: &mut Task,
         partition: u32,
         groups: &mut Groups,
-        combined: &mut Batch,
+        combined: &mut SortBuffer,
     ) -> Result<()> {
         let file = task.config().raw(key::INPUT_FILE).unwrap_or_default();
         let input = format!("partition {partition} of map task {}, which read {file}", task_number(task));
@@ -170,10 +170,10 @@ impl Streaming {
 
 /// Shared, since a combiner outlives the call that makes it.
 impl Program for Arc<Streaming> {
-    fn shape(&self, config: &Config) -> Result<Shape> {
+    fn properties(&self, config: &Config) -> Result<StageProperties> {
         let Roles { mapper, combiner, reducer, .. } = &self.roles;
         let map_commands = mapper.iter().chain(combiner).count();
-        Ok(Shape {
+        Ok(StageProperties {
             is_stateless: reducer.is_none(),
             packs: false,
             combined_split_bytes: self
@@ -186,7 +186,7 @@ impl Program for Arc<Streaming> {
             is_lazy: self.part.is_lazy,
             map: needs(config, &MAP_ATTEMPTS, &MAP_MEMORY, map_commands * COMMAND_BYTES)?,
             reduce: needs(config, &REDUCE_ATTEMPTS, &REDUCE_MEMORY, reducer.iter().count() * COMMAND_BYTES)?,
-            ..Shape::default()
+            ..StageProperties::default()
         })
     }
 

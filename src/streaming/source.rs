@@ -36,7 +36,7 @@ const FORMATS: [(&str, Format); 7] = [
     ("SequenceFileAsBinaryInputFormat", Format::SequenceAsBinary),
 ];
 
-pub(super) struct Source {
+pub(super) struct RecordFeed {
     format: Format,
     lines_per_map: NonZeroU64,
     key_value_separator: Finder<'static>,
@@ -44,7 +44,7 @@ pub(super) struct Source {
     encoder: Encoder,
 }
 
-impl Source {
+impl RecordFeed {
     pub fn new(config: &Config) -> Result<Self> {
         let format = class::choose("-inputformat", &config.read::<String>(&INPUT_FORMAT)?, &FORMATS)?;
         let encoder = Encoder::new(config, &MAP_INPUT, &MAP_INPUT_SEPARATOR)?;

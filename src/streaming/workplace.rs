@@ -21,13 +21,13 @@ const MOST_LENT_FILES: usize = 256;
 const MOST_COPIED_BYTES: u64 = 4 << 20;
 const EXECUTABLE: u32 = 0o111;
 
-pub(super) enum Workplace {
+pub(super) enum WorkingDirectory {
     Local(Shipped),
     /// A container's own folder, in which Hadoop has put the shipped files.
     Container(PathBuf),
 }
 
-impl Workplace {
+impl WorkingDirectory {
     /// Lays out the job's files, and refuses a command that cannot run among them.
     pub fn new(config: &Config, commands: &mut [&mut Command]) -> Result<Self> {
         let launch = env::current_dir().context("cannot find the current folder")?;

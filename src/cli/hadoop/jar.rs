@@ -79,7 +79,7 @@ pub(super) fn run(caller: &Caller, args: &[String]) -> Result<()> {
     };
     if class == STREAMING_CLASS {
         // A glob may have given the jars of its sources and tests too.
-        return stand_in(caller, recognise(args).unwrap_or(Program::Streaming(rest)), options);
+        return stand_in(caller, recognise(args).unwrap_or(MainProgram::Streaming(rest)), options);
     }
     let is_examples = jar.has_class(EXAMPLES_CLASS);
     let call = Call {
@@ -116,10 +116,10 @@ fn notice(reason: impl std::fmt::Display, args: &[String]) {
     }
 }
 
-fn stand_in(caller: &Caller, program: Program, options: &[String]) -> Result<()> {
+fn stand_in(caller: &Caller, program: MainProgram, options: &[String]) -> Result<()> {
     match program {
-        Program::Streaming(args) => forward(caller, &["streaming"], &[options, args].concat()),
-        Program::WordCount(args) => forward(caller, &["run", "wordcount"], &[options, args].concat())
+        MainProgram::Streaming(args) => forward(caller, &["streaming"], &[options, args].concat()),
+        MainProgram::WordCount(args) => forward(caller, &["run", "wordcount"], &[options, args].concat())
             .map_err(|error| {
                 if error.is::<MissingInput>() || error.is::<OutputExists>() {
                     exit::explain(&error);
@@ -132,12 +132,12 @@ fn stand_in(caller: &Caller, program: Program, options: &[String]) -> Result<()>
 
 /// What a jar stands for, with its arguments.
 #[derive(Debug, PartialEq)]
-enum Program<'a> {
+enum MainProgram<'a> {
     Streaming(&'a [String]),
     WordCount(&'a [String]),
 }
 
-fn recognise(args: &[String]) -> Result<Program<'_>> {
+fn recognise(args: &[String]) -> Result<MainProgram<'_>> {
     let Some(first) = args.first() else { return Err(usage!("no jar was named. {RUNNABLE}")) };
     // A shell's glob or `find` may give no jar, an empty word, or several jars.
     let further = args[1..].iter().take_while(|arg| arg.ends_with(".jar") && !arg.starts_with('-')).count();
@@ -149,11 +149,11 @@ fn recognise(args: &[String]) -> Result<Program<'_>> {
     };
     match rest.first().map(String::as_str) {
         Some("wordcount" | "org.apache.hadoop.examples.WordCount") if may_be("example") => {
-            Ok(Program::WordCount(&rest[1..]))
+            Ok(MainProgram::WordCount(&rest[1..]))
         }
-        Some(STREAMING_CLASS) => Ok(Program::Streaming(&rest[1..])),
+        Some(STREAMING_CLASS) => Ok(MainProgram::Streaming(&rest[1..])),
         word if may_be("streaming") && word.is_none_or(|word| word.starts_with('-')) => {
-            Ok(Program::Streaming(rest))
+            Ok(MainProgram::Streaming(rest))
         }
         Some(word) if !word.starts_with('-') => Err(usage!("cannot run {word} of {first}: {RUNNABLE}")),
         _ => Err(usage!("cannot run {first}: {RUNNABLE}")),
@@ -181,14 +181,14 @@ mod tests {
             "all.jar org.apache.hadoop.streaming.HadoopStreaming",
         ] {
             let args = [words(jar), flags.clone()].concat();
-            assert_eq!(recognise(&args).unwrap(), Program::Streaming(&flags), "{jar}");
+            assert_eq!(recognise(&args).unwrap(), MainProgram::Streaming(&flags), "{jar}");
         }
     }
 
     #[test]
     fn of_other_jars_only_the_examples_wordcount_runs() {
         let args = words("hadoop-mapreduce-examples-3.3.6.jar wordcount in out");
-        assert_eq!(recognise(&args).unwrap(), Program::WordCount(&args[2..]));
+        assert_eq!(recognise(&args).unwrap(), MainProgram::WordCount(&args[2..]));
         for line in [
             "",
             "mine.jar wordcount a b",

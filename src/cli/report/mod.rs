@@ -15,7 +15,7 @@ pub(super) use self::page::Page;
 use self::secrets::Secrets;
 use super::{console, watch};
 use crate::api::Counters;
-use crate::runtime::{Part, PartitionSize, Span, StageSummary, Step, Summary, key};
+use crate::runtime::{Activity, PartSummary, PartitionSize, StageSummary, Summary, TimeSpan, key};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
@@ -24,7 +24,7 @@ pub(super) struct Report<'a> {
     job: Option<String>,
     id: Option<String>,
     output: Option<String>,
-    parts: &'a [Part],
+    parts: &'a [PartSummary],
     seconds: f64,
     threads: usize,
     memory_budget_bytes: usize,
@@ -44,7 +44,7 @@ struct Stage<'a> {
     #[serde(flatten)]
     timing: Timing,
     steps: Vec<TimedStep>,
-    tasks: &'a [Span],
+    tasks: &'a [TimeSpan],
     counters: Groups,
     spilled_bytes: u64,
     partitions: &'a [PartitionSize],
@@ -53,7 +53,7 @@ struct Stage<'a> {
 
 #[derive(Serialize)]
 struct TimedStep {
-    step: Step,
+    step: Activity,
     #[serde(flatten)]
     timing: Timing,
 }
@@ -100,7 +100,7 @@ impl<'a> Report<'a> {
 
 impl<'a> Stage<'a> {
     fn new(stage: &'a StageSummary, secrets: &Secrets) -> Self {
-        let timed = |span: &Span| TimedStep { step: span.step, timing: Timing::of([span], &stage.tasks) };
+        let timed = |span: &TimeSpan| TimedStep { step: span.step, timing: Timing::of([span], &stage.tasks) };
         let large = |(key, records): &(String, u64)| LargeKey { key: secrets.mask(key), records: *records };
         Self {
             name: secrets.mask(&stage.name),
@@ -127,7 +127,7 @@ fn groups(counters: &Counters, secrets: &Secrets) -> Groups {
 }
 
 impl Timing {
-    fn of<'a>(steps: impl IntoIterator<Item = &'a Span>, tasks: &[Span]) -> Self {
+    fn of<'a>(steps: impl IntoIterator<Item = &'a TimeSpan>, tasks: &[TimeSpan]) -> Self {
         let (mut seconds, mut serial_seconds) = (0.0, 0.0);
         for step in steps {
             seconds += step.end - step.start;

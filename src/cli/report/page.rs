@@ -11,7 +11,7 @@ use minijinja::{Environment, context};
 use super::{Report, Secrets};
 use crate::api::{Config, counter, usage};
 use crate::cli::{counter_log, whole_file};
-use crate::runtime::{Span, StageSummary, Step, Summary};
+use crate::runtime::{Activity, StageSummary, Summary, TimeSpan};
 use crate::storage::{Location, list_inputs};
 
 /// The file that the page goes to.
@@ -72,18 +72,18 @@ impl Page {
 fn legend(summary: &Summary) -> Vec<&'static str> {
     let spans = || summary.stages.iter().flat_map(|stage| stage.steps.iter().chain(&stage.tasks));
     let steps = [
-        (Step::Plan, "plan"),
-        (Step::Map, "map"),
-        (Step::Merge, "merge"),
-        (Step::Reduce, "reduce"),
-        (Step::Commit, "commit"),
+        (Activity::Plan, "plan"),
+        (Activity::Map, "map"),
+        (Activity::Merge, "merge"),
+        (Activity::Reduce, "reduce"),
+        (Activity::Commit, "commit"),
     ];
     let used = steps.into_iter().filter(|(step, _)| spans().any(|span| span.step == *step && !span.failed));
     used.map(|(_, name)| name).chain(spans().any(|span| span.failed).then_some("failed")).collect()
 }
 
 /// The tasks of each worker.
-fn lanes(summary: &Summary) -> Vec<Vec<&Span>> {
+fn lanes(summary: &Summary) -> Vec<Vec<&TimeSpan>> {
     let mut lanes = BTreeMap::<_, Vec<_>>::new();
     for task in summary.stages.iter().flat_map(|stage| &stage.tasks) {
         lanes.entry(task.worker).or_default().push(task);

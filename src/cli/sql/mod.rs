@@ -10,15 +10,15 @@ use anyhow::{Context, Result, ensure};
 use clap::{ArgGroup, Args, ValueHint};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::launch::{self, Output, Request};
+use super::launch::{self, JobRequest, Output};
 use super::options::JobOptions;
 use super::{Caller, printed};
 use crate::api::{Config, usage};
-use crate::output::committer::Target;
-use crate::sql::{self, Answer, DEFINITION, MOST_QUERY_BYTES, QUERY};
+use crate::output::committer::OutputTarget;
+use crate::sql::{self, DEFINITION, MOST_QUERY_BYTES, QUERY, QueryMode};
 use table::Screen;
 
-/// Answer a SQL query over CSV, JSON and Parquet files
+/// QueryMode a SQL query over CSV, JSON and Parquet files
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("source").required(true),
@@ -72,17 +72,17 @@ impl Sql {
                     && let Some(script) = self.file.as_deref()
                     && script != "-"
                 {
-                    config.set(Target::SCRIPT, script.display());
+                    config.set(OutputTarget::SCRIPT, script.display());
                 }
                 self.name_tables_and_values(config);
                 let output = match self.output.as_ref().filter(|folder| *folder != printed::STDOUT) {
                     Some(folder) => Output::Folder(folder.clone()),
                     None => {
                         config.set(sql::ANSWERED, number);
-                        to_stdout(config, !self.whole && answers.get(number) == Some(&Answer::Rows))?
+                        to_stdout(config, !self.whole && answers.get(number) == Some(&QueryMode::Rows))?
                     }
                 };
-                Ok(Request { definition: DEFINITION, inputs: Vec::new(), output })
+                Ok(JobRequest { definition: DEFINITION, inputs: Vec::new(), output })
             };
             launch::run(caller, &self.options, request)?;
             number += 1;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use indicatif::{BinaryBytes, FormattedDuration, ProgressBar, ProgressStyle};
 
-use crate::runtime::{Phase, Step};
+use crate::runtime::{Activity, Phase};
 use crate::storage::interrupt::{self, Guard};
 
 const TEMPLATE: &str = "{prefix:.bold} {wide_bar:.cyan/blue} {msg}";
@@ -20,7 +20,7 @@ impl Bar {
     }
 
     pub fn show(&self, phase: &Phase) {
-        let step = if phase.step == Step::Map { "map" } else { "reduce" };
+        let step = if phase.step == Activity::Map { "map" } else { "reduce" };
         self.0.set_prefix(match phase.stages {
             1 => format!("{step:6}"),
             stages => format!("stage {}/{stages} {step:6}", phase.stage + 1),

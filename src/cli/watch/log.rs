@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use crate::cli::{console, counter_log};
-use crate::runtime::{Phase, Step, Summary, key};
+use crate::runtime::{Activity, Phase, Summary, key};
 
 pub(super) fn info(message: impl Display) {
     console::log("INFO", "mapreduce.Job", message);
@@ -21,7 +21,7 @@ impl Percentages {
     pub fn show(&mut self, phase: &Phase) {
         let percent = |share: f64| (100.0 * (phase.stage as f64 + share) / phase.stages as f64) as u32;
         let (map, reduce) = match phase.step {
-            Step::Map => (percent(phase.share_done()), self.reduce),
+            Activity::Map => (percent(phase.share_done()), self.reduce),
             // Only the line that a finished job gets says 100% of both.
             _ => (percent(1.0), percent(phase.share_done()).min(99)),
         };

@@ -6,13 +6,13 @@ use super::bits::Bits;
 use super::huffman::Tables;
 use super::machine::{Machine, Plain};
 use super::runs::{self, Expansion};
-use super::transform::{CAPACITY, Rows, Transform};
+use super::transform::{BwtRows, CAPACITY, Transform};
 use super::{Fault, randomised, symbols};
 use crate::api::memory;
 
 /// The rows, the transform's scratch space, and the text. Huge pages spare the transform its TLB misses.
 pub(super) const WORKSPACE_BYTES: usize = TEXT_OFFSET + CAPACITY;
-const TEXT_OFFSET: usize = size_of::<Rows>() + CAPACITY;
+const TEXT_OFFSET: usize = size_of::<BwtRows>() + CAPACITY;
 /// How much is expanded at once for the CRC: it stays in the first cache.
 const CRC_STEP_BYTES: usize = 16 << 10;
 
@@ -60,8 +60,8 @@ impl BlockDecoder {
     #[inline(always)]
     pub fn decode_on(&mut self, machine: impl Machine, bits: &mut Bits<impl Read>) -> Result<Decoded, Fault> {
         (self.text_len, self.expansion) = (0, Expansion::default());
-        let (rows, rest) = self.workspace.split_at_mut(size_of::<Rows>());
-        let rows: &mut Rows = rows.as_chunks_mut().0.try_into().expect("the rows were cut to size");
+        let (rows, rest) = self.workspace.split_at_mut(size_of::<BwtRows>());
+        let rows: &mut BwtRows = rows.as_chunks_mut().0.try_into().expect("the rows were cut to size");
         let (scratch, text) = rest.split_first_chunk_mut().expect("the workspace has room");
 
         bits.need()?;

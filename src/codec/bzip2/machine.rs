@@ -2,7 +2,7 @@
 //!
 //! The decoder is compiled once for each [`Machine`]. Tests hold the two against each other.
 
-use super::transform::{RANK_UNIT, Row};
+use super::transform::{BwtRow, RANK_UNIT};
 
 /// How many places at the front of the move-to-front list are kept in a register.
 pub(super) const FRONT_LEN: usize = 16;
@@ -28,7 +28,7 @@ pub(super) trait Machine: Copy {
     fn push(self, front: Self::Front, byte: u8) -> Self::Front;
 
     /// Writes `first` and the rows of the same byte with the next ranks.
-    fn write_burst(self, rows: &mut [Row; BURST_LEN], first: u32);
+    fn write_burst(self, rows: &mut [BwtRow; BURST_LEN], first: u32);
 
     /// The first place at which a run begins.
     fn first_run(self, bytes: &[u8; SCAN_LEN + RUN_LEN - 1]) -> Option<usize>;
@@ -63,7 +63,7 @@ impl Machine for Plain {
     }
 
     #[inline(always)]
-    fn write_burst(self, rows: &mut [Row; BURST_LEN], first: u32) {
+    fn write_burst(self, rows: &mut [BwtRow; BURST_LEN], first: u32) {
         *rows = std::array::from_fn(|later| (first + later as u32 * RANK_UNIT).to_ne_bytes());
     }
 
@@ -81,7 +81,7 @@ mod x86 {
     use std::arch::x86_64::*;
     use std::mem::transmute;
 
-    use super::{BURST_LEN, FRONT_LEN, Machine, RANK_UNIT, RUN_LEN, Row, SCAN_LEN};
+    use super::{BURST_LEN, BwtRow, FRONT_LEN, Machine, RANK_UNIT, RUN_LEN, SCAN_LEN};
 
     /// What each row of a burst adds to the first.
     const BURST_RANKS: [u32; BURST_LEN] = {
@@ -154,7 +154,7 @@ mod x86 {
         }
 
         #[inline(always)]
-        fn write_burst(self, rows: &mut [Row; BURST_LEN], first: u32) {
+        fn write_burst(self, rows: &mut [BwtRow; BURST_LEN], first: u32) {
             // SAFETY: `self` proves AVX2, and the rows are two vectors, written with no need of alignment.
             unsafe {
                 let first = _mm256_set1_epi32(first as i32);

@@ -9,7 +9,7 @@ use std::io::Read;
 use super::bits::{Bits, word_at};
 use super::huffman::{QUICK_BITS, Tables};
 use super::machine::{BURST_LEN, FRONT_LEN, Machine};
-use super::transform::{Column, RANK_UNIT, Row, Rows};
+use super::transform::{BwtRow, BwtRows, LastColumn, RANK_UNIT};
 use super::{Fault, MAX_BLOCK_LEN};
 
 /// How many symbols one selector covers.
@@ -24,8 +24,8 @@ pub(super) fn decode<M: Machine>(
     machine: M,
     bits: &mut Bits<impl Read>,
     tables: &Tables,
-    rows: &mut Rows,
-) -> Result<Column, Fault> {
+    rows: &mut BwtRows,
+) -> Result<LastColumn, Fault> {
     let mut list = [0; 256];
     list[..tables.alphabet.len()].copy_from_slice(&tables.alphabet);
     let mut front = machine.front(*list.first_chunk().expect("the list is longer than its front"));
@@ -55,7 +55,7 @@ pub(super) fn decode<M: Machine>(
                     word = word_at(bytes, at);
                     if symbol.count == 0 {
                         bits.skip((at - first_bit) as u32);
-                        return Ok(Column { len, counts: next_rows.map(|row| row / RANK_UNIT) });
+                        return Ok(LastColumn { len, counts: next_rows.map(|row| row / RANK_UNIT) });
                     }
                 }
 
@@ -103,7 +103,7 @@ fn take_from_back(list: &mut [u8; 256], place: usize, last: u8) -> u8 {
 /// Writes `count` rows of one byte, with ranks that rise from that of `first`. Those that the last burst
 /// writes beyond them are overwritten by the next symbol.
 #[inline(always)]
-fn write_rows(machine: impl Machine, rows: &mut [Row], first: u32, count: usize) {
+fn write_rows(machine: impl Machine, rows: &mut [BwtRow], first: u32, count: usize) {
     const ROOM: &str = "the rows have room for a burst past the longest block";
     machine.write_burst(rows.first_chunk_mut().expect(ROOM), first);
     let mut written = BURST_LEN;

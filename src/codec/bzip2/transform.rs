@@ -9,12 +9,12 @@ use super::MAX_BLOCK_LEN;
 use crate::api::memory::prefetch;
 
 /// A native `u32`: the row's byte, and above it how many earlier rows hold the same byte.
-pub(super) type Row = [u8; 4];
+pub(super) type BwtRow = [u8; 4];
 /// What a rank of one adds to a row.
 pub(super) const RANK_UNIT: u32 = 256;
 /// A power of two, so that a mask stands in for a bounds check.
 pub(super) const CAPACITY: usize = 1 << 20;
-pub(super) type Rows = [Row; CAPACITY];
+pub(super) type BwtRows = [BwtRow; CAPACITY];
 
 const LANES: usize = 32;
 const SPACING: usize = 1024;
@@ -23,7 +23,7 @@ const ROUND_STEPS: usize = 1024 + 64;
 const _: () = assert!(MAX_BLOCK_LEN + (LANES + 1) * ROUND_STEPS <= CAPACITY);
 
 /// What is known of the last column beside its rows.
-pub(super) struct Column {
+pub(super) struct LastColumn {
     pub len: usize,
     /// How often each byte occurs.
     pub counts: [u32; 256],
@@ -49,8 +49,8 @@ impl Transform {
     #[inline(always)]
     pub fn invert(
         &mut self,
-        rows: &mut Rows,
-        column: &Column,
+        rows: &mut BwtRows,
+        column: &LastColumn,
         origin: usize,
         scratch: &mut [u8; CAPACITY],
         text: &mut [u8],
@@ -61,7 +61,7 @@ impl Transform {
 
     /// Walks the stretches that begin at `phase`, `phase + SPACING` and so on, each backwards into `scratch`.
     #[inline(always)]
-    fn walk(&mut self, rows: &mut Rows, column: &Column, phase: usize, scratch: &mut [u8; CAPACITY]) {
+    fn walk(&mut self, rows: &mut BwtRows, column: &LastColumn, phase: usize, scratch: &mut [u8; CAPACITY]) {
         let mut first_rows = [0; 256];
         for byte in 1..256 {
             first_rows[byte] = first_rows[byte - 1] + column.counts[byte - 1];

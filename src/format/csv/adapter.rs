@@ -12,20 +12,20 @@ use super::column::Column;
 use super::dialect::{Dialect, Policy};
 use super::digits::UNPARSED;
 use super::integers::ROWS;
-use super::layout::{Certainty, Layout, Lookalike};
+use super::layout::{Certainty, CsvLayout, Lookalike};
 use super::row::TakeRows;
 use super::typed::{TypedBatch, TypedRow};
 use super::writer::Style;
 use crate::api::Config;
-use crate::format::split::tally::{Tally, excerpt};
+use crate::format::split::stats::{ReadStats, excerpt};
 use crate::format::split::{Cutting, Split, SplitSpec};
-use crate::format::table::{Description, Record, Request, TableFormat};
+use crate::format::table::{Record, ScanRequest, TableDescription, TableFormat};
 use crate::table::{DecimalMark, Field, Type};
 
 /// A job's columns, bound to those of a file that is not CSV.
 pub(super) struct Adapter {
     format: &'static dyn TableFormat,
-    table: Description,
+    table: TableDescription,
     binding: Binding,
     /// Whether every column is read, to make lines of.
     reads_all: bool,
@@ -40,8 +40,9 @@ impl Adapter {
     ) -> Result<Self> {
         let mut table = describe(format, split)?;
         let optional: Vec<_> = columns.iter().cloned().map(Column::optional).collect();
-        let bind =
-            |table: &Description, file: &SplitSpec| Binding::by_name(layout_of(table), &optional, &[], file);
+        let bind = |table: &TableDescription, file: &SplitSpec| {
+            Binding::by_name(layout_of(table), &optional, &[], file)
+        };
         let missing = |binding: &Binding| -> Vec<&str> {
             let places = binding.positions.iter().copied().zip(&binding.constants);
             let absent = columns.iter().zip(places).filter(|(_, place)| matches!(place, (NOWHERE, None)));
@@ -79,8 +80,8 @@ impl Adapter {
         Ok(Self { format, table, binding, reads_all: needs_lines && !format.is_text() })
     }
 
-    fn request(&self) -> Request<'_> {
-        let mut request = Request::whole(&self.table);
+    fn request(&self) -> ScanRequest<'_> {
+        let mut request = ScanRequest::whole(&self.table);
         for (position, of) in (0..).zip(&mut request.layout) {
             of.take_if(|_| !self.reads_all && !self.binding.positions.contains(&position));
         }
@@ -98,7 +99,7 @@ impl Adapter {
         let spans = &[RowSpan { first: 0, last: 0, start: 0, end: 0 }];
         let fields = Fields { bytes: &[], bounds: &[], dialect: &binding.layout.dialect };
         // The format counts the rows, and sets the bad ones aside.
-        let mut unused = Tally::default();
+        let mut unused = ReadStats::default();
         self.format.records(split, &request, &mut |Record { batch, row, text }| {
             if row == 0 {
                 let column =
@@ -124,19 +125,19 @@ impl Adapter {
 }
 
 /// A text format's columns are learnt at the file's top, and kept as a header for its other splits.
-fn describe(format: &dyn TableFormat, split: &mut Split) -> Result<Description> {
+fn describe(format: &dyn TableFormat, split: &mut Split) -> Result<TableDescription> {
     if let Some(header) = split.layout.as_ref().and_then(|layout| layout.header.as_ref()) {
-        return Ok(Description::of_text(header.iter().map(|name| name.to_str_lossy().into()).collect()));
+        return Ok(TableDescription::of_text(header.iter().map(|name| name.to_str_lossy().into()).collect()));
     } else if format.is_text() {
-        return format.names(split).map(Description::of_text);
+        return format.names(split).map(TableDescription::of_text);
     }
     let survey = format.survey();
     survey.enter(0, split)?;
     survey.finish(&[], &split.reading)
 }
 
-fn layout_of(table: &Description) -> Arc<Layout> {
-    Arc::new(Layout {
+fn layout_of(table: &TableDescription) -> Arc<CsvLayout> {
+    Arc::new(CsvLayout {
         dialect: Dialect::with_decimal(Some(DecimalMark::Point)),
         header: Some(table.columns.iter().map(|column| column.name.clone().into_bytes()).collect()),
         certainty: Certainty::Sure,

@@ -10,12 +10,12 @@ use bstr::ByteSlice;
 use super::cell::Fields;
 use super::column::{Column, Name};
 use super::dialect::{HEADER, Policy, SEPARATOR};
-use super::layout::{Layout, Lookalike};
+use super::layout::{CsvLayout, Lookalike};
 use super::missing::{PlainText, length_bit};
 use super::plain::BYTE_ORDER_MARK;
 use super::totals;
 use crate::format::split::SplitSpec;
-use crate::format::split::tally::{Tally, excerpt};
+use crate::format::split::stats::{ReadStats, excerpt};
 
 /// The position of a column that the file lacks: past the end of any row.
 pub(super) const NOWHERE: u32 = u32::MAX - 2;
@@ -27,7 +27,7 @@ const NAMES_OF_ANOTHER_HEADER: usize = 3;
 const END_OF_FILE_MARK: &[u8] = b"\x1A";
 
 pub(super) struct Binding {
-    pub layout: Arc<Layout>,
+    pub layout: Arc<CsvLayout>,
     /// For each of the job's columns.
     pub positions: Vec<u32>,
     pub names: Vec<String>,
@@ -62,10 +62,10 @@ pub(super) enum NotData {
 
 impl NotData {
     /// Skips the row, which is on `line`, or fails the split.
-    pub fn enter(self, line: u64, tally: &mut Tally) -> Result<()> {
+    pub fn enter(self, line: u64, stats: &mut ReadStats) -> Result<()> {
         let error = match self {
             Self::Nothing | Self::MaybeNulls | Self::SameHeader => {
-                tally.repeated_headers += u64::from(matches!(self, Self::SameHeader));
+                stats.repeated_headers += u64::from(matches!(self, Self::SameHeader));
                 return Ok(());
             }
             Self::OtherHeader => {
@@ -77,14 +77,14 @@ impl NotData {
                 HEADER.name
             ),
         };
-        Err(tally.fail(error, line))
+        Err(stats.fail(error, line))
     }
 }
 
 impl Binding {
     /// Finds `columns` by name in the header, or else in `standard_order`.
     pub fn by_name(
-        layout: Arc<Layout>,
+        layout: Arc<CsvLayout>,
         columns: &[Column],
         standard_order: &[Vec<u8>],
         file: &SplitSpec,
@@ -134,7 +134,7 @@ impl Binding {
         Ok(Self { names, constants, least_width, ..Self::new(layout, header, positions) })
     }
 
-    pub fn new(layout: Arc<Layout>, header: Vec<Vec<u8>>, positions: Vec<u32>) -> Self {
+    pub fn new(layout: Arc<CsvLayout>, header: Vec<Vec<u8>>, positions: Vec<u32>) -> Self {
         let mut suspects = Box::new([0; 256]);
         for name in header.iter().filter(|name| !name.is_empty()) {
             for first in [name[0].to_ascii_lowercase(), name[0].to_ascii_uppercase()] {
@@ -278,7 +278,7 @@ impl Binding {
     }
 }
 
-fn what_it_has(layout: &Layout, header: &[Vec<u8>]) -> String {
+fn what_it_has(layout: &CsvLayout, header: &[Vec<u8>]) -> String {
     let names = bstr::join(", ", header);
     match layout.header {
         Some(_) if names.contains_str("\0") => NOT_TEXT.to_owned(),

@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::binding::Binding;
 use super::cell::{Cell, Fields};
-use super::digits::Window;
+use super::digits::FieldPrefix;
 use super::typed::TypedRow;
 use crate::api::BadRecord;
 use crate::format::split::delimiter::count_line_ends;
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 
 /// Where a row is: its fields among the bounds, and its line in the source.
 #[derive(Clone, Copy)]
@@ -57,16 +57,16 @@ impl<'a> RowBlock<'a> {
 
     /// A field's first bytes and its length, unless it is missing or ends the bytes.
     #[inline(always)]
-    pub fn window(&self, span: RowSpan, position: u32) -> Option<(&'a Window, u32)> {
+    pub fn prefix(&self, span: RowSpan, position: u32) -> Option<(&'a FieldPrefix, u32)> {
         let (start, len) = self.locate(span, position)?;
-        Some((self.fields.bytes.get(start..start + size_of::<Window>())?.as_array()?, len))
+        Some((self.fields.bytes.get(start..start + size_of::<FieldPrefix>())?.as_array()?, len))
     }
 
     /// The same within its quotes, if it has any. The dialect must have them.
     #[inline(always)]
-    pub fn quoted_window(&self, span: RowSpan, position: u32) -> Option<(&'a Window, u32)> {
+    pub fn quoted_window(&self, span: RowSpan, position: u32) -> Option<(&'a FieldPrefix, u32)> {
         let (start, len) = self.locate(span, position)?;
-        let bytes = self.fields.bytes.get(start..=start + size_of::<Window>())?;
+        let bytes = self.fields.bytes.get(start..=start + size_of::<FieldPrefix>())?;
         let quotes = u32::from(bytes[0] == b'"');
         Some((bytes[quotes as usize..].first_chunk()?, len.saturating_sub(2 * quotes)))
     }
@@ -80,16 +80,16 @@ impl<'a> RowBlock<'a> {
         self.first_line + count_line_ends(&self.source[self.first_byte as usize..span.start as usize])
     }
 
-    /// Hands the error that a row met to the tally.
+    /// Hands the error that a row met to the stats.
     #[cold]
-    pub fn settle(&self, span: RowSpan, error: anyhow::Error, tally: &mut Tally) -> Result<()> {
+    pub fn settle(&self, span: RowSpan, error: anyhow::Error, stats: &mut ReadStats) -> Result<()> {
         if self.typed.is_some() {
             return Err(error);
         }
         let number = self.line_number(span);
         match self.binding.respelled_header(self.fields(span)).filter(|_| error.is::<BadRecord>()) {
-            Some(header) => header.enter(number, tally),
-            None => tally.settle(error, number, self.line(span)),
+            Some(header) => header.enter(number, stats),
+            None => stats.settle(error, number, self.line(span)),
         }
     }
 }

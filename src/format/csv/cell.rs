@@ -3,7 +3,7 @@
 use super::dialect::Dialect;
 use super::digits::{UNPARSED, short_integer};
 use super::missing::Missing;
-use super::number::{self, Unfit};
+use super::number::{self, ParseFailure};
 
 /// The fields of a row. Field `n` is `bytes[bounds[n]..bounds[n + 1] - 1]`, with its quotes if it
 /// has any, and no escapes inside them.
@@ -88,43 +88,43 @@ impl<'a> Cell<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn integer<T: TryFrom<i64> + TryFrom<i128>>(self) -> Result<T, Unfit> {
+    pub(super) fn integer<T: TryFrom<i64> + TryFrom<i128>>(self) -> Result<T, ParseFailure> {
         let word = self.bytes.get(self.start as usize..).and_then(<[u8]>::first_chunk);
         match word.and_then(|word| short_integer(*word, self.end.wrapping_sub(self.start))) {
             Some(number) if !self.dialect.missing.is_listed() => {
-                number.try_into().map_err(|_| Unfit::Malformed)
+                number.try_into().map_err(|_| ParseFailure::Malformed)
             }
-            _ => self.spelled_integer()?.try_into().map_err(|_| Unfit::Malformed),
+            _ => self.spelled_integer()?.try_into().map_err(|_| ParseFailure::Malformed),
         }
     }
 
     #[cold]
-    fn spelled_integer(self) -> Result<i128, Unfit> {
+    fn spelled_integer(self) -> Result<i128, ParseFailure> {
         match self.spelling() {
-            b"" => Err(Unfit::Missing),
-            b"NA" if !self.dialect.missing.is_listed() => Err(Unfit::Missing),
+            b"" => Err(ParseFailure::Missing),
+            b"NA" if !self.dialect.missing.is_listed() => Err(ParseFailure::Missing),
             _ => number::integer(self.text().trim_ascii(), self.dialect),
         }
     }
 
-    pub(super) fn float(self) -> Result<f64, Unfit> {
+    pub(super) fn float(self) -> Result<f64, ParseFailure> {
         number::float(self.text().trim_ascii(), self.dialect)
     }
 
     /// Whether it is one with either decimal mark.
     pub(super) fn is_number(self) -> bool {
-        matches!(self.float(), Ok(_) | Err(Unfit::Ambiguous))
+        matches!(self.float(), Ok(_) | Err(ParseFailure::Ambiguous))
     }
 
     #[cold]
-    fn spelled_bool(self) -> Result<bool, Unfit> {
+    fn spelled_bool(self) -> Result<bool, ParseFailure> {
         let is_one_of = |words: [&[u8]; 4]| words.iter().any(|word| word.eq_ignore_ascii_case(self.text()));
         match self.spelled_integer() {
             Ok(number @ 0..=1) => Ok(number == 1),
-            Err(Unfit::Missing) => Err(Unfit::Missing),
+            Err(ParseFailure::Missing) => Err(ParseFailure::Missing),
             _ if is_one_of([b"true", b"t", b"yes", b"y"]) => Ok(true),
             _ if is_one_of([b"false", b"f", b"no", b"n"]) => Ok(false),
-            _ => Err(Unfit::Malformed),
+            _ => Err(ParseFailure::Malformed),
         }
     }
 }
@@ -155,7 +155,7 @@ pub trait Parse<'a>: Sized {
     /// Whether it has `from_integer`.
     const IS_INTEGER: bool = false;
 
-    fn parse(cell: Cell<'a>) -> Result<Self, Unfit>;
+    fn parse(cell: Cell<'a>) -> Result<Self, ParseFailure>;
 
     /// What `parse` gives for a field that was parsed ahead, if it was and it fits.
     fn from_integer(_number: i32) -> Option<Self> {
@@ -175,7 +175,7 @@ macro_rules! integers {
             const IS_INTEGER: bool = true;
 
             #[inline(always)]
-            fn parse(cell: Cell) -> Result<Self, Unfit> {
+            fn parse(cell: Cell) -> Result<Self, ParseFailure> {
                 cell.integer()
             }
 
@@ -203,7 +203,7 @@ impl Parse<'_> for f64 {
     const EXPECTED: &'static str = "a number";
 
     #[inline]
-    fn parse(cell: Cell) -> Result<Self, Unfit> {
+    fn parse(cell: Cell) -> Result<Self, ParseFailure> {
         cell.float()
     }
 }
@@ -212,8 +212,8 @@ impl Parse<'_> for f32 {
     const EXPECTED: &'static str = "a number of 32 bits";
 
     #[inline]
-    fn parse(cell: Cell) -> Result<Self, Unfit> {
-        Some(cell.float()? as Self).filter(|number| number.is_finite()).ok_or(Unfit::Malformed)
+    fn parse(cell: Cell) -> Result<Self, ParseFailure> {
+        Some(cell.float()? as Self).filter(|number| number.is_finite()).ok_or(ParseFailure::Malformed)
     }
 }
 
@@ -222,7 +222,7 @@ impl Parse<'_> for bool {
     const IS_INTEGER: bool = true;
 
     #[inline(always)]
-    fn parse(cell: Cell) -> Result<Self, Unfit> {
+    fn parse(cell: Cell) -> Result<Self, ParseFailure> {
         match cell.spelling() {
             &[digit @ (b'0' | b'1')] if !cell.dialect.missing.is_listed() => Ok(digit == b'1'),
             _ => cell.spelled_bool(),
@@ -241,7 +241,7 @@ impl<'a> Parse<'a> for &'a [u8] {
     const HAS_PLAIN_TEXT: bool = true;
 
     #[inline(always)]
-    fn parse(cell: Cell<'a>) -> Result<Self, Unfit> {
+    fn parse(cell: Cell<'a>) -> Result<Self, ParseFailure> {
         Ok(cell.text())
     }
 
@@ -257,8 +257,8 @@ impl<'a> Parse<'a> for &'a str {
     const HAS_PLAIN_TEXT: bool = true;
 
     #[inline(always)]
-    fn parse(cell: Cell<'a>) -> Result<Self, Unfit> {
-        str::from_utf8(cell.text()).map_err(|_| Unfit::Malformed)
+    fn parse(cell: Cell<'a>) -> Result<Self, ParseFailure> {
+        str::from_utf8(cell.text()).map_err(|_| ParseFailure::Malformed)
     }
 
     #[inline(always)]
@@ -272,7 +272,7 @@ impl Parse<'_> for String {
     const IS_TEXT: bool = true;
 
     #[inline]
-    fn parse(cell: Cell) -> Result<Self, Unfit> {
+    fn parse(cell: Cell) -> Result<Self, ParseFailure> {
         <&str>::parse(cell).map(str::to_owned)
     }
 }
@@ -283,12 +283,12 @@ impl<'a, T: Parse<'a>> Parse<'a> for Option<T> {
     const IS_INTEGER: bool = T::IS_INTEGER;
 
     #[inline(always)]
-    fn parse(cell: Cell<'a>) -> Result<Self, Unfit> {
+    fn parse(cell: Cell<'a>) -> Result<Self, ParseFailure> {
         if T::IS_TEXT && cell.is_missing() {
             return Ok(None);
         }
         match T::parse(cell) {
-            Err(Unfit::Missing) => Ok(None),
+            Err(ParseFailure::Missing) => Ok(None),
             parsed => parsed.map(Some),
         }
     }

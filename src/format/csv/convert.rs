@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use super::cell::{Cell, Parse};
 use super::dialect::DECIMAL;
 use super::kind::{self, CODE, EXPONENT, FRACTION, LONG};
-use super::number::{self, Unfit};
+use super::number::{self, ParseFailure};
 use crate::api::bad_record;
 use crate::format::table::times;
 use crate::format::table::{TYPES, type_option};
@@ -26,25 +26,29 @@ pub(super) struct Target<'a> {
 
 impl Target<'_> {
     /// For any type but text.
-    pub fn value(&self, cell: Cell) -> Result<Value<'static>, Unfit> {
+    pub fn value(&self, cell: Cell) -> Result<Value<'static>, ParseFailure> {
         let text = cell.text().trim_ascii();
         match self.of {
             Type::Integer => {
                 let number = cell.integer()?;
                 let is_code = !self.is_declared && kind::kind_of(cell) & (CODE | EXPONENT) != 0;
-                if is_code { Err(Unfit::Malformed) } else { Ok(Value::Integer(number)) }
+                if is_code { Err(ParseFailure::Malformed) } else { Ok(Value::Integer(number)) }
             }
             Type::Float if self.is_declared => {
                 cell.float().or_else(|unfit| infinity(text).ok_or(unfit)).map(Value::Float)
             }
             Type::Float => {
                 let number = cell.float()?;
-                if is_whole_code(cell, number) { Err(Unfit::Malformed) } else { Ok(Value::Float(number)) }
+                if is_whole_code(cell, number) {
+                    Err(ParseFailure::Malformed)
+                } else {
+                    Ok(Value::Float(number))
+                }
             }
             Type::Truth => bool::parse(cell).map(|flag| Value::Integer(flag.into())),
             Type::Decimal { precision, scale } => decimal(cell, precision, scale).map(Value::Wide),
-            _ if cell.dialect().missing.is_number(text) => Err(Unfit::Missing),
-            _ => self.time(text).map(Value::Integer).ok_or(Unfit::Malformed),
+            _ if cell.dialect().missing.is_number(text) => Err(ParseFailure::Missing),
+            _ => self.time(text).map(Value::Integer).ok_or(ParseFailure::Malformed),
         }
     }
 
@@ -66,12 +70,12 @@ impl Target<'_> {
 
     /// The bad record for a cell that has no [`value`](Self::value).
     #[cold]
-    pub fn misfit(&self, cell: Cell, unfit: Unfit) -> Error {
+    pub fn misfit(&self, cell: Cell, unfit: ParseFailure) -> Error {
         let Self { name, of, .. } = *self;
         let (text, as_text) = (format!("{:.60}", cell.text().to_str_lossy()), type_option(name, Type::Text));
         let is_number = Self { is_declared: true, ..*self }.value(cell).is_ok() && cell.float().is_ok();
         bad_record(match (unfit, of) {
-            (Unfit::Ambiguous, _) => format!(
+            (ParseFailure::Ambiguous, _) => format!(
                 "in {name}, {text:?} may have a decimal mark or one between thousands: \
                  give -D {}=comma or point, or {as_text}",
                 DECIMAL.name
@@ -127,7 +131,7 @@ fn infinity(text: &[u8]) -> Option<f64> {
 }
 
 /// Units of 10^-`scale`. No digit is dropped but zeros.
-fn decimal(cell: Cell, precision: u8, scale: u8) -> Result<i128, Unfit> {
+fn decimal(cell: Cell, precision: u8, scale: u8) -> Result<i128, ParseFailure> {
     let text = number::respelled(cell.text().trim_ascii(), cell.dialect())?;
     let units = || {
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((&text, "0"));
@@ -138,5 +142,5 @@ fn decimal(cell: Cell, precision: u8, scale: u8) -> Result<i128, Unfit> {
         let factor = 10i128.checked_pow(shift.unsigned_abs().try_into().ok()?)?;
         if shift >= 0 { digits.checked_mul(factor) } else { (digits % factor == 0).then(|| digits / factor) }
     };
-    units().filter(|units| units.unsigned_abs() < 10u128.pow(precision.into())).ok_or(Unfit::Malformed)
+    units().filter(|units| units.unsigned_abs() < 10u128.pow(precision.into())).ok_or(ParseFailure::Malformed)
 }

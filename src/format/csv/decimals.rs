@@ -1,7 +1,7 @@
 //! Parses a short decimal in one vector, where the processor can shuffle bytes. That takes half the
 //! instructions of [`ShortDecimal::parse`], which other processors use.
 
-use super::digits::{ShortDecimal, Window};
+use super::digits::{FieldPrefix, ShortDecimal};
 
 /// Reads numbers with one decimal mark.
 #[derive(Clone, Copy)]
@@ -21,13 +21,13 @@ impl DecimalParser {
     }
 
     #[inline(always)]
-    pub fn parse(self, window: &Window, len: u32) -> Option<ShortDecimal> {
+    pub fn parse(self, prefix: &FieldPrefix, len: u32) -> Option<ShortDecimal> {
         #[cfg(target_arch = "x86_64")]
         if self.has_shuffle {
             // SAFETY: `new` has seen the feature.
-            return unsafe { x86::parse(window, len, self.mark) };
+            return unsafe { x86::parse(prefix, len, self.mark) };
         }
-        ShortDecimal::parse(window, len, self.mark)
+        ShortDecimal::parse(prefix, len, self.mark)
     }
 }
 
@@ -37,7 +37,7 @@ mod x86 {
 
     use bytemuck::cast;
 
-    use super::{ShortDecimal, Window};
+    use super::{FieldPrefix, ShortDecimal};
     use crate::format::csv::digits::EXACT_FLOAT_DIGITS;
 
     const LANES: usize = 16;
@@ -67,13 +67,13 @@ mod x86 {
     /// Up to 15 bytes after any minus, which no zero pads.
     #[inline]
     #[target_feature(enable = "ssse3")]
-    pub fn parse(window: &Window, len: u32, mark: u8) -> Option<ShortDecimal> {
-        let is_negative = window[0] == b'-';
+    pub fn parse(prefix: &FieldPrefix, len: u32, mark: u8) -> Option<ShortDecimal> {
+        let is_negative = prefix[0] == b'-';
         let len = len.wrapping_sub(is_negative.into());
         if len.wrapping_sub(1) >= EXACT_FLOAT_DIGITS as u32 {
             return None;
         }
-        let text: &[u8; LANES] = window[is_negative.into()..].first_chunk()?;
+        let text: &[u8; LANES] = prefix[is_negative.into()..].first_chunk()?;
         // SAFETY: `text` is as long as a vector. A cast would be compiled to sixteen loads of a byte.
         let bytes = unsafe { _mm_loadu_si128(text.as_ptr().cast()) };
         let marks = _mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(mark as i8)));
@@ -107,26 +107,26 @@ mod tests {
         let (mut integers, mut decimals) = (0, 0);
         for seed in seeds(50_000) {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let mut window: Window = std::array::from_fn(|_| rng.digit(10) as u8);
+            let mut prefix: FieldPrefix = std::array::from_fn(|_| rng.digit(10) as u8);
             for _ in 0..rng.usize(..3) {
-                window[rng.usize(..12).min(rng.usize(..12))] = *rng.choice(b"--...../:,\xB5\xFF\0").unwrap();
+                prefix[rng.usize(..12).min(rng.usize(..12))] = *rng.choice(b"--...../:,\xB5\xFF\0").unwrap();
             }
             let len = rng.u32(..20);
-            let text = window[..len as usize].to_str().unwrap_or("?");
-            let short = short_integer(*window.first_chunk().unwrap(), len);
+            let text = prefix[..len as usize].to_str().unwrap_or("?");
+            let short = short_integer(*prefix.first_chunk().unwrap(), len);
             assert_eq!(short, text.parse().ok().filter(|_| len <= 8), "{text}");
-            let in_lane = lane_integer(u64::from_le_bytes(*window.first_chunk().unwrap()), len.into());
+            let in_lane = lane_integer(u64::from_le_bytes(*prefix.first_chunk().unwrap()), len.into());
             assert_eq!(
                 in_lane,
-                plain_integer(&window, len).filter(|_| len <= 8).unwrap_or(DECLINED),
+                plain_integer(&prefix, len).filter(|_| len <= 8).unwrap_or(DECLINED),
                 "{text}"
             );
-            if let Some(number) = plain_integer(&window, len) {
+            if let Some(number) = plain_integer(&prefix, len) {
                 assert_eq!(Ok(number), text.parse(), "{text}");
                 integers += 1;
             }
             let parsed =
-                [ShortDecimal::parse(&window, len, b'.'), DecimalParser::new(b'.').parse(&window, len)];
+                [ShortDecimal::parse(&prefix, len, b'.'), DecimalParser::new(b'.').parse(&prefix, len)];
             for number in parsed.into_iter().flatten() {
                 assert_eq!(Ok(number.to_float().to_bits()), text.parse().map(f64::to_bits), "{text}");
                 decimals += 1;

@@ -11,11 +11,11 @@ use super::block::RowBlock;
 use super::convert::Target;
 use super::decimals::DecimalParser;
 use super::dialect::MISSING;
-use super::digits::{DECLINED, ShortDecimal, Window, lane_integer, plain_integer};
+use super::digits::{DECLINED, FieldPrefix, ShortDecimal, lane_integer, plain_integer};
 use super::missing::{Missing, PlainText};
-use super::number::Unfit;
+use super::number::ParseFailure;
 use crate::format::split::simd::{Block, Instructions, Kernel, Positions};
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 use crate::format::table::type_option;
 use crate::table::{Column, Data, Physical, Texts, Type, Value};
 
@@ -77,7 +77,7 @@ impl<'a> Decoder<'a> {
     }
 
     /// Adds the block's fields at `position`.
-    pub fn extend(&mut self, block: &RowBlock, position: u32, scratch: &mut Scratch, tally: &mut Tally) {
+    pub fn extend(&mut self, block: &RowBlock, position: u32, scratch: &mut Scratch, stats: &mut ReadStats) {
         let first = self.nulls.len();
         self.nulls.resize(first + block.spans.len(), false);
         let (missing, plain_text) = &scratch.missing[usize::from(self.target.is_declared)];
@@ -108,12 +108,12 @@ impl<'a> Decoder<'a> {
                         self.values.set(at, value);
                         warning = if self.has_warned { None } else { self.target.rounding(cell, value) };
                     }
-                    Err(Unfit::Missing) => self.nulls[at] = true,
+                    Err(ParseFailure::Missing) => self.nulls[at] = true,
                     Err(unfit) => scratch.rejected.push((row, self.target.misfit(cell, unfit))),
                 }
             }
             if let Some(warning) = warning {
-                tally.remark(&warning);
+                stats.remark(&warning);
                 self.has_warned = true;
             }
         }
@@ -206,7 +206,7 @@ impl Kernel for FastPath<'_> {
                 values,
                 odd_rows,
                 #[inline(always)]
-                |window, len| plain_integer(window, len),
+                |prefix, len| plain_integer(prefix, len),
             ),
             (Values::Floats(values), _) => numbers(
                 block,
@@ -215,12 +215,12 @@ impl Kernel for FastPath<'_> {
                 values,
                 odd_rows,
                 #[inline(always)]
-                |window, len| decimals.parse(window, len).map(ShortDecimal::to_float),
+                |prefix, len| decimals.parse(prefix, len).map(ShortDecimal::to_float),
             ),
             (Values::Wides(values), Type::Decimal { precision, scale }) => {
                 let limit = 10i128.pow(precision.into());
-                numbers(block, position, is_quoted, values, odd_rows, |window, len| {
-                    let number = decimals.parse(window, len)?;
+                numbers(block, position, is_quoted, values, odd_rows, |prefix, len| {
+                    let number = decimals.parse(prefix, len)?;
                     let factor = 10i64.checked_pow(u32::from(scale).checked_sub(number.scale)?)?;
                     let units =
                         Some(i128::from(number.units) * i128::from(factor)).filter(|&units| units < limit)?;
@@ -242,7 +242,7 @@ fn numbers<T: Copy + Default>(
     is_quoted: bool,
     values: &mut Vec<T>,
     odd_rows: &mut Vec<u32>,
-    parse: impl Fn(&Window, u32) -> Option<T>,
+    parse: impl Fn(&FieldPrefix, u32) -> Option<T>,
 ) {
     let first = values.len();
     values.resize(first + block.spans.len(), T::default());
@@ -252,14 +252,14 @@ fn numbers<T: Copy + Default>(
     } else if is_quoted {
         for (row, (&span, value)) in rows {
             match block.quoted_window(span, position) {
-                Some((window, len)) if let Some(number) = parse(window, len) => *value = number,
+                Some((prefix, len)) if let Some(number) = parse(prefix, len) => *value = number,
                 _ => decline(odd_rows, row),
             }
         }
     } else {
         for (row, (&span, value)) in rows {
-            match block.window(span, position) {
-                Some((window, len)) if let Some(number) = parse(window, len) => *value = number,
+            match block.prefix(span, position) {
+                Some((prefix, len)) if let Some(number) = parse(prefix, len) => *value = number,
                 _ => decline(odd_rows, row),
             }
         }
@@ -283,9 +283,9 @@ fn short_integers(block: RowBlock, position: u32, values: &mut Vec<i64>, odd_row
     let groups = block.spans.chunks(LANE_ROWS).zip(values[first..].as_chunks_mut::<LANE_ROWS>().0);
     for (first_row, (spans, values)) in (0..).step_by(LANE_ROWS).zip(groups) {
         for (&span, (word, len)) in spans.iter().zip(words.iter_mut().zip(&mut lens)) {
-            match block.window(span, position) {
-                Some((window, field_len)) => {
-                    *word = u64::from_le_bytes(*window.first_chunk().expect("a window holds a word"));
+            match block.prefix(span, position) {
+                Some((prefix, field_len)) => {
+                    *word = u64::from_le_bytes(*prefix.first_chunk().expect("a prefix holds a word"));
                     *len = field_len.into();
                 }
                 None => *len = 0,

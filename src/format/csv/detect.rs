@@ -15,7 +15,7 @@ use super::dialect::{
     USUAL_SEPARATORS,
 };
 use super::head::{self, HeadRow};
-use super::layout::{Certainty, Layout, Lookalike};
+use super::layout::{Certainty, CsvLayout, Lookalike};
 use super::origin::Origin;
 use super::totals;
 use crate::api::Setting;
@@ -38,7 +38,7 @@ pub(super) struct Expected<'a> {
 }
 
 /// The layout of the split's file, which the split then keeps for the file's other splits.
-pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<Layout>> {
+pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<CsvLayout>> {
     if let Some(layout) = &split.layout {
         return Ok(layout.clone());
     }
@@ -108,7 +108,7 @@ struct Candidate<'a> {
 }
 
 impl<'a> Head<'a> {
-    fn layout(&self) -> Result<Layout> {
+    fn layout(&self) -> Result<CsvLayout> {
         if matches!(self.settings.header, Header::Auto | Header::Present)
             && let Some(table) = self.by_names()?
         {
@@ -307,7 +307,7 @@ impl<'a> Head<'a> {
         Ok(tables.swap_remove(0))
     }
 
-    fn lay_out(&self, table: Candidate, has_header: bool, certainty: Certainty) -> Layout {
+    fn lay_out(&self, table: Candidate, has_header: bool, certainty: Certainty) -> CsvLayout {
         let (titles, rows) = table.rows.split_at(table.titles);
         let header = rows.first().filter(|_| has_header);
         let skipped_bytes = match (header, rows.first()) {
@@ -344,7 +344,7 @@ impl<'a> Head<'a> {
         let has_empty_ends = data.iter().filter(|row| row.ends_within(width)).count() * 2 > data.len();
         let or_else = |policy, usual| if policy == Policy::Guess { usual } else { policy };
         let in_parts = if self.origin == Origin::Unknown { Policy::Guess } else { Policy::Keep };
-        Layout {
+        CsvLayout {
             dialect,
             certainty,
             width,

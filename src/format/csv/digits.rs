@@ -9,7 +9,7 @@ use std::hint::select_unpredictable;
 pub(super) const UNPARSED: i32 = i32::MIN;
 
 /// A field's first bytes, and whatever follows a short one.
-pub(super) type Window = [u8; 24];
+pub(super) type FieldPrefix = [u8; 24];
 
 const EACH: u64 = 0x0101_0101_0101_0101;
 const ZEROS: u64 = EACH * b'0' as u64;
@@ -40,8 +40,8 @@ fn first(digits: u64, len: u32) -> u64 {
 }
 
 #[inline(always)]
-fn digits_at(window: &Window, at: u32) -> u64 {
-    u64::from_le_bytes(*window[at as usize % 16..].first_chunk().expect("the window is long enough")) ^ ZEROS
+fn digits_at(prefix: &FieldPrefix, at: u32) -> u64 {
+    u64::from_le_bytes(*prefix[at as usize % 16..].first_chunk().expect("the prefix is long enough")) ^ ZEROS
 }
 
 /// The first `len` bytes of `word`, if they are digits after an optional minus.
@@ -78,13 +78,13 @@ pub(super) fn lane_integer(word: u64, len: u64) -> i64 {
 
 /// A whole number of up to 16 bytes that no zero pads.
 #[inline(always)]
-pub(super) fn plain_integer(window: &Window, len: u32) -> Option<i64> {
-    let word = *window.first_chunk().expect("the window is long enough");
+pub(super) fn plain_integer(prefix: &FieldPrefix, len: u32) -> Option<i64> {
+    let word = *prefix.first_chunk().expect("the prefix is long enough");
     if len <= 8 {
         return short_integer(word, select_unpredictable((word[0] == b'0') & (len > 1), 0, len));
     }
     let high = short_integer(word, len - 8)? * i64::from(POWERS[8]);
-    let low = digits_at(window, len - 8);
+    let low = digits_at(prefix, len - 8);
     let number = if word[0] == b'-' { high - value(low) } else { high + value(low) };
     (non_digits(low) == 0 && word[0] != b'0').then_some(number)
 }
@@ -100,18 +100,18 @@ pub(super) struct ShortDecimal {
 impl ShortDecimal {
     /// Up to eight digits that no zero pads, and up to eight more after the decimal `mark`.
     #[inline(always)]
-    pub fn parse(window: &Window, len: u32, mark: u8) -> Option<Self> {
-        let is_negative = window[0] == b'-';
+    pub fn parse(prefix: &FieldPrefix, len: u32, mark: u8) -> Option<Self> {
+        let is_negative = prefix[0] == b'-';
         let sign = u32::from(is_negative);
-        let whole = digits_at(window, sign);
+        let whole = digits_at(prefix, sign);
         let whole_len = (non_digits(whole).trailing_zeros() / 8).min(len.saturating_sub(sign));
         let mark_at = sign + whole_len;
         let scale = len.saturating_sub(mark_at + 1);
         if scale > 8 {
             return None;
         }
-        let fraction = first(digits_at(window, mark_at + 1), scale);
-        let has_fraction = (window[mark_at as usize % 16] == mark) & (scale > 0);
+        let fraction = first(digits_at(prefix, mark_at + 1), scale);
+        let has_fraction = (prefix[mark_at as usize % 16] == mark) & (scale > 0);
         let is_padded = (whole as u8 == 0) & (whole_len > 1);
         let fits = (whole_len > 0) & (whole_len + scale <= EXACT_FLOAT_DIGITS as u32) & !is_padded;
         let units = value(first(whole, whole_len)) * i64::from(POWERS[scale as usize]) + value(fraction);

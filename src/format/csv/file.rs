@@ -9,11 +9,11 @@ use bstr::ByteSlice;
 use super::binding::{Binding, NOT_TEXT, NOWHERE};
 use super::column::Name;
 use super::detect::{Expected, layout_of};
-use super::layout::Layout;
+use super::layout::CsvLayout;
 use super::scanner::{Scanner, Take};
 use crate::format::split::Split;
 use crate::format::split::simd::Instructions;
-use crate::format::table::Description;
+use crate::format::table::TableDescription;
 use crate::table::Field;
 
 /// With its index, a chunk stays in the first-level cache while its columns are read.
@@ -27,7 +27,7 @@ const BYTES_PER_COLUMN: usize = 3 << 10;
 const FREE_COLUMNS: usize = 10_000;
 
 pub(super) struct CsvFile {
-    pub layout: Arc<Layout>,
+    pub layout: Arc<CsvLayout>,
 }
 
 impl CsvFile {
@@ -75,7 +75,7 @@ impl CsvFile {
     }
 
     /// Where each of the table's columns lies. A file with no header must have them all, in order.
-    pub fn positions(&self, table: &Description) -> Vec<Option<usize>> {
+    pub fn positions(&self, table: &TableDescription) -> Vec<Option<usize>> {
         let width = table.columns.len();
         match table.has_header && !self.has_header() {
             true => (0..width).map(|index| (self.layout.width == width).then_some(index)).collect(),

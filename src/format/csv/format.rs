@@ -16,7 +16,7 @@ use super::row::{Row, TakeRows};
 use super::scanner::Scanner;
 use crate::api::Task;
 use crate::format::split::simd::Instructions;
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 use crate::format::table::TableFormat;
 use crate::format::{Cutting, InputFormat, Split};
 
@@ -105,12 +105,12 @@ impl InputFormat for Csv {
 /// The one loop that is compiled with the mapper, whatever the format.
 pub(super) fn mapping(
     mut each: impl FnMut(Row<'_>) -> Result<()>,
-) -> impl FnMut(&RowBlock, &[RowSpan], &[[i32; ROWS]], usize, &mut Tally) -> Result<()> {
-    move |block, spans, integers, first, tally| {
+) -> impl FnMut(&RowBlock, &[RowSpan], &[[i32; ROWS]], usize, &mut ReadStats) -> Result<()> {
+    move |block, spans, integers, first, stats| {
         for (number, span) in (first..).zip(spans) {
             match each(Row { block, span, integers, number }) {
-                Ok(()) => tally.records += 1,
-                Err(error) => block.settle(*span, error, tally)?,
+                Ok(()) => stats.records += 1,
+                Err(error) => block.settle(*span, error, stats)?,
             }
         }
         Ok(())
@@ -125,10 +125,10 @@ pub(super) fn read_rows(
     take: TakeRows,
 ) -> Result<()> {
     let mut integers = Integers::new(binding.positions.len(), instructions);
-    Scanner::new(binding, chunk_bytes, instructions).scan(split, &mut |block, tally| {
+    Scanner::new(binding, chunk_bytes, instructions).scan(split, &mut |block, stats| {
         block
             .spans
             .chunks(ROWS)
-            .try_for_each(|spans| take(&block, spans, integers.parse(&block, spans), 0, tally))
+            .try_for_each(|spans| take(&block, spans, integers.parse(&block, spans), 0, stats))
     })
 }

@@ -8,7 +8,7 @@ use super::cell::{Cell, Fields};
 use super::column::Name;
 use super::dialect::Dialect;
 use super::header;
-use super::number::{self, Unfit};
+use super::number::{self, ParseFailure};
 use super::plain::PlainReader;
 use crate::format::split::delimiter::count_line_ends;
 use crate::table::DecimalMark;
@@ -270,7 +270,7 @@ fn is_word(cell: Cell) -> bool {
 }
 
 fn is_text(cell: Cell) -> bool {
-    cell.float() == Err(Unfit::Malformed)
+    cell.float() == Err(ParseFailure::Malformed)
 }
 
 /// Digits and marks that are no number, as `$5.00`, `5%` and `12:30` are.

@@ -5,7 +5,7 @@ use bstr::ByteSlice;
 
 use super::cell::Cell;
 use super::digits::EXACT_FLOAT_DIGITS;
-use super::number::{self, Unfit};
+use super::number::{self, ParseFailure};
 use crate::format::table::times;
 use crate::table::{DecimalMark, write_float};
 
@@ -39,7 +39,7 @@ pub(super) fn kind_of(cell: Cell) -> Kinds {
     let text = cell.text().trim_ascii();
     // Full-width digits begin with this byte.
     if !text.iter().any(|&byte| byte.is_ascii_digit() || byte == 0xEF) {
-        return if cell.float() == Err(Unfit::Missing) { 0 } else { WORD };
+        return if cell.float() == Err(ParseFailure::Missing) { 0 } else { WORD };
     }
     if times::iso_timestamp(text).is_some() {
         return if crate::table::time::parse_plain_date(text).is_some() { DATE } else { TIMESTAMP };
@@ -66,9 +66,9 @@ pub(super) fn kind_of(cell: Cell) -> Kinds {
             let spaced = if text.contains(&b' ') { SPACED } else { 0 };
             spelled(if has_more { FRACTION } else { WHOLE }) | long | spaced
         }
-        Err(Unfit::Missing) => 0,
-        Err(Unfit::Ambiguous) => UNCLEAR,
-        Err(Unfit::Malformed) => match cell.float() {
+        Err(ParseFailure::Missing) => 0,
+        Err(ParseFailure::Ambiguous) => UNCLEAR,
+        Err(ParseFailure::Malformed) => match cell.float() {
             Ok(number) if is_plain => CODE | WHOLE | if is_rounded(text, number) { LONG } else { 0 },
             Ok(_) => spelled(FRACTION),
             Err(_) if times::is_other_date(text) => OTHER_DATE,

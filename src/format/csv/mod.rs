@@ -56,11 +56,11 @@ pub use cell::FromCell;
 pub use column::Column;
 pub(crate) use dialect::{CSV_KEYS, HEADER};
 pub use format::Csv;
-pub(crate) use layout::Layout;
+pub(crate) use layout::CsvLayout;
 pub(crate) use reader::CsvReader;
 pub use row::Row;
 #[cfg(feature = "sql")]
 pub(crate) use {
     missing::is_missing_text,
-    number::{Spelling, Unfit},
+    number::{ParseFailure, Spelling},
 };

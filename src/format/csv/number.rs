@@ -11,7 +11,7 @@ pub(super) const MOST_EXACT_FLOAT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// Why a cell cannot be read as a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unfit {
+pub enum ParseFailure {
     Missing,
     Malformed,
     /// It is a number, but a point or comma in it may be the decimal mark or stand between thousands.
@@ -24,25 +24,25 @@ pub(crate) struct Spelling(pub Option<DecimalMark>);
 
 impl Spelling {
     #[cfg(feature = "sql")]
-    pub(crate) fn integer(self, text: &[u8]) -> Result<i128, Unfit> {
+    pub(crate) fn integer(self, text: &[u8]) -> Result<i128, ParseFailure> {
         integer(text.trim_ascii(), &Dialect::with_decimal(self.0))
     }
 
-    pub(crate) fn float(self, text: &[u8]) -> Result<f64, Unfit> {
+    pub(crate) fn float(self, text: &[u8]) -> Result<f64, ParseFailure> {
         float(text.trim_ascii(), &Dialect::with_decimal(self.0))
     }
 }
 
-pub(super) fn integer(text: &[u8], dialect: &Dialect) -> Result<i128, Unfit> {
+pub(super) fn integer(text: &[u8], dialect: &Dialect) -> Result<i128, ParseFailure> {
     if dialect.missing.is_text(text) {
-        return Err(Unfit::Missing);
+        return Err(ParseFailure::Missing);
     }
     if let Some(number) = integer_with_zeros(text, dialect) {
         return Ok(number.into());
     }
     // Those who separate with semicolons mostly write a thousand as 1.000.
     if dialect.decimal.is_none() && dialect.separator == b';' && is_grouped(text, b'.') {
-        return Err(Unfit::Ambiguous);
+        return Err(ParseFailure::Ambiguous);
     }
     let text = respelled(text, dialect)?;
     let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
@@ -57,7 +57,7 @@ pub(super) fn integer(text: &[u8], dialect: &Dialect) -> Result<i128, Unfit> {
         {
             Ok(number as i128)
         }
-        _ => Err(Unfit::Malformed),
+        _ => Err(ParseFailure::Malformed),
     }
 }
 
@@ -73,9 +73,9 @@ fn integer_with_zeros(text: &[u8], dialect: &Dialect) -> Option<i64> {
     short_integer(word.to_le_bytes(), whole.len().try_into().ok()?)
 }
 
-pub(super) fn float(text: &[u8], dialect: &Dialect) -> Result<f64, Unfit> {
+pub(super) fn float(text: &[u8], dialect: &Dialect) -> Result<f64, ParseFailure> {
     if dialect.missing.is_text(text) {
-        return Err(Unfit::Missing);
+        return Err(ParseFailure::Missing);
     }
     let parsed = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
     if dialect.decimal != Some(DecimalMark::Comma)
@@ -83,7 +83,7 @@ pub(super) fn float(text: &[u8], dialect: &Dialect) -> Result<f64, Unfit> {
     {
         return Ok(number);
     }
-    parsed(&respelled(text, dialect)?).ok_or(Unfit::Malformed)
+    parsed(&respelled(text, dialect)?).ok_or(ParseFailure::Malformed)
 }
 
 /// Whether it is a number where `mark` is the decimal mark.
@@ -92,22 +92,22 @@ pub(super) fn fits(text: &[u8], mark: DecimalMark) -> bool {
 }
 
 /// The number with a plain minus, a decimal point, and nothing between thousands.
-pub(super) fn respelled<'a>(text: &'a [u8], dialect: &Dialect) -> Result<Cow<'a, str>, Unfit> {
+pub(super) fn respelled<'a>(text: &'a [u8], dialect: &Dialect) -> Result<Cow<'a, str>, ParseFailure> {
     if dialect.missing.is_number(text) {
-        return Err(Unfit::Missing);
+        return Err(ParseFailure::Missing);
     }
-    let ascii = in_ascii(str::from_utf8(text).map_err(|_| Unfit::Malformed)?);
+    let ascii = in_ascii(str::from_utf8(text).map_err(|_| ParseFailure::Malformed)?);
     let (decimal, thousands) = match dialect.decimal {
         Some(DecimalMark::Comma) => (',', '.'),
         _ if !ascii.contains(',') => return Ok(ascii),
         Some(DecimalMark::Point) => ('.', ','),
         // Even a lone `1,5` is unclear here: it would make a thousand of any `1.000` in its column.
-        None if fits(text, DecimalMark::Comma) => return Err(Unfit::Ambiguous),
+        None if fits(text, DecimalMark::Comma) => return Err(ParseFailure::Ambiguous),
         None => ('.', ','),
     };
     let (whole, fraction) = ascii.split_once(decimal).unwrap_or((&ascii, ""));
     if whole.contains(thousands) && !is_grouped(whole.as_bytes(), thousands as u8) {
-        return Err(Unfit::Malformed);
+        return Err(ParseFailure::Malformed);
     }
     let point = if fraction.is_empty() { "" } else { "." };
     Ok(Cow::Owned(whole.replace(thousands, "") + point + fraction))

@@ -6,7 +6,7 @@ use super::block::RowBlock;
 use super::cell::Cell;
 use super::dialect::Quoting;
 use super::plain::Extent;
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 
 const STRAY_QUOTE: &str = "a quote begins a field but does not enclose it, and was kept as text: \
     set mr.csv.quotes=false if no quote in the file encloses a field";
@@ -27,36 +27,36 @@ pub(super) struct QuoteCheck {
 
 impl QuoteCheck {
     /// Of rows that may have quotes, and `may_span_lines`.
-    pub fn check(&mut self, block: &RowBlock, may_span_lines: bool, tally: &mut Tally) {
+    pub fn check(&mut self, block: &RowBlock, may_span_lines: bool, stats: &mut ReadStats) {
         let (layout, spans) = (&block.binding.layout, block.spans);
         if layout.doubts_quotes && may_span_lines {
             let joined = spans.iter().filter(|&&span| hides_rows(block, block.line(span)));
-            joined.for_each(|&span| tally.warn(block.line_number(span), QUOTED_ROWS));
+            joined.for_each(|&span| stats.warn(block.line_number(span), QUOTED_ROWS));
         }
         if layout.dialect.quotes_sparingly {
             let quoted =
                 spans.iter().filter(|&&span| block.fields(span).cells().any(Cell::has_needless_quotes));
-            quoted.for_each(|&span| tally.warn(block.line_number(span), NEEDLESS_QUOTES));
+            quoted.for_each(|&span| stats.warn(block.line_number(span), NEEDLESS_QUOTES));
         }
         if layout.dialect.quoting == Quoting::Doubled && !self.has_warned {
             let rows = &block.source[spans[0].start as usize..spans[spans.len() - 1].end as usize];
             self.has_two_backslashes |= memchr::memchr(b'\\', rows).is_some() && has_two_backslashes(block);
             if let Some(line) = self.first_escaped_line.filter(|_| self.has_two_backslashes) {
-                tally.warn(line, BACKSLASHES);
+                stats.warn(line, BACKSLASHES);
                 self.has_warned = true;
             }
         }
     }
 
     /// Of the one row that the plain reader found at `extent`.
-    pub fn check_plain(&mut self, block: &RowBlock, extent: &Extent, tally: &mut Tally) {
+    pub fn check_plain(&mut self, block: &RowBlock, extent: &Extent, stats: &mut ReadStats) {
         if extent.has_stray_backslash {
             self.first_escaped_line.get_or_insert(block.first_line);
         }
         if extent.has_stray_quote {
-            tally.warn(block.first_line, STRAY_QUOTE);
+            stats.warn(block.first_line, STRAY_QUOTE);
         } else {
-            self.check(block, true, tally);
+            self.check(block, true, stats);
         }
     }
 }

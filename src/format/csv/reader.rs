@@ -6,7 +6,7 @@ use super::file::CsvFile;
 use super::scan;
 use super::survey::CsvSurvey;
 use crate::format::split::{Cutting, Split};
-use crate::format::table::{Request, Sink, Survey, TableFormat};
+use crate::format::table::{BatchSink, ScanRequest, Survey, TableFormat};
 
 pub(crate) struct CsvReader;
 
@@ -35,11 +35,11 @@ impl TableFormat for CsvReader {
         Ok(CsvFile::of(file)?.names())
     }
 
-    fn inspect(&self, file: &mut Split, request: &Request) -> Result<Cutting> {
+    fn inspect(&self, file: &mut Split, request: &ScanRequest) -> Result<Cutting> {
         scan::open(file, request).map(|_| Cutting::Guessed)
     }
 
-    fn read(&self, split: &mut Split, request: &Request, each: Sink) -> Result<()> {
+    fn read(&self, split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
         scan::read(split, request, each)
     }
 }

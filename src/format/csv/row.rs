@@ -6,9 +6,9 @@ use super::block::{RowBlock, RowSpan};
 use super::cell::{Cell, Fields, FromCell};
 use super::dialect::DECIMAL;
 use super::integers::{MOST_BYTES, ROWS};
-use super::number::Unfit;
+use super::number::ParseFailure;
 use crate::api::bad_record;
-use crate::format::split::tally::{Tally, excerpt};
+use crate::format::split::stats::{ReadStats, excerpt};
 
 /// A row of a [`Csv`](crate::Csv) file. Its fields are parsed only when they are asked for.
 ///
@@ -25,7 +25,7 @@ pub struct Row<'a> {
 
 /// Runs a mapper on some of a block's rows, given what was parsed ahead and the first row's number there.
 pub(super) type TakeRows<'a> =
-    &'a mut dyn FnMut(&RowBlock, &[RowSpan], &[[i32; ROWS]], usize, &mut Tally) -> Result<()>;
+    &'a mut dyn FnMut(&RowBlock, &[RowSpan], &[[i32; ROWS]], usize, &mut ReadStats) -> Result<()>;
 
 impl<'a> Row<'a> {
     /// The value of a column. One that does not fit the type makes the row a bad record.
@@ -82,7 +82,11 @@ fn plain_text<'a>(block: &RowBlock<'a>, span: &RowSpan, column: usize) -> Option
 }
 
 #[inline(never)]
-fn parse<'a, T: FromCell<'a>>(block: &RowBlock<'a>, span: &RowSpan, column: usize) -> Result<T, Unfit> {
+fn parse<'a, T: FromCell<'a>>(
+    block: &RowBlock<'a>,
+    span: &RowSpan,
+    column: usize,
+) -> Result<T, ParseFailure> {
     T::parse(cell(block, span, column))
 }
 
@@ -92,7 +96,7 @@ fn parse_integer<'a, T: FromCell<'a>>(
     block: &RowBlock<'a>,
     span: &RowSpan,
     column: usize,
-) -> Result<T, Unfit> {
+) -> Result<T, ParseFailure> {
     let cell = cell(block, span, column);
     let is_short = cell.spelling().len() <= MOST_BYTES;
     block.binding.short_reads[column].update(|reads| reads + u64::from(is_short));
@@ -101,13 +105,13 @@ fn parse_integer<'a, T: FromCell<'a>>(
 
 #[cold]
 #[inline(never)]
-fn reject(block: &RowBlock, span: &RowSpan, column: usize, unfit: Unfit, expected: &str) -> Error {
+fn reject(block: &RowBlock, span: &RowSpan, column: usize, unfit: ParseFailure, expected: &str) -> Error {
     let (name, value) = (&block.binding.names[column], excerpt(cell(block, span, column).text()));
     bad_record(match unfit {
-        Unfit::Missing if value.is_empty() => format!("{name} is empty"),
-        Unfit::Missing => format!("{name} is missing ({value})"),
-        Unfit::Malformed => format!("{name} is `{value}`, which is not {expected}"),
-        Unfit::Ambiguous => {
+        ParseFailure::Missing if value.is_empty() => format!("{name} is empty"),
+        ParseFailure::Missing => format!("{name} is missing ({value})"),
+        ParseFailure::Malformed => format!("{name} is `{value}`, which is not {expected}"),
+        ParseFailure::Ambiguous => {
             format!(
                 "{name} is `{value}`, whose decimal mark is unclear: set {} to point or comma",
                 DECIMAL.name

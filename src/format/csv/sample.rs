@@ -11,8 +11,8 @@ use super::evidence::Evidence;
 use super::file::CsvFile;
 use super::kind::{FRACTION, WHOLE, kind_of, own_kind_of};
 use crate::api::{Cancel, Task};
-use crate::format::split::{Reading, Split, SplitSpec, samples};
-use crate::format::table::Description;
+use crate::format::split::{ReadOptions, Split, SplitSpec, samples};
+use crate::format::table::TableDescription;
 
 /// All of a smaller table is read.
 pub(super) const SAMPLED_BYTES: usize = 1 << 20;
@@ -44,7 +44,7 @@ struct Share {
     has_quoted_lines: bool,
 }
 
-pub(super) fn take(table: &Description, splits: &[SplitSpec], reading: &Reading) -> Result<Sample> {
+pub(super) fn take(table: &TableDescription, splits: &[SplitSpec], reading: &ReadOptions) -> Result<Sample> {
     let width = table.columns.len().max(1);
     let (count, most_threads) = match splits.iter().any(SplitSpec::is_compressed) {
         true => (COMPRESSED_SAMPLES, MOST_COMPRESSED_THREADS),
@@ -88,7 +88,7 @@ pub(super) fn take(table: &Description, splits: &[SplitSpec], reading: &Reading)
 }
 
 impl Share {
-    fn read(&mut self, split: &mut Split, table: &Description) -> Result<()> {
+    fn read(&mut self, split: &mut Split, table: &TableDescription) -> Result<()> {
         let (file, is_top) = (CsvFile::of(split)?, split.spec().start() == 0);
         let sample = if is_top { &mut self.tops } else { &mut self.insides };
         sample.columns.resize_with(table.columns.len(), Evidence::default);
@@ -115,14 +115,14 @@ impl Sample {
                 block.spans.iter().filter(|span| is_top || (span.last - span.first) as usize >= binding.width)
             {
                 let cell = block.cell(span, position);
-                let kinds = match block.window(span, position).filter(|_| has_fast_paths) {
-                    Some((window, len)) if plain_integer(window, len).is_some() && len < 16 => WHOLE,
+                let kinds = match block.prefix(span, position).filter(|_| has_fast_paths) {
+                    Some((prefix, len)) if plain_integer(prefix, len).is_some() && len < 16 => WHOLE,
                     _ if cell.is_missing() => 0,
                     _ if is_own => own_kind_of(cell, binding.width == 1),
                     // Among semicolons, `1.000` is unclear.
-                    Some((window, len))
+                    Some((prefix, len))
                         if dialect.separator != b';'
-                            && ShortDecimal::parse(window, len, dialect.mark())
+                            && ShortDecimal::parse(prefix, len, dialect.mark())
                                 .is_some_and(|number| number.scale > 0) =>
                     {
                         FRACTION

@@ -9,8 +9,8 @@ use super::convert::Target;
 use super::decode::{Decoder, Scratch};
 use super::file::CsvFile;
 use crate::format::split::Split;
-use crate::format::split::tally::Tally;
-use crate::format::table::{Request, Sink};
+use crate::format::split::stats::ReadStats;
+use crate::format::table::{BatchSink, ScanRequest};
 use crate::table::{BATCH_BYTES, BATCH_ROWS, Batch, CELL_BYTES};
 
 /// Its name, twice, and its bounds.
@@ -21,7 +21,7 @@ const DECODER_BYTES: usize = 1200;
 const LEAST_BATCH_ROWS: usize = 16;
 
 /// Finds the wanted columns in a file, or refuses it.
-pub(super) fn open(split: &mut Split, request: &Request) -> Result<(CsvFile, Vec<Option<usize>>)> {
+pub(super) fn open(split: &mut Split, request: &ScanRequest) -> Result<(CsvFile, Vec<Option<usize>>)> {
     let file = CsvFile::of(split)?;
     let (positions, width) = (file.positions(request.table), file.layout.width);
     if let Some((_, lacking, _)) =
@@ -37,12 +37,12 @@ pub(super) fn open(split: &mut Split, request: &Request) -> Result<(CsvFile, Vec
     Ok((file, request.columns().map(|(index, ..)| positions[index]).collect()))
 }
 
-pub(super) fn read(split: &mut Split, request: &Request, each: Sink) -> Result<()> {
+pub(super) fn read(split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
     let ((file, positions), table) = (open(split, request)?, request.table);
     let decoders = request.columns().map(|(index, name, of)| {
         let (is_declared, format) = (table.typed.contains(&index), table.time_formats.get(name));
         if let Some(doubt) = table.doubts.get(name).filter(|_| !is_declared) {
-            split.tally.remark(doubt);
+            split.stats.remark(doubt);
         }
         let target = Target { name, of, is_declared, format: format.map(String::as_str) };
         Decoder::new(target, table.letter_codes.contains(name))
@@ -52,13 +52,13 @@ pub(super) fn read(split: &mut Split, request: &Request, each: Sink) -> Result<(
     let full_bytes = BATCH_BYTES.max(LEAST_BATCH_ROWS * CELL_BYTES * decoders.len());
     let scratch = Scratch::new(file.layout.dialect.missing);
     let mut batch = NextBatch { request, decoders, scratch, len: 0, rejected: Vec::new() };
-    let is_followed = split.follower.is_some();
-    file.scan(split, &positions, &mut |block, tally| {
+    let is_followed = split.observer.is_some();
+    file.scan(split, &positions, &mut |block, stats| {
         let mut rest = block.spans;
         while !rest.is_empty() {
             let spans;
             (spans, rest) = rest.split_at(rest.len().min(full_rows - batch.len));
-            batch.extend(RowBlock { spans, ..block }, tally)?;
+            batch.extend(RowBlock { spans, ..block }, stats)?;
             if batch.len == full_rows || batch.text_bytes() >= full_bytes || is_followed {
                 each(batch.finish())?;
             }
@@ -69,7 +69,7 @@ pub(super) fn read(split: &mut Split, request: &Request, each: Sink) -> Result<(
 }
 
 struct NextBatch<'a> {
-    request: &'a Request<'a>,
+    request: &'a ScanRequest<'a>,
     decoders: Vec<Decoder<'a>>,
     scratch: Scratch,
     len: usize,
@@ -77,18 +77,18 @@ struct NextBatch<'a> {
 }
 
 impl NextBatch<'_> {
-    fn extend(&mut self, block: RowBlock, tally: &mut Tally) -> Result<()> {
+    fn extend(&mut self, block: RowBlock, stats: &mut ReadStats) -> Result<()> {
         for (decoder, &position) in self.decoders.iter_mut().zip(&block.binding.positions) {
-            decoder.extend(&block, position, &mut self.scratch, tally);
+            decoder.extend(&block, position, &mut self.scratch, stats);
         }
         // They were found column by column, and only a row's first counts.
         let errors = &mut self.scratch.rejected;
         errors.sort_by_key(|(row, _)| *row);
         errors.dedup_by_key(|(row, _)| *row);
-        tally.records += (block.spans.len() - errors.len()) as u64;
+        stats.records += (block.spans.len() - errors.len()) as u64;
         for (row, error) in errors.drain(..) {
             self.rejected.push(self.len + row);
-            block.settle(block.spans[row], error, tally)?;
+            block.settle(block.spans[row], error, stats)?;
         }
         self.len += block.spans.len();
         Ok(())

@@ -18,7 +18,7 @@ use super::totals;
 use crate::api::bad_record;
 use crate::format::split::delimiter::{Delimiter, count_line_ends};
 use crate::format::split::simd::Instructions;
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 use crate::format::split::{Piece, Split};
 
 const EXTRA_FIELD: &str = "a row has an empty field after its last column, unlike the first rows: \
@@ -37,7 +37,7 @@ pub(super) struct Scanner<'a> {
     spans: Vec<RowSpan>,
 }
 
-pub(super) type Take<'a> = &'a mut dyn FnMut(RowBlock, &mut Tally) -> Result<()>;
+pub(super) type Take<'a> = &'a mut dyn FnMut(RowBlock, &mut ReadStats) -> Result<()>;
 
 impl<'a> Scanner<'a> {
     pub fn new(binding: &'a Binding, chunk_bytes: usize, instructions: Instructions) -> Self {
@@ -51,11 +51,11 @@ impl<'a> Scanner<'a> {
     pub fn scan(&mut self, split: &mut Split, take: Take) -> Result<()> {
         let layout = &self.binding.layout;
         if split.spec.start == 0 {
-            split.tally.lines = layout.skipped_lines;
-            split.tally.title_lines = layout.titles.len() as u64;
+            split.stats.lines = layout.skipped_lines;
+            split.stats.title_lines = layout.titles.len() as u64;
         }
         let mut totals_line = None;
-        let mut take = |block: RowBlock, tally: &mut Tally| {
+        let mut take = |block: RowBlock, stats: &mut ReadStats| {
             let mut rows = block.spans.iter().rev().map(|&span| (span, block.fields(span)));
             if layout.totals != Policy::Keep
                 && layout.width > 1
@@ -68,13 +68,13 @@ impl<'a> Scanner<'a> {
                 let warning = if is_labelled { totals::WARNING } else { totals::UNSURE_WARNING };
                 totals_line = is_totals.then(|| (block.line_number(span), warning));
             }
-            take(block, tally)
+            take(block, stats)
         };
-        split.pieces(&Delimiter::LineEnds, layout.skipped_bytes, &mut |piece, tally| {
+        split.pieces(&Delimiter::LineEnds, layout.skipped_bytes, &mut |piece, stats| {
             let mut taken = 0;
             while taken < piece.owned {
                 let rest = Piece { bytes: &piece.bytes[taken..], owned: piece.owned - taken, ..piece };
-                match self.scan_chunk(rest, tally, &mut take)? {
+                match self.scan_chunk(rest, stats, &mut take)? {
                     0 => break,
                     len => taken += len,
                 }
@@ -85,21 +85,21 @@ impl<'a> Scanner<'a> {
             && let (rest, true) = split.peek(TAIL_BYTES)?
             && rest.iter().all(|&byte| byte == layout.dialect.separator || byte.is_ascii_whitespace())
         {
-            split.tally.warn(line, warning);
+            split.stats.warn(line, warning);
         }
         Ok(())
     }
 
     /// Reads some rows from the start of `piece`, and returns their length: 0 if the first is not whole.
-    fn scan_chunk(&mut self, piece: Piece, tally: &mut Tally, take: Take) -> Result<usize> {
+    fn scan_chunk(&mut self, piece: Piece, stats: &mut ReadStats, take: Take) -> Result<usize> {
         self.index.build(&piece.bytes[..piece.bytes.len().min(self.chunk_bytes)]);
         let mut at = RowStart::default();
         loop {
             let block_start = at.byte;
-            let first_line = tally.lines;
-            self.gather(piece, &mut at, tally);
+            let first_line = stats.lines;
+            self.gather(piece, &mut at, stats);
             if !self.spans.is_empty() {
-                tally.lines += match self.index.found.has_quoted_line_ends {
+                stats.lines += match self.index.found.has_quoted_line_ends {
                     true => count_line_ends(&piece.bytes[block_start..at.byte]),
                     false => self.spans.len() as u64,
                 };
@@ -116,15 +116,15 @@ impl<'a> Scanner<'a> {
                     typed: None,
                 };
                 if self.index.found.has_quotes {
-                    self.quotes.check(&block, self.index.found.has_quoted_line_ends, tally);
+                    self.quotes.check(&block, self.index.found.has_quoted_line_ends, stats);
                 }
-                take(block, tally)?;
+                take(block, stats)?;
             }
             let is_indexed = at.row < self.index.found.rows;
             if at.byte >= piece.owned || !is_indexed && at.byte > 0 {
                 return Ok(at.byte);
             }
-            let len = self.read_plainly(&piece.bytes[at.byte..], piece.is_last, tally, take)?;
+            let len = self.read_plainly(&piece.bytes[at.byte..], piece.is_last, stats, take)?;
             let end = at.byte + len;
             if len == 0 || !is_indexed {
                 return Ok(end);
@@ -137,7 +137,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Moves past the usual rows that follow `at`, and lists their spans.
-    fn gather(&mut self, piece: Piece, at: &mut RowStart, tally: &mut Tally) {
+    fn gather(&mut self, piece: Piece, at: &mut RowStart, stats: &mut ReadStats) {
         let (binding, found) = (self.binding, self.index.found);
         let (bytes, bounds) = (piece.bytes, &self.index.bounds[..]);
         let mut row_ends = &self.index.row_ends[..found.rows];
@@ -158,7 +158,7 @@ impl<'a> Scanner<'a> {
             }
             let Some(&last) = row_ends.get(at.row).filter(|_| at.byte < piece.owned) else { break };
             let span = at.span(last, bounds);
-            if !self.is_usual(span, bytes, &spans, tally) {
+            if !self.is_usual(span, bytes, &spans, stats) {
                 break;
             }
             spans.push(span);
@@ -169,7 +169,7 @@ impl<'a> Scanner<'a> {
 
     /// Whether a row that needs a closer look is data as it stands. A short one is counted.
     #[inline(never)]
-    fn is_usual(&self, span: RowSpan, bytes: &[u8], earlier: &[RowSpan], tally: &mut Tally) -> bool {
+    fn is_usual(&self, span: RowSpan, bytes: &[u8], earlier: &[RowSpan], stats: &mut ReadStats) -> bool {
         let binding = self.binding;
         let bounds = &self.index.bounds[span.first as usize..=span.last as usize];
         let fields = Fields { bytes, bounds, dialect: &binding.layout.dialect };
@@ -188,18 +188,24 @@ impl<'a> Scanner<'a> {
             && binding.not_data(fields, line).is_none();
         if is_usual && fields.len() < binding.width {
             let block_start = earlier.first().unwrap_or(&span).start as usize;
-            tally.count_short_row(|| count_line_ends(&bytes[block_start..span.start as usize]));
+            stats.count_short_row(|| count_line_ends(&bytes[block_start..span.start as usize]));
         }
         is_usual
     }
 
     /// Deals with the row that starts `bytes`, and returns its length: 0 if more bytes are needed.
-    fn read_plainly(&mut self, bytes: &[u8], is_last: bool, tally: &mut Tally, take: Take) -> Result<usize> {
+    fn read_plainly(
+        &mut self,
+        bytes: &[u8],
+        is_last: bool,
+        stats: &mut ReadStats,
+        take: Take,
+    ) -> Result<usize> {
         let Some(extent) = self.plain.read(bytes, is_last) else { return Ok(0) };
-        let (binding, fields, first_line) = (self.binding, self.plain.fields(), tally.lines);
+        let (binding, fields, first_line) = (self.binding, self.plain.fields(), stats.lines);
         let line = &bytes[extent.line.clone()];
         if let Some(fault) = extent.fault {
-            tally.settle(bad_record(fault), first_line, line)?;
+            stats.settle(bad_record(fault), first_line, line)?;
         } else if let Some(other) = binding.not_data(fields, line) {
             if other == NotData::MaybeNulls {
                 // An editor leaves empty lines at the end.
@@ -207,28 +213,28 @@ impl<'a> Scanner<'a> {
                 if next.is_none() && !is_last {
                     return Ok(0);
                 } else if !line.is_empty() || next.is_some_and(|next| !b"\r\n".contains(next)) {
-                    tally.warn(first_line, EMPTY_ROW);
+                    stats.warn(first_line, EMPTY_ROW);
                 }
             }
-            other.enter(first_line, tally)?;
+            other.enter(first_line, stats)?;
         } else if let Some(misfit) = binding.misfit(fields) {
             match binding.respelled_header(fields) {
-                Some(header) => header.enter(first_line, tally)?,
-                None => tally.settle(bad_record(misfit), first_line, line)?,
+                Some(header) => header.enter(first_line, stats)?,
+                None => stats.settle(bad_record(misfit), first_line, line)?,
             }
         } else {
             if fields.len() < binding.width {
-                tally.count_short_row(|| 0);
+                stats.count_short_row(|| 0);
             } else if fields.len() > binding.row_width {
-                tally.warn(first_line, EXTRA_FIELD);
+                stats.warn(first_line, EXTRA_FIELD);
             }
             let spans = &[RowSpan { first: 0, last: fields.len() as u32, start: 0, end: line.len() as u32 }];
             let block =
                 RowBlock { spans, fields, source: line, first_line, first_byte: 0, binding, typed: None };
-            self.quotes.check_plain(&block, &extent, tally);
-            take(block, tally)?;
+            self.quotes.check_plain(&block, &extent, stats);
+            take(block, stats)?;
         }
-        tally.lines += count_line_ends(&bytes[..extent.taken]);
+        stats.lines += count_line_ends(&bytes[..extent.taken]);
         Ok(extent.taken)
     }
 }

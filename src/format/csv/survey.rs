@@ -8,12 +8,12 @@ use bstr::ByteSlice;
 
 use super::dialect::HEADER;
 use super::file::{CsvFile, positions};
-use super::layout::{Certainty, Layout};
+use super::layout::{Certainty, CsvLayout};
 use super::missing::Missing;
 use super::sample;
-use crate::format::split::tally::excerpt;
-use crate::format::split::{Cutting, Reading, Split, SplitSpec};
-use crate::format::table::{Description, Survey, type_option};
+use crate::format::split::stats::excerpt;
+use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
+use crate::format::table::{Survey, TableDescription, type_option};
 use crate::table::{DecimalMark, Field, Type};
 
 const SHOWN_NAMES: usize = 5;
@@ -27,7 +27,7 @@ struct Files {
     /// Of the first.
     place: usize,
     path: String,
-    layout: Arc<Layout>,
+    layout: Arc<CsvLayout>,
     count: usize,
     /// The first whose first row is in doubt.
     doubtful: Option<(usize, String)>,
@@ -60,7 +60,7 @@ impl Survey for CsvSurvey {
         Ok(Cutting::Guessed)
     }
 
-    fn finish(&self, splits: &[SplitSpec], reading: &Reading) -> Result<Description> {
+    fn finish(&self, splits: &[SplitSpec], reading: &ReadOptions) -> Result<TableDescription> {
         let kinds = self.0.lock().expect("no holder panics");
         let mut kinds: Vec<_> = kinds.iter().map(|((_, names), files)| (&names[..], files)).collect();
         kinds.retain(|(names, _)| !names.is_empty());
@@ -100,9 +100,9 @@ impl Survey for CsvSurvey {
 }
 
 /// All the files' columns, as text, with warnings of the headers that are guesses.
-fn name_columns(kinds: &[(&[String], &Files)]) -> Description {
+fn name_columns(kinds: &[(&[String], &Files)]) -> TableDescription {
     let has_header = kinds.iter().any(|(_, files)| files.layout.header.is_some());
-    let mut table = Description { has_header, ..Description::default() };
+    let mut table = TableDescription { has_header, ..TableDescription::default() };
     let (mut doubt, key) = (None, HEADER.name);
     for &(names, files) in kinds {
         let (layout, path) = (&files.layout, &files.path);

@@ -423,13 +423,13 @@ mod tables {
                 let names = file.names();
                 rows.push(names.join(","));
                 let positions: Vec<_> = (0..names.len()).map(Some).collect();
-                file.scan(split, &positions, &mut |block, tally| {
+                file.scan(split, &positions, &mut |block, stats| {
                     for &span in block.spans {
                         let cells = (0..names.len() as u32).map(|position| block.cell(span, position));
                         let texts = cells.map(|cell| if cell.is_missing() { b"~" } else { cell.text() });
                         rows.push(bstr::join(",", texts).as_bstr().to_string());
                         if block.cell(span, 0).text() == b"bad" {
-                            block.settle(span, bad_record("no"), tally)?;
+                            block.settle(span, bad_record("no"), stats)?;
                         }
                     }
                     Ok(())

@@ -7,14 +7,14 @@ use anyhow::Result;
 use bstr::ByteSlice;
 
 use super::decoder::{Decoder, Decoding, TooManyItems};
-use super::records::{Framing, Place, Records, check, is_cut_short};
+use super::records::{Framing, RecordPosition, Records, check, is_cut_short};
 use super::survey::{self, SAMPLE_BYTES, Samples};
 use super::syntax::{Source, Span};
 use crate::api::bad_record;
 use crate::format::split::reading::RECORD_MAX;
-use crate::format::split::tally::{Tally, excerpt};
-use crate::format::split::{Cutting, Reading, Split, SplitSpec};
-use crate::format::table::{Description, Record, Request, Sink, Survey, TableFormat};
+use crate::format::split::stats::{ReadStats, excerpt};
+use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
+use crate::format::table::{BatchSink, Record, ScanRequest, Survey, TableDescription, TableFormat};
 use crate::table::{Batch, Field, Type};
 
 /// The limit on a record's length also limits its lists, whose items each take about this much for each member.
@@ -53,7 +53,13 @@ impl TableFormat for JsonReader {
         Box::new(Samples)
     }
 
-    fn search(&self, splits: &[SplitSpec], reading: &Reading, name: Option<&str>, table: &mut Description) {
+    fn search(
+        &self,
+        splits: &[SplitSpec],
+        reading: &ReadOptions,
+        name: Option<&str>,
+        table: &mut TableDescription,
+    ) {
         survey::search(splits, reading, name, table);
     }
 
@@ -61,13 +67,13 @@ impl TableFormat for JsonReader {
         survey::head_names(file)
     }
 
-    fn inspect(&self, file: &mut Split, _: &Request) -> Result<Cutting> {
+    fn inspect(&self, file: &mut Split, _: &ScanRequest) -> Result<Cutting> {
         Framing::of(file).map(Framing::cutting)
     }
 
-    fn read(&self, split: &mut Split, request: &Request, each: Sink) -> Result<()> {
-        read(split, request, &mut |batch, _, _, tally| {
-            tally.records += batch.len as u64;
+    fn read(&self, split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
+        read(split, request, &mut |batch, _, _, stats| {
+            stats.records += batch.len as u64;
             each(batch)
         })
     }
@@ -75,11 +81,11 @@ impl TableFormat for JsonReader {
     fn records(
         &self,
         split: &mut Split,
-        request: &Request,
+        request: &ScanRequest,
         each: &mut dyn FnMut(Record) -> Result<()>,
     ) -> Result<()> {
         let mut one_line = Vec::new();
-        read(split, request, &mut |batch, source, places, tally| {
+        read(split, request, &mut |batch, source, places, stats| {
             for (row, place) in places.iter().enumerate() {
                 let mut text = source.text(place.span);
                 // Strings hold no line ends, so those of a record are only space.
@@ -89,8 +95,8 @@ impl TableFormat for JsonReader {
                     text = &one_line;
                 }
                 match each(Record { batch: &batch, row, text: Some(text) }) {
-                    Ok(()) => tally.records += 1,
-                    Err(error) => tally.settle(error, place.line, text)?,
+                    Ok(()) => stats.records += 1,
+                    Err(error) => stats.settle(error, place.line, text)?,
                 }
             }
             Ok(())
@@ -99,35 +105,36 @@ impl TableFormat for JsonReader {
 }
 
 /// Takes the rows that fit their columns' types.
-type Each<'a> = &'a mut dyn FnMut(Batch, Source, &[Place], &mut Tally) -> Result<()>;
+type Each<'a> = &'a mut dyn FnMut(Batch, Source, &[RecordPosition], &mut ReadStats) -> Result<()>;
 
-fn read(split: &mut Split, request: &Request, each: Each) -> Result<()> {
+fn read(split: &mut Split, request: &ScanRequest, each: Each) -> Result<()> {
     let wanted = request.columns().map(|(_, name, of)| Field { name: name.to_owned(), of }).collect();
     let decoder = Decoder::new(Type::structure(request.table.columns.clone()), Type::structure(wanted), "");
     let most_cells = (split.record_bytes() / BYTES_PER_CELL).max(LEAST_CELLS);
     let mut batches = Batches { request, most_cells, each };
-    let mut take = |decoder: &mut Decoder, source: Source, places: &[Place], tally: &mut Tally| {
-        for place in places.iter().filter(|_| request.table.is_open) {
-            place.news.inspect(|&gap| warn_of_key(source, gap, place.line, tally));
-        }
-        batches.pass_on(decoder, source, places, 0..places.len(), tally)
-    };
+    let mut take =
+        |decoder: &mut Decoder, source: Source, places: &[RecordPosition], stats: &mut ReadStats| {
+            for place in places.iter().filter(|_| request.table.is_open) {
+                place.news.inspect(|&gap| warn_of_key(source, gap, place.line, stats));
+            }
+            batches.pass_on(decoder, source, places, 0..places.len(), stats)
+        };
     Records::new(split, decoder, &mut take)?.read(split)
 }
 
 #[cold]
-fn warn_of_key(source: Source, gap: Span, line: u64, tally: &mut Tally) {
+fn warn_of_key(source: Source, gap: Span, line: u64, stats: &mut ReadStats) {
     let key = source.text(gap).trim_with(|char| char != '"');
     let text = format!(
         "the key {:.80} was not in the samples, and is left out: name it in the query, or raise {}",
         excerpt(key),
         SAMPLE_BYTES.name
     );
-    tally.warn(line, &text);
+    stats.warn(line, &text);
 }
 
 struct Batches<'a> {
-    request: &'a Request<'a>,
+    request: &'a ScanRequest<'a>,
     most_cells: usize,
     each: Each<'a>,
 }
@@ -137,9 +144,9 @@ impl Batches<'_> {
         &mut self,
         decoder: &mut Decoder,
         source: Source,
-        all: &[Place],
+        all: &[RecordPosition],
         rows: Range<usize>,
-        tally: &mut Tally,
+        stats: &mut ReadStats,
     ) -> Result<()> {
         let (request, places) = (self.request, &all[rows.clone()]);
         let mut decoding =
@@ -152,31 +159,31 @@ impl Batches<'_> {
             Ok(())
         });
         match (outcome, places) {
-            (Ok(()), _) if decoding.misfits.is_empty() => (self.each)(batch, source, places, tally),
+            (Ok(()), _) if decoding.misfits.is_empty() => (self.each)(batch, source, places, stats),
             (Ok(()), _) => {
                 let mut keep = vec![true; places.len()];
                 decoding.misfits.sort_by_key(|(row, _)| *row);
                 for (row, error) in decoding.misfits {
                     if std::mem::take(&mut keep[row]) {
-                        tally.settle(error, places[row].line, source.text(places[row].span))?;
+                        stats.settle(error, places[row].line, source.text(places[row].span))?;
                     }
                 }
                 let kept: Vec<_> =
                     places.iter().zip(&keep).filter(|(_, keep)| **keep).map(|(place, _)| *place).collect();
-                (self.each)(batch.filter(&keep), source, &kept, tally)
+                (self.each)(batch.filter(&keep), source, &kept, stats)
             }
             (Err(TooManyItems), [place]) => {
                 let reason = format!(
                     "its lists hold more than {} values; -D {}=SIZE raises the limit",
                     self.most_cells, RECORD_MAX.name
                 );
-                tally.settle(bad_record(reason), place.line, source.text(place.span))
+                stats.settle(bad_record(reason), place.line, source.text(place.span))
             }
             (Err(TooManyItems), _) => {
                 drop((batch, decoding));
                 let middle = rows.start + rows.len() / 2;
-                self.pass_on(decoder, source, all, rows.start..middle, tally)?;
-                self.pass_on(decoder, source, all, middle..rows.end, tally)
+                self.pass_on(decoder, source, all, rows.start..middle, stats)?;
+                self.pass_on(decoder, source, all, middle..rows.end, stats)
             }
         }
     }

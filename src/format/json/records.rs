@@ -7,7 +7,7 @@ use super::decoder::Decoder;
 use super::syntax::{Fault, Problem, Source, Span};
 use crate::api::bad_record;
 use crate::format::split::delimiter::Delimiter;
-use crate::format::split::tally::{Tally, excerpt};
+use crate::format::split::stats::{ReadStats, excerpt};
 use crate::format::split::{Cutting, Piece, Split};
 use crate::table::{BATCH_BYTES, BATCH_ROWS, Type};
 
@@ -67,7 +67,7 @@ pub(super) fn is_cut_short(source: Source, fault: Fault) -> bool {
 
 /// Where a valid record is.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct RecordPosition {
     pub line: u64,
     pub span: Span,
     /// See [`Scanner::news`](super::scanner::Scanner::news).
@@ -75,7 +75,8 @@ pub(super) struct Place {
 }
 
 /// Takes the records that the decoder holds, and counts them.
-pub(super) type Take<'a> = &'a mut dyn FnMut(&mut Decoder, Source, &[Place], &mut Tally) -> Result<()>;
+pub(super) type Take<'a> =
+    &'a mut dyn FnMut(&mut Decoder, Source, &[RecordPosition], &mut ReadStats) -> Result<()>;
 
 /// What may come next in a stream.
 #[derive(Clone, Copy, PartialEq)]
@@ -90,7 +91,7 @@ pub(super) struct Records<'a> {
     framing: Framing,
     next: Next,
     decoder: Decoder,
-    places: Vec<Place>,
+    places: Vec<RecordPosition>,
     take: Take<'a>,
 }
 
@@ -106,24 +107,24 @@ impl<'a> Records<'a> {
     }
 
     pub fn read(mut self, split: &mut Split) -> Result<()> {
-        split.pieces(&Delimiter::LineEnds, 0, &mut |piece, tally| self.read_piece(piece, tally))?;
+        split.pieces(&Delimiter::LineEnds, 0, &mut |piece, stats| self.read_piece(piece, stats))?;
         if self.next != Next::ArrayOrRecord && split.spec.is_work() && split.is_wanted() {
-            let line = split.tally.lines;
+            let line = split.stats.lines;
             return Err(split
-                .tally
+                .stats
                 .fail(anyhow!("the JSON is cut short: its array has no closing `]`"), line));
         }
         Ok(())
     }
 
     /// Gives the length of the whole records that it read.
-    pub fn read_piece(&mut self, piece: Piece, tally: &mut Tally) -> Result<usize> {
+    pub fn read_piece(&mut self, piece: Piece, stats: &mut ReadStats) -> Result<usize> {
         let source = Source { bytes: piece.bytes, is_multiline: self.framing == Framing::Stream };
         let (mut at, mut batch_start) = (0, 0);
         while at < piece.owned {
             let end = match self.framing {
-                Framing::Lines => self.line(source, at, piece.is_last, tally)?,
-                Framing::Stream => self.token(source, at, piece.is_last, tally)?,
+                Framing::Lines => self.line(source, at, piece.is_last, stats)?,
+                Framing::Stream => self.token(source, at, piece.is_last, stats)?,
             };
             let Some(end) = end else { break };
             at = end;
@@ -131,16 +132,16 @@ impl<'a> Records<'a> {
                 || at - batch_start >= BATCH_BYTES
                 || self.decoder.cells() >= BATCH_CELLS
             {
-                self.flush(source, tally)?;
+                self.flush(source, stats)?;
                 batch_start = at;
             }
         }
-        self.flush(source, tally).map(|()| at)
+        self.flush(source, stats).map(|()| at)
     }
 
-    fn flush(&mut self, source: Source, tally: &mut Tally) -> Result<()> {
+    fn flush(&mut self, source: Source, stats: &mut ReadStats) -> Result<()> {
         if !self.places.is_empty() {
-            (self.take)(&mut self.decoder, source, &self.places, tally)?;
+            (self.take)(&mut self.decoder, source, &self.places, stats)?;
         }
         self.places.clear();
         self.decoder.truncate(0);
@@ -148,9 +149,9 @@ impl<'a> Records<'a> {
     }
 
     #[inline]
-    fn keep(&mut self, start: usize, end: usize, tally: &Tally) {
-        self.places.push(Place {
-            line: tally.lines,
+    fn keep(&mut self, start: usize, end: usize, stats: &ReadStats) {
+        self.places.push(RecordPosition {
+            line: stats.lines,
             span: Span::new(start, end),
             news: self.decoder.scanner.news.take(),
         });
@@ -163,16 +164,22 @@ impl<'a> Records<'a> {
 
     /// `None` if the line is not whole.
     #[inline]
-    fn line(&mut self, source: Source, at: usize, is_last: bool, tally: &mut Tally) -> Result<Option<usize>> {
+    fn line(
+        &mut self,
+        source: Source,
+        at: usize,
+        is_last: bool,
+        stats: &mut ReadStats,
+    ) -> Result<Option<usize>> {
         if source.byte(at) == b'{'
             && let Ok(end) = self.decoder.push(source, at)
             && let [b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] = &source.bytes[end..]
         {
-            self.keep(at, end, tally);
-            tally.lines += 1;
+            self.keep(at, end, stats);
+            stats.lines += 1;
             return Ok(Some(source.bytes.len() - rest.len()));
         }
-        self.unusual_line(source, at, is_last, tally)
+        self.unusual_line(source, at, is_last, stats)
     }
 
     #[cold]
@@ -181,7 +188,7 @@ impl<'a> Records<'a> {
         source: Source,
         at: usize,
         is_last: bool,
-        tally: &mut Tally,
+        stats: &mut ReadStats,
     ) -> Result<Option<usize>> {
         self.forget_last();
         let rest = &source.bytes[at..];
@@ -198,7 +205,7 @@ impl<'a> Records<'a> {
             b'{' => self.decoder.push(source, start).and_then(|end| match source.space(end) {
                 after if after < at + line_end.start => Err(Problem::LineEnd.at(after)),
                 _ => {
-                    self.keep(start, end, tally);
+                    self.keep(start, end, stats);
                     Ok(())
                 }
             }),
@@ -206,11 +213,11 @@ impl<'a> Records<'a> {
         };
         if let Err(Fault { at: place, problem }) = outcome {
             self.forget_last();
-            self.flush(source, tally)?;
+            self.flush(source, stats)?;
             let reason = format!("not valid JSON: {problem} at byte {}", place as usize - at + 1);
-            tally.settle(bad_record(reason), tally.lines, &rest[..line_end.start])?;
+            stats.settle(bad_record(reason), stats.lines, &rest[..line_end.start])?;
         }
-        tally.lines += 1;
+        stats.lines += 1;
         Ok(Some(at + line_end.end))
     }
 
@@ -220,28 +227,28 @@ impl<'a> Records<'a> {
         source: Source,
         at: usize,
         is_last: bool,
-        tally: &mut Tally,
+        stats: &mut ReadStats,
     ) -> Result<Option<usize>> {
         let (end, next) = match (source.byte(at), self.next) {
             (b' ' | b'\t' | b'\r' | b'\n', next) => (source.space(at), next),
             (b'[', Next::ArrayOrRecord) => (at + 1, Next::ItemOrEnd),
             (b']', Next::ItemOrEnd | Next::CommaOrEnd) => (at + 1, Next::ArrayOrRecord),
             (b',', Next::CommaOrEnd) => (at + 1, Next::Item),
-            (_, Next::CommaOrEnd) => return self.fail(source, Problem::InArray.at(at), tally),
+            (_, Next::CommaOrEnd) => return self.fail(source, Problem::InArray.at(at), stats),
             (first, next) => match self.decoder.push(source, at) {
                 Ok(end) if first == b'{' => {
-                    self.keep(at, end, tally);
+                    self.keep(at, end, stats);
                     (end, next.after_record())
                 }
                 Ok(end) if end + LONGEST_TOKEN_BYTES <= source.bytes.len() || is_last => {
                     self.forget_last();
-                    self.flush(source, tally)?;
-                    tally.settle(bad_record(Problem::Object), tally.lines, &source.bytes[at..end])?;
+                    self.flush(source, stats)?;
+                    stats.settle(bad_record(Problem::Object), stats.lines, &source.bytes[at..end])?;
                     (end, next.after_record())
                 }
                 Err(fault) if is_last || !is_cut_short(source, fault) => {
-                    tally.lines += line_ends(&source.bytes[at..fault.at as usize]);
-                    return self.fail(source, fault, tally);
+                    stats.lines += line_ends(&source.bytes[at..fault.at as usize]);
+                    return self.fail(source, fault, stats);
                 }
                 _ => {
                     self.forget_last();
@@ -249,7 +256,7 @@ impl<'a> Records<'a> {
                 }
             },
         };
-        tally.lines += line_ends(&source.bytes[at..end]);
+        stats.lines += line_ends(&source.bytes[at..end]);
         self.next = next;
         Ok(Some(end))
     }
@@ -260,18 +267,18 @@ impl<'a> Records<'a> {
         &mut self,
         source: Source,
         Fault { at, problem }: Fault,
-        tally: &mut Tally,
+        stats: &mut ReadStats,
     ) -> Result<Option<usize>> {
         const SHOWN_BYTES: usize = 40;
         self.forget_last();
-        self.flush(source, tally)?;
+        self.flush(source, stats)?;
         let error = match &source.bytes[at as usize..] {
             [] => anyhow!("the JSON is cut short: {problem}"),
             rest => {
                 anyhow!("not valid JSON: {problem} at `{}`", excerpt(&rest[..rest.len().min(SHOWN_BYTES)]))
             }
         };
-        Err(tally.fail(error, tally.lines))
+        Err(stats.fail(error, stats.lines))
     }
 }
 

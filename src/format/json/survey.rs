@@ -8,10 +8,10 @@ use super::inference::{Inference, MOST_KEYS, MOST_MEMBERS};
 use super::records::{Framing, Records, Take, check, is_cut_short};
 use super::syntax::Source;
 use crate::api::{Cancel, Key, Size, Task};
-use crate::format::split::spec::Kind;
-use crate::format::split::tally::{Tally, excerpt};
-use crate::format::split::{Cutting, Piece, Reading, Split, SplitSpec, Stop, samples};
-use crate::format::table::{Description, Survey, positions};
+use crate::format::split::spec::SplitKind;
+use crate::format::split::stats::{ReadStats, excerpt};
+use crate::format::split::{Cutting, Piece, ReadOptions, Split, SplitSpec, Stop, samples};
+use crate::format::table::{Survey, TableDescription, positions};
 use crate::table::{Field, Type};
 
 pub(crate) const SAMPLE_BYTES: Key = Key::new(
@@ -39,7 +39,7 @@ impl Survey for Samples {
         Framing::of(file).map(Framing::cutting)
     }
 
-    fn finish(&self, splits: &[SplitSpec], reading: &Reading) -> Result<Description> {
+    fn finish(&self, splits: &[SplitSpec], reading: &ReadOptions) -> Result<TableDescription> {
         let bytes = splits.iter().map(SplitSpec::text_bytes).sum();
         let usual_bytes = if bytes <= WHOLE_BYTES { WHOLE_BYTES } else { USUAL_SAMPLE_BYTES };
         let Size(sample_bytes) = reading.config.get_or(SAMPLE_BYTES.name, Size(usual_bytes))?;
@@ -83,15 +83,21 @@ impl Survey for Samples {
             }
         }
         let rows = (bytes as f64 * f64::from(records) / record_bytes as f64).round() as u64;
-        Ok(Description { columns: inference.columns(), is_open: true, bytes, rows, ..Description::default() })
+        Ok(TableDescription {
+            columns: inference.columns(),
+            is_open: true,
+            bytes,
+            rows,
+            ..TableDescription::default()
+        })
     }
 }
 
 fn piece(split: &SplitSpec, plain_bytes: u64) -> SplitSpec {
-    SplitSpec { kind: Kind::Sample { plain_bytes }, ..split.clone() }
+    SplitSpec { kind: SplitKind::Sample { plain_bytes }, ..split.clone() }
 }
 
-fn look(spec: &SplitSpec, reading: &Reading, of: Type, take: Take) -> Result<()> {
+fn look(spec: &SplitSpec, reading: &ReadOptions, of: Type, take: Take) -> Result<()> {
     let task = Task::new(reading.config.clone(), Cancel::default());
     Split::look(spec, reading, task, |split| Records::new(split, Decoder::new(of, of, ""), take)?.read(split))
 }
@@ -112,7 +118,7 @@ pub(super) fn head_names(file: &mut Split) -> Result<Vec<String>> {
         let (bytes, is_last) =
             (&bytes[taken..bytes.len().min(head_bytes)], at_end && bytes.len() <= head_bytes);
         let outcome = records
-            .read_piece(Piece { bytes, owned: bytes.len(), is_last, offset: 0 }, &mut Tally::default());
+            .read_piece(Piece { bytes, owned: bytes.len(), is_last, offset: 0 }, &mut ReadStats::default());
         match outcome {
             Ok(len) if !is_last && head_bytes < most_bytes => taken += len,
             _ => break,
@@ -123,7 +129,12 @@ pub(super) fn head_names(file: &mut Split) -> Result<Vec<String>> {
 }
 
 /// The scanner picks out the records with news at its full speed, and only those are learnt from.
-pub(super) fn search(splits: &[SplitSpec], reading: &Reading, name: Option<&str>, table: &mut Description) {
+pub(super) fn search(
+    splits: &[SplitSpec],
+    reading: &ReadOptions,
+    name: Option<&str>,
+    table: &mut TableDescription,
+) {
     let (mut inference, mut news_bytes, mut rounds) = (Inference::default(), 0, 0);
     let (mut is_done, known_count) = (false, name.map(|name| table.count_named(name)));
     for split in splits {

@@ -8,7 +8,7 @@ use super::JsonReader;
 use super::inference::Inference;
 use super::records::check;
 use super::syntax::{Source, Span};
-use crate::format::table::{Description, Request, TableFormat};
+use crate::format::table::{ScanRequest, TableDescription, TableFormat};
 use crate::input::tests::{Case, SPLIT_MAX};
 use crate::table::{Field, Type};
 
@@ -79,8 +79,8 @@ fn without_nulls(value: &Json) -> Json {
 }
 
 fn read(case: &Case, columns: Vec<Field>) -> Vec<Json> {
-    let table = Description { columns, ..Description::default() };
-    let request = Request::whole(&table);
+    let table = TableDescription { columns, ..TableDescription::default() };
+    let request = ScanRequest::whole(&table);
     let outcome = case.run(
         |file| JsonReader.inspect(file, &request),
         |split, records| {

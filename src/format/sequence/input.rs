@@ -7,8 +7,8 @@ use anyhow::{Context, Result, anyhow};
 
 use crate::api::{Binary, Field, Writable, bad_record};
 use crate::format::sequence::{Class, Header, Reader, write_string};
-use crate::format::split::named::Named;
-use crate::format::split::spec::Kind;
+use crate::format::split::named::NamedFormat;
+use crate::format::split::spec::SplitKind;
 use crate::format::split::stream::Stored;
 use crate::format::split::{Cutting, InputFormat, Split};
 
@@ -143,7 +143,7 @@ impl Split {
 
     /// Whether the settings say that the input is SequenceFiles.
     pub(crate) fn is_named_sequence(&self) -> bool {
-        self.reading.format == Named::Sequence
+        self.reading.format == NamedFormat::Sequence
     }
 
     /// Calls `each` with the key, a tab and the value of every record. A null is left out, with the tab.
@@ -176,9 +176,9 @@ impl Split {
 
         let header = reader.header().clone();
         let mut wanted_bytes = match self.spec.kind {
-            // A follower then hears of each record, and others pay no test for it.
-            _ if self.follower.is_some() => 0,
-            Kind::Sample { plain_bytes } => plain_bytes,
+            // An observer then hears of each record, and others pay no test for it.
+            _ if self.observer.is_some() => 0,
+            SplitKind::Sample { plain_bytes } => plain_bytes,
             _ => u64::MAX,
         };
         let mut next_report = start;
@@ -186,11 +186,11 @@ impl Split {
             wanted_bytes = wanted_bytes.saturating_sub((key.len() + value.len()) as u64);
             let key = decode(&header.key, key).with_context(cannot_read)?;
             let value = decode(&header.value, value).with_context(cannot_read)?;
-            let bad_records = self.tally.bad_records;
+            let bad_records = self.stats.bad_records;
             self.settle(each(key, value), || row(key, value))?;
             if wanted_bytes == 0 {
-                let Some(follower) = &self.follower else { break };
-                follower.saw(&path, &row(key, value), self.tally.bad_records > bad_records)?;
+                let Some(observer) = &self.observer else { break };
+                observer.saw(&path, &row(key, value), self.stats.bad_records > bad_records)?;
                 if !self.is_wanted() {
                     break;
                 }

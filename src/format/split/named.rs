@@ -11,20 +11,20 @@ pub(crate) const INPUT_FORMAT: Key = Key::new(
 
 /// What [`INPUT_FORMAT`] names.
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Named {
+pub(crate) enum NamedFormat {
     Text,
     Sequence,
     /// The format of tables, whatever their files' names and content suggest.
     Table(&'static str),
 }
 
-impl Named {
+impl NamedFormat {
     pub fn table_format(self) -> Option<&'static str> {
         if let Self::Table(name) = self { Some(name) } else { None }
     }
 }
 
-impl Setting for Named {
+impl Setting for NamedFormat {
     const EXPECTED: &str = "text, csv, json, parquet, sequence, or Hadoop's class for text or SequenceFiles";
 
     fn parse(text: &str) -> Option<Self> {

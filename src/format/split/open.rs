@@ -10,18 +10,18 @@ use anyhow::{Context, Error, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::delimiter::Delimiter;
-use super::follower::{self, Follower};
 use super::long_records::Turn;
+use super::observer::{self, RecordObserver};
 use super::piece::Piece;
+use super::read_buffer::{DAMAGE_SEARCH_BYTES, ReadBuffer};
 use super::reading::RECORD_MAX;
-use super::spec::Kind;
+use super::spec::SplitKind;
+use super::stats::{ReadStats, excerpt};
 use super::stream::Stored;
-use super::tally::{Tally, excerpt};
-use super::window::{DAMAGE_SEARCH_BYTES, Window};
-use super::{Cutting, Reading, SplitSpec, Stop};
+use super::{Cutting, ReadOptions, SplitSpec, Stop};
 use crate::api::{Counters, Task, counter};
 use crate::codec::bzip2::Span;
-use crate::format::csv::Layout;
+use crate::format::csv::CsvLayout;
 
 /// Enough of a file's top to tell its format.
 const HEAD_BYTES: usize = 4 << 10;
@@ -29,24 +29,24 @@ const HEAD_BYTES: usize = 4 << 10;
 /// The part of a file that one task reads. Compressed data is decompressed, and UTF-16 turned into UTF-8.
 pub struct Split {
     pub(crate) spec: SplitSpec,
-    pub(crate) reading: Reading,
-    pub(crate) layout: Option<Arc<Layout>>,
+    pub(crate) reading: ReadOptions,
+    pub(crate) layout: Option<Arc<CsvLayout>>,
     /// The name of the file's table format, once that is known.
     pub(crate) format: Option<String>,
     /// Where a format with blocks of its own lets the file be cut.
     pub(crate) blocks: Option<Blocks>,
-    /// What a text format needs besides its window, as found when it inspects the file.
+    /// What a text format needs besides its read buffer, as found when it inspects the file.
     pub(crate) reader_bytes: usize,
-    pub(crate) tally: Tally,
+    pub(crate) stats: ReadStats,
     /// Whether the format reads the stored bytes, which are then not taken for text.
     pub(crate) is_binary: bool,
-    pub(crate) follower: Option<Arc<dyn Follower>>,
-    /// Whether the follower ended it early.
+    pub(crate) observer: Option<Arc<dyn RecordObserver>>,
+    /// Whether the observer ended it early.
     is_cut_short: bool,
     task: Task,
     known: Option<Start>,
     /// Opened when first needed, as most formats inspect nothing.
-    window: Option<Window>,
+    read_buffer: Option<ReadBuffer>,
     /// Kept to the split's end, as its buffers stay large.
     long_turn: Option<Turn>,
     began: Option<u64>,
@@ -72,7 +72,7 @@ pub(crate) struct SplitReport {
     pub(crate) counters: Counters,
     /// How many records the mapper took.
     pub(crate) records: u64,
-    pub(crate) tally: Tally,
+    pub(crate) stats: ReadStats,
     /// From its first record to the one after its last. `None` if it owns no record.
     pub(crate) read: Option<Range<u64>>,
     pub(crate) own_len: u64,
@@ -84,7 +84,7 @@ pub(crate) struct SplitReport {
 impl SplitReport {
     /// Whether its error needs the lines of the splits before it, to be told with its place.
     pub(crate) fn blames_a_record(&self) -> bool {
-        self.tally.failed_line.is_some() || self.tally.bad_records > 0
+        self.stats.failed_line.is_some() || self.stats.bad_records > 0
     }
 }
 
@@ -93,7 +93,7 @@ impl Split {
     pub(crate) fn open(
         spec: &SplitSpec,
         known: Option<Start>,
-        reading: &Reading,
+        reading: &ReadOptions,
         task: Task,
         progress: Arc<AtomicU64>,
     ) -> Result<Self> {
@@ -105,12 +105,12 @@ impl Split {
             format: spec.file.format.clone(),
             blocks: None,
             reader_bytes: 0,
-            tally: Tally::new(spec, reading),
-            follower: None,
+            stats: ReadStats::new(spec, reading),
+            observer: None,
             is_cut_short: false,
             task,
             known,
-            window: None,
+            read_buffer: None,
             long_turn: None,
             is_binary: false,
             began: None,
@@ -120,10 +120,10 @@ impl Split {
         })
     }
 
-    /// Opens a sample or a file's head for `look`, outside any job's ledger.
+    /// Opens a sample or a file's head for `look`, outside any job's tracker.
     pub(crate) fn look<T>(
         spec: &SplitSpec,
-        reading: &Reading,
+        reading: &ReadOptions,
         task: Task,
         look: impl FnOnce(&mut Split) -> Result<T>,
     ) -> Result<T> {
@@ -131,7 +131,7 @@ impl Split {
         let mut seen = None;
         let outcome = look(&mut split).map(|value| seen = Some(value));
         match split.finish(outcome) {
-            (report, Err(error)) => Err(match report.tally.failed_line {
+            (report, Err(error)) => Err(match report.stats.failed_line {
                 Some(line) if spec.start == 0 => error.context(format!("{}:{}", spec.location(), line + 1)),
                 Some(_) => error.context(spec.location().to_string()),
                 None => error,
@@ -142,7 +142,7 @@ impl Split {
 
     /// Goes back to before the first record, and forgets what was counted. A pipe cannot.
     pub(crate) fn rewind(&mut self) {
-        (self.tally, self.window, self.began) = (Tally::new(&self.spec, &self.reading), None, None);
+        (self.stats, self.read_buffer, self.began) = (ReadStats::new(&self.spec, &self.reading), None, None);
         self.task.counters = Counters::default();
     }
 
@@ -174,30 +174,30 @@ impl Split {
     /// Runs the mapper's `outcome` for a record of a format that is not text through the count and
     /// the allowance for bad records. `row` describes the record if it is bad.
     pub(crate) fn settle(&mut self, outcome: Result<()>, row: impl FnOnce() -> Vec<u8>) -> Result<()> {
-        self.tally.lines += 1;
+        self.stats.lines += 1;
         match outcome {
-            Ok(()) => self.tally.records += 1,
-            Err(error) => self.tally.settle(error, self.tally.lines - 1, &row())?,
+            Ok(()) => self.stats.records += 1,
+            Err(error) => self.stats.settle(error, self.stats.lines - 1, &row())?,
         }
         Ok(())
     }
 
     pub(crate) fn is_utf16(&mut self) -> Result<bool> {
-        Ok(!self.is_binary && self.window()?.is_utf16())
+        Ok(!self.is_binary && self.read_buffer()?.is_utf16())
     }
 
     /// At least `least_bytes` from the split's start, and whether the file ends with them.
     pub(crate) fn peek(&mut self, least_bytes: usize) -> Result<(&[u8], bool)> {
-        let window = self.window()?;
-        window.fill(least_bytes)?;
-        Ok((window.bytes(), window.at_end()))
+        let read_buffer = self.read_buffer()?;
+        read_buffer.fill(least_bytes)?;
+        Ok((read_buffer.bytes(), read_buffer.at_end()))
     }
 
     /// The split's first few kilobytes, decompressed, whether or not they are text.
     pub(crate) fn head(&mut self) -> Result<&[u8]> {
-        let window = self.any_window()?;
-        window.fill(HEAD_BYTES)?;
-        Ok(&window.bytes()[..window.bytes().len().min(HEAD_BYTES)])
+        let read_buffer = self.any_window()?;
+        read_buffer.fill(HEAD_BYTES)?;
+        Ok(&read_buffer.bytes()[..read_buffer.bytes().len().min(HEAD_BYTES)])
     }
 
     pub(crate) fn stored_head(&self) -> Result<Vec<u8>> {
@@ -208,7 +208,7 @@ impl Split {
 
     /// From now on the file is not text, and is not compressed as a whole.
     pub(crate) fn read_as_stored(&mut self) {
-        (self.is_binary, self.window) = (true, None);
+        (self.is_binary, self.read_buffer) = (true, None);
         if self.spec.is_compressed() {
             Arc::make_mut(&mut self.spec.file).codec = None;
         }
@@ -222,18 +222,18 @@ impl Split {
         Cutting::AtLines
     }
 
-    fn window(&mut self) -> Result<&mut Window> {
+    fn read_buffer(&mut self) -> Result<&mut ReadBuffer> {
         if let Some(refusal) = self.any_window()?.take_refusal() {
-            self.window = None;
+            self.read_buffer = None;
             return Err(refusal);
         }
         self.any_window()
     }
 
-    fn any_window(&mut self) -> Result<&mut Window> {
-        Ok(match &mut self.window {
-            Some(window) => window,
-            none => none.insert(Window::open(&self.spec, &self.reading)?),
+    fn any_window(&mut self) -> Result<&mut ReadBuffer> {
+        Ok(match &mut self.read_buffer {
+            Some(read_buffer) => read_buffer,
+            none => none.insert(ReadBuffer::open(&self.spec, &self.reading)?),
         })
     }
 
@@ -243,72 +243,76 @@ impl Split {
         &mut self,
         delimiter: &Delimiter,
         skipped_bytes: usize,
-        take: &mut dyn FnMut(Piece, &mut Tally) -> Result<usize>,
+        take: &mut dyn FnMut(Piece, &mut ReadStats) -> Result<usize>,
     ) -> Result<()> {
         if !self.seek_first_record(delimiter)? {
             return Ok(());
         }
-        let reach = if self.spec.kind == Kind::Exact { 0 } else { delimiter.reach() as u64 };
+        let reach = if self.spec.kind == SplitKind::Exact { 0 } else { delimiter.reach() as u64 };
         let record_bytes = self.reading.record_bytes;
         let mut least_bytes = 1;
         let mut owned_at_least = 0;
         if self.spec.start == 0 {
             self.peek(skipped_bytes)?;
-            let window = self.window()?;
-            window.consume(skipped_bytes.min(window.bytes().len()));
+            let read_buffer = self.read_buffer()?;
+            read_buffer.consume(skipped_bytes.min(read_buffer.bytes().len()));
             // No other split can find the first record, even if a byte-order mark fills this one.
-            owned_at_least = window.position() + 1;
+            owned_at_least = read_buffer.position() + 1;
         }
-        let owned = |window: &Window| {
-            window.own_len().saturating_add(reach).max(owned_at_least).saturating_sub(window.position())
+        let owned = |read_buffer: &ReadBuffer| {
+            read_buffer
+                .own_len()
+                .saturating_add(reach)
+                .max(owned_at_least)
+                .saturating_sub(read_buffer.position())
         };
         loop {
             self.report_progress()?;
             if !self.is_wanted() {
                 return Ok(());
             }
-            let window = self.window.as_mut().expect("the first record was found in it");
-            if owned(window) == 0 {
+            let read_buffer = self.read_buffer.as_mut().expect("the first record was found in it");
+            if owned(read_buffer) == 0 {
                 return Ok(());
             }
             if let (None, Some(long_records)) = (&self.long_turn, &self.reading.long_records) {
                 self.long_turn = long_records.turn(least_bytes);
             }
-            window.fill(least_bytes)?;
+            read_buffer.fill(least_bytes)?;
             // No piece is longer than the limit, so no record in one is.
-            let bytes = &window.bytes()[..window.bytes().len().min(record_bytes)];
-            let owned = owned(window).min(bytes.len() as u64) as usize;
+            let bytes = &read_buffer.bytes()[..read_buffer.bytes().len().min(record_bytes)];
+            let owned = owned(read_buffer).min(bytes.len() as u64) as usize;
             if owned == 0 {
                 return Ok(());
             }
-            let is_last = window.at_end() && bytes.len() == window.bytes().len();
-            let offset = self.spec.start + window.position();
-            let (piece, tally) = (Piece { bytes, owned, is_last, offset }, &mut self.tally);
-            let taken = match self.follower.as_deref() {
-                None => take(piece, tally)?,
-                Some(follower) => {
-                    follower::take_one(follower, &self.spec.location().to_string(), piece, tally, take)?
+            let is_last = read_buffer.at_end() && bytes.len() == read_buffer.bytes().len();
+            let offset = self.spec.start + read_buffer.position();
+            let (piece, stats) = (Piece { bytes, owned, is_last, offset }, &mut self.stats);
+            let taken = match self.observer.as_deref() {
+                None => take(piece, stats)?,
+                Some(observer) => {
+                    observer::take_one(observer, &self.spec.location().to_string(), piece, stats, take)?
                 }
             };
-            if taken == 0 && bytes.len() < window.bytes().len() {
+            if taken == 0 && bytes.len() < read_buffer.bytes().len() {
                 return Err(self.refuse_long_record());
             }
             // Doubling keeps the time spent on a long record in proportion to its length.
             least_bytes = if taken == 0 { (2 * bytes.len()).min(record_bytes + 1) } else { 1 };
-            window.consume(taken);
+            read_buffer.consume(taken);
         }
     }
 
-    /// Whether to read on, as far as a follower goes.
+    /// Whether to read on, as far as an observer goes.
     pub(crate) fn is_wanted(&mut self) -> bool {
-        self.is_cut_short = self.follower.as_ref().is_some_and(|follower| !follower.wants_more());
+        self.is_cut_short = self.observer.as_ref().is_some_and(|observer| !observer.wants_more());
         !self.is_cut_short
     }
 
-    /// The error for the record that the window starts with.
+    /// The error for the record that the read buffer starts with.
     pub(crate) fn refuse_long_record(&mut self) -> Error {
         const SHOWN_BYTES: usize = 60;
-        let record = self.window.as_ref().map_or(&[][..], Window::bytes);
+        let record = self.read_buffer.as_ref().map_or(&[][..], ReadBuffer::bytes);
         let error = anyhow!(
             "the record is longer than the limit of {} bytes, as when a line never ends or a quote never \
              closes; -D {}=SIZE sets the limit. It starts: {}",
@@ -317,30 +321,30 @@ impl Split {
             excerpt(&record[..record.len().min(SHOWN_BYTES)]),
         );
         self.is_too_long = true;
-        self.tally.fail(error, self.tally.lines)
+        self.stats.fail(error, self.stats.lines)
     }
 
     /// Moves to the first record, if the split owns any.
     fn seek_first_record(&mut self, delimiter: &Delimiter) -> Result<bool> {
         let known =
-            self.known.or((self.spec.start == 0 || self.spec.kind == Kind::Exact).then_some(Start(0)));
+            self.known.or((self.spec.start == 0 || self.spec.kind == SplitKind::Exact).then_some(Start(0)));
         let reach = delimiter.reach();
         let owns_its_start = self.spec.start == 0;
         loop {
             self.report_progress()?;
-            let window = self.window()?;
-            window.fill(reach + 1)?;
-            let (bytes, position) = (window.bytes(), window.position());
+            let read_buffer = self.read_buffer()?;
+            read_buffer.fill(reach + 1)?;
+            let (bytes, position) = (read_buffer.bytes(), read_buffer.position());
             let first = match known {
                 Some(Start(start)) => {
                     Some(start.saturating_sub(position) as usize).filter(|&at| at <= bytes.len())
                 }
-                None => delimiter.find(bytes, window.at_end()).map(|found| found.end),
+                None => delimiter.find(bytes, read_buffer.at_end()).map(|found| found.end),
             };
-            window.consume(first.unwrap_or(bytes.len().saturating_sub(reach)));
-            let position = window.position();
-            let is_owned = owns_its_start || position < window.own_len().saturating_add(reach as u64);
-            if first.is_some() || !is_owned || window.at_end() {
+            read_buffer.consume(first.unwrap_or(bytes.len().saturating_sub(reach)));
+            let position = read_buffer.position();
+            let is_owned = owns_its_start || position < read_buffer.own_len().saturating_add(reach as u64);
+            if first.is_some() || !is_owned || read_buffer.at_end() {
                 self.began = (first.is_some() && is_owned).then_some(position);
                 return Ok(self.began.is_some());
             }
@@ -348,7 +352,7 @@ impl Split {
     }
 
     fn report_progress(&mut self) -> Result<()> {
-        let stored_bytes = self.window.as_ref().map_or(0, Window::stored_bytes);
+        let stored_bytes = self.read_buffer.as_ref().map_or(0, ReadBuffer::stored_bytes);
         self.report_bytes(if self.spec.file.is_pipe {
             stored_bytes
         } else {
@@ -372,33 +376,35 @@ impl Split {
         let is_cancelled = self.report_progress().is_err();
         self.report_bytes(self.spec.len());
         let mut counters = self.task.counters;
-        counters.tally(counter::MAP_INPUT_RECORDS, self.tally.records + self.tally.bad_records);
+        counters.tally(counter::MAP_INPUT_RECORDS, self.stats.records + self.stats.bad_records);
         counters.tally(counter::BYTES_READ, self.reported_bytes);
         let mut report = SplitReport {
             counters,
-            records: self.tally.records,
-            tally: self.tally,
+            records: self.stats.records,
+            stats: self.stats,
             own_len: u64::MAX,
             stopped,
             ..SplitReport::default()
         };
-        let Some(mut window) = self.window.filter(|_| !is_cancelled) else { return (report, outcome) };
-        report.read = self.began.map(|began| began..window.position());
+        let Some(mut read_buffer) = self.read_buffer.filter(|_| !is_cancelled) else {
+            return (report, outcome);
+        };
+        report.read = self.began.map(|began| began..read_buffer.position());
         report.guessed = self.spec.guesses() && self.known.is_none();
-        report.own_len = window.own_len();
+        report.own_len = read_buffer.own_len();
         if stopped && self.spec.file.codec.is_some() {
             return (report, outcome);
         }
         let searched =
-            if outcome.is_err() && !self.is_too_long { window.search_for_damage() } else { Ok(()) };
+            if outcome.is_err() && !self.is_too_long { read_buffer.search_for_damage() } else { Ok(()) };
         let most_bytes = match outcome {
             Ok(()) if !stopped => u64::MAX,
             Err(_) if !self.is_too_long => DAMAGE_SEARCH_BYTES,
             _ => 0,
         };
-        match searched.and_then(|()| window.close(most_bytes)) {
+        match searched.and_then(|()| read_buffer.close(most_bytes)) {
             Ok(closed) => (report.own_len, report.span) = closed,
-            Err(fault) => (report.tally, outcome) = (Tally::default(), Err(fault)),
+            Err(fault) => (report.stats, outcome) = (ReadStats::default(), Err(fault)),
         }
         (report, outcome)
     }

@@ -11,22 +11,22 @@ use crate::storage::Location;
 const NULL_PARTITION: &[u8] = b"__HIVE_DEFAULT_PARTITION__";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Partition {
+pub(crate) struct PartitionValue {
     pub name: String,
     pub value: Option<Vec<u8>>,
 }
 
 /// Those of the `depth` folders above a file, the outermost first. Other folders among them count for nothing.
-pub(crate) fn partitions(file: &Location, depth: usize) -> Vec<Partition> {
+pub(crate) fn partitions(file: &Location, depth: usize) -> Vec<PartitionValue> {
     let folders = file.path().iter().rev().skip(1).take(depth);
     let mut partitions: Vec<_> = folders.filter_map(|folder| parse(folder.as_bytes())).collect();
     partitions.reverse();
     partitions
 }
 
-fn parse(folder: &[u8]) -> Option<Partition> {
+fn parse(folder: &[u8]) -> Option<PartitionValue> {
     let (name, value) = folder.split_once_str("=").filter(|(name, _)| !name.is_empty())?;
-    Some(Partition {
+    Some(PartitionValue {
         name: percent_decode(name).decode_utf8_lossy().into_owned(),
         value: (value != NULL_PARTITION).then(|| percent_decode(value).collect()),
     })

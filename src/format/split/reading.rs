@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::delimiter::Delimiter;
 use super::long_records::LongRecords;
-use super::named::{INPUT_FORMAT, Named};
+use super::named::{INPUT_FORMAT, NamedFormat};
 use crate::api::{Config, Key, Size, usage};
 
 pub(crate) const SPLIT_MAX: Key = Key::new(
@@ -45,28 +45,28 @@ const DEFAULT_MEMORY_BYTES: usize = 16 << 20;
 
 /// How a job reads: its limits, and what ends a line.
 #[derive(Clone)]
-pub(crate) struct Reading {
+pub(crate) struct ReadOptions {
     /// What one open split may hold resident, but for a single long record.
     pub(crate) memory_bytes: usize,
     /// The whole job's.
     pub(crate) budget_bytes: usize,
     /// Only a stage's own tasks take turns.
     pub(crate) long_records: Option<LongRecords>,
-    pub(crate) scope: Scope,
+    pub(crate) scope: SplitPolicy,
     pub(crate) may_map: bool,
     pub(crate) record_bytes: usize,
     pub(crate) bad_records_max: u64,
     pub(crate) delimiter: Delimiter,
-    pub(crate) format: Named,
+    pub(crate) format: NamedFormat,
     pub(crate) config: Config,
 }
 
 /// How a stage, or one who looks inside it, has its files planned.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Scope {
+pub(crate) struct SplitPolicy {
     /// Of a longer file only about so much is read, from the top. The records do not depend on the splits.
     pub head_bytes: Option<u64>,
-    pub cuts: Cuts,
+    pub cuts: SplitSize,
     /// Whether a split costs no process and no part, so that a modest input may be cut for many cores.
     pub has_cheap_splits: bool,
     /// How many splits are enough, where larger ones save work and no result depends on where they end.
@@ -74,7 +74,7 @@ pub(crate) struct Scope {
 }
 
 #[derive(Clone, Copy, Default)]
-pub(crate) enum Cuts {
+pub(crate) enum SplitSize {
     #[default]
     Usual,
     /// Each file is one split, whatever the settings.
@@ -83,12 +83,12 @@ pub(crate) enum Cuts {
     Finer(u64),
 }
 
-impl Scope {
+impl SplitPolicy {
     /// A file of this size may be planned as one that cannot be cut, so no head is shorter.
     pub const LEAST_HEAD_BYTES: u64 = 256 << 10;
 }
 
-impl Reading {
+impl ReadOptions {
     pub(crate) fn new(config: &Config, budget_bytes: usize) -> Result<Self> {
         let record_bytes = match config.get::<Size>(RECORD_MAX.name)? {
             None => DEFAULT_RECORD_BYTES.min(budget_bytes as u64 / 4),
@@ -99,12 +99,12 @@ impl Reading {
             memory_bytes: DEFAULT_MEMORY_BYTES,
             budget_bytes,
             long_records: None,
-            scope: Scope::default(),
+            scope: SplitPolicy::default(),
             may_map: config.read(&MAPPED)?,
             record_bytes: record_bytes as usize,
             bad_records_max: config.read(&BAD_RECORDS_MAX)?,
             delimiter: Delimiter::new(config.text(DELIMITER.name).unwrap_or_default().as_bytes()),
-            format: config.get_or(INPUT_FORMAT.name, Named::Text)?,
+            format: config.get_or(INPUT_FORMAT.name, NamedFormat::Text)?,
             config: config.clone(),
         })
     }

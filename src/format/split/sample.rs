@@ -1,6 +1,6 @@
 //! Picks pieces from all over an input, to learn its types or the spread of its keys.
 
-use super::spec::{Kind, SplitSpec};
+use super::spec::{SplitKind, SplitSpec};
 
 /// About `count` pieces of `bytes_each` decompressed bytes, spread evenly over `specs`, or all of an input
 /// that is no larger. A split that can be read only from its start gives its share there; a pipe none.
@@ -12,12 +12,12 @@ pub(crate) fn samples(specs: &[SplitSpec], count: usize, bytes_each: usize) -> V
     let mut bytes_before = 0;
     for spec in specs.iter().filter(|spec| spec.len() > 0) {
         let piece =
-            |start, plain_bytes| SplitSpec { start, kind: Kind::Sample { plain_bytes }, ..spec.clone() };
+            |start, plain_bytes| SplitSpec { start, kind: SplitKind::Sample { plain_bytes }, ..spec.clone() };
         let first = spec.start + (stride - bytes_before % stride) % stride;
         bytes_before += spec.len();
         if stride <= bytes_each {
             pieces.push(piece(spec.start, spec.len().div_ceil(stride) * bytes_each));
-        } else if spec.kind != Kind::Exact && spec.file.codec.is_none() {
+        } else if spec.kind != SplitKind::Exact && spec.file.codec.is_none() {
             pieces.extend((first..spec.end).step_by(stride as usize).map(|start| piece(start, bytes_each)));
         } else if first < spec.end {
             pieces.push(piece(spec.start, (spec.end - first).div_ceil(stride) * bytes_each));

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::memory;
-use super::partition::{Partition, partitions};
+use super::partition::{PartitionValue, partitions};
 use crate::codec::{Codec, bzip2};
-use crate::format::csv::Layout;
+use crate::format::csv::CsvLayout;
 use crate::storage::{Location, Status};
 
 const USUAL_COMPRESSION: u64 = 6;
@@ -20,7 +20,7 @@ pub(crate) struct InputFile {
     pub is_pipe: bool,
     pub codec: Option<Codec>,
     /// What the CSV format found at the top of the file, for the splits that start below it.
-    pub layout: Option<Arc<Layout>>,
+    pub layout: Option<Arc<CsvLayout>>,
     /// The name of its table format, if that was looked for.
     pub format: Option<String>,
     /// For a job on lines, the columns of all its files that are not text, so that their lines agree.
@@ -33,7 +33,7 @@ pub(crate) struct InputFile {
 
 /// How a split finds its records.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) enum Kind {
+pub(crate) enum SplitKind {
     /// Those that start in `(start, end]`, after any line end.
     Lines,
     /// The same, but the first is a guess.
@@ -52,7 +52,7 @@ pub(crate) struct SplitSpec {
     pub(crate) file: Arc<InputFile>,
     pub(crate) start: u64,
     pub(crate) end: u64,
-    pub(crate) kind: Kind,
+    pub(crate) kind: SplitKind,
 }
 
 impl SplitSpec {
@@ -71,7 +71,7 @@ impl SplitSpec {
             reader_bytes: 0,
             depth: status.depth,
         };
-        Self { file: Arc::new(file), start: 0, end: len, kind: Kind::Exact }
+        Self { file: Arc::new(file), start: 0, end: len, kind: SplitKind::Exact }
     }
 
     pub(crate) fn all_of_file(&self) -> Self {
@@ -93,7 +93,7 @@ impl SplitSpec {
 
     /// Whether the first record is a guess that may be taken back.
     pub(crate) fn guesses(&self) -> bool {
-        self.kind == Kind::Guessed && self.start > 0
+        self.kind == SplitKind::Guessed && self.start > 0
     }
 
     pub(crate) fn is_pipe(&self) -> bool {
@@ -111,7 +111,7 @@ impl SplitSpec {
 
     /// How much of it is read if it is a sample, and otherwise more than any split has.
     pub(crate) fn sample_bytes(&self) -> u64 {
-        if let Kind::Sample { plain_bytes } = self.kind { plain_bytes } else { u64::MAX }
+        if let SplitKind::Sample { plain_bytes } = self.kind { plain_bytes } else { u64::MAX }
     }
 
     /// The extension before any codec's, in lower case.
@@ -126,7 +126,7 @@ impl SplitSpec {
         if self.is_work() { self.end } else { self.start }
     }
 
-    pub(crate) fn partitions(&self) -> Vec<Partition> {
+    pub(crate) fn partitions(&self) -> Vec<PartitionValue> {
         partitions(self.location(), self.file.depth)
     }
 
@@ -139,7 +139,7 @@ impl SplitSpec {
         self.file.is_pipe || self.file.codec.is_some_and(|codec| codec != Codec::Bzip2)
     }
 
-    /// The least that [`Reading::memory_bytes`](super::Reading) may be for this split.
+    /// The least that [`ReadOptions::memory_bytes`](super::Reading) may be for this split.
     pub(crate) fn least_memory_bytes(&self) -> usize {
         match self.file.codec {
             None => memory::LEAST_BYTES.max(self.file.reader_bytes),
@@ -158,6 +158,6 @@ impl SplitSpec {
 
     /// Whether the split is a task's, so that all of it is read and checked.
     pub(crate) fn is_work(&self) -> bool {
-        !matches!(self.kind, Kind::Sample { .. } | Kind::Head)
+        !matches!(self.kind, SplitKind::Sample { .. } | SplitKind::Head)
     }
 }

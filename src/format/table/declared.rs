@@ -5,9 +5,9 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::description::Description;
+use super::description::TableDescription;
 use super::reader::Survey;
-use crate::format::split::{Cutting, Reading, Split, SplitSpec};
+use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
 use crate::table::Field;
 
 /// What one file states.
@@ -23,7 +23,7 @@ pub(crate) struct Footer {
 pub(crate) struct Declared {
     read: fn(&mut Split) -> Result<Footer>,
     /// Each schema, with the place of its first file and the sum of its files.
-    schemas: Mutex<HashMap<Vec<Field>, (usize, Description)>>,
+    schemas: Mutex<HashMap<Vec<Field>, (usize, TableDescription)>>,
 }
 
 impl Declared {
@@ -36,7 +36,7 @@ impl Survey for Declared {
     fn enter(&self, place: usize, file: &mut Split) -> Result<Cutting> {
         let Footer { columns, rows, bytes, distinct } = (self.read)(file)?;
         let mut schemas = self.schemas.lock().expect("no holder panics");
-        let (first, sum) = schemas.entry(columns).or_insert_with(|| (place, Description::default()));
+        let (first, sum) = schemas.entry(columns).or_insert_with(|| (place, TableDescription::default()));
         *first = place.min(*first);
         (sum.rows, sum.bytes) = (sum.rows.saturating_add(rows), sum.bytes.saturating_add(bytes));
         sum.distinct.resize(sum.distinct.len().max(distinct.len()), None);
@@ -44,11 +44,11 @@ impl Survey for Declared {
         Ok(Cutting::Never)
     }
 
-    fn finish(&self, _: &[SplitSpec], _: &Reading) -> Result<Description> {
+    fn finish(&self, _: &[SplitSpec], _: &ReadOptions) -> Result<TableDescription> {
         let mut schemas: Vec<_> = self.schemas.lock().expect("no holder panics").drain().collect();
         schemas.sort_by_key(|(_, (first, _))| *first);
-        let mut table = Description::default();
-        schemas.into_iter().for_each(|(columns, (_, sum))| table.merge(Description { columns, ..sum }));
+        let mut table = TableDescription::default();
+        schemas.into_iter().for_each(|(columns, (_, sum))| table.merge(TableDescription { columns, ..sum }));
         Ok(table)
     }
 }

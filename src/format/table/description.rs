@@ -17,7 +17,7 @@ pub(crate) const TYPES: Key = Key::new(
 
 /// A table's columns and its size.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Description {
+pub(crate) struct TableDescription {
     pub columns: Vec<Field>,
     /// The columns whose types the user gave.
     pub typed: BTreeSet<usize>,
@@ -43,7 +43,7 @@ pub(crate) struct Description {
     pub time_formats: BTreeMap<String, String>,
 }
 
-impl Description {
+impl TableDescription {
     /// Of these columns, all read as text.
     pub fn of_text(names: Vec<String>) -> Self {
         let columns = names.into_iter().map(|name| Field { name, of: Type::Text }).collect();
@@ -84,19 +84,19 @@ impl Description {
 }
 
 /// What to read of a table.
-pub(crate) struct Request<'a> {
+pub(crate) struct ScanRequest<'a> {
     /// The table's name, for messages.
     pub name: &'a str,
-    pub table: &'a Description,
+    pub table: &'a TableDescription,
     /// The type to give each column in; `None` for one that is not wanted. A struct has only its wanted members.
     pub layout: Layout,
     /// Rows that fail any of them may be left out.
     pub conditions: &'a [Condition],
 }
 
-impl<'a> Request<'a> {
+impl<'a> ScanRequest<'a> {
     /// For all of a table.
-    pub fn whole(table: &'a Description) -> Self {
+    pub fn whole(table: &'a TableDescription) -> Self {
         let layout = table.columns.iter().map(|column| Some(column.of)).collect();
         Self { name: "the input", table, layout, conditions: &[] }
     }

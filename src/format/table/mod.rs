@@ -1,7 +1,7 @@
 //! What a format must do to be read as a table: state its columns, cut its files, and give batches.
 //!
-//! A [`Survey`] learns a table's [`Description`] before a query is planned. Each task then gets a split and a
-//! [`Request`] for some of the columns.
+//! A [`Survey`] learns a table's [`TableDescription`] before a query is planned. Each task then gets a split and a
+//! [`ScanRequest`] for some of the columns.
 
 // Some of it serves only SQL, or only Parquet.
 #![cfg_attr(not(all(feature = "sql", feature = "parquet")), allow(dead_code, unused_imports))]
@@ -16,5 +16,5 @@ pub(crate) mod times;
 pub(crate) use condition::{Condition, Statistics, Test};
 pub(crate) use conform::{common_type, conform, nulls, parse_as, parse_times, positions};
 pub(crate) use declared::{Declared, Footer};
-pub(crate) use description::{Description, Request, TYPES, type_option};
-pub(crate) use reader::{Record, Sink, Survey, TableFormat};
+pub(crate) use description::{ScanRequest, TYPES, TableDescription, type_option};
+pub(crate) use reader::{BatchSink, Record, Survey, TableFormat};

@@ -6,7 +6,7 @@ use memchr::{memchr, memchr_iter};
 use crate::format::sequence::Header;
 use crate::format::split::Piece;
 use crate::format::split::delimiter::{Delimiter, whole_lines_len};
-use crate::format::split::tally::Tally;
+use crate::format::split::stats::ReadStats;
 use crate::format::split::{Cutting, InputFormat, Split};
 
 /// The input format for text: each record is a line's bytes, without its ending.
@@ -50,7 +50,7 @@ impl Split {
             return self.rows_as_lines(format, &mut each);
         }
         let delimiter = self.reading.delimiter.clone();
-        self.pieces(&delimiter, 0, &mut |piece, tally| read_lines(piece, &delimiter, tally, &mut each))
+        self.pieces(&delimiter, 0, &mut |piece, stats| read_lines(piece, &delimiter, stats, &mut each))
     }
 
     /// Calls `each` with blocks of whole lines, each line ending in one LF whatever ended it in the
@@ -59,7 +59,7 @@ impl Split {
         let delimiter = self.reading.delimiter.clone();
         let mut copy = Vec::new();
         if let Some(format) = self.binary_format()? {
-            let (mut lines, block_bytes) = (0, if self.follower.is_some() { 0 } else { BLOCK_BYTES });
+            let (mut lines, block_bytes) = (0, if self.observer.is_some() { 0 } else { BLOCK_BYTES });
             self.rows_as_lines(format, &mut |_, line| {
                 copy.extend_from_slice(line);
                 copy.push(b'\n');
@@ -72,25 +72,25 @@ impl Split {
             })?;
             return if lines > 0 { each(&copy, lines) } else { Ok(()) };
         }
-        self.pieces(&delimiter, 0, &mut |piece, tally| {
+        self.pieces(&delimiter, 0, &mut |piece, stats| {
             let piece = Piece { owned: piece.owned.min(BLOCK_BYTES), ..piece };
             let block = &piece.bytes[..owned_lines_len(piece)];
             let is_clean = block.ends_with(b"\n") && memchr(b'\r', block).is_none();
             if is_clean && matches!(delimiter, Delimiter::LineEnds) {
                 let lines = memchr_iter(b'\n', block).count() as u64;
-                tally.lines += lines;
-                tally.records += lines;
+                stats.lines += lines;
+                stats.records += lines;
                 return each(block, lines).map(|()| block.len());
             }
             copy.clear();
-            let lines_before = tally.lines;
-            let taken = read_lines(piece, &delimiter, tally, &mut |_, line| {
+            let lines_before = stats.lines;
+            let taken = read_lines(piece, &delimiter, stats, &mut |_, line| {
                 copy.extend_from_slice(line);
                 copy.push(b'\n');
                 Ok(())
             })?;
             if taken > 0 {
-                each(&copy, tally.lines - lines_before)?;
+                each(&copy, stats.lines - lines_before)?;
             }
             Ok(taken)
         })
@@ -110,7 +110,7 @@ fn owned_lines_len(piece: Piece) -> usize {
 fn read_lines(
     piece: Piece,
     delimiter: &Delimiter,
-    tally: &mut Tally,
+    stats: &mut ReadStats,
     each: &mut impl FnMut(u64, &[u8]) -> Result<()>,
 ) -> Result<usize> {
     let mut taken = 0;
@@ -123,10 +123,10 @@ fn read_lines(
         };
         let line = &rest[..line_end.start];
         match each(piece.offset + taken as u64, line) {
-            Ok(()) => tally.records += 1,
-            Err(error) => tally.settle(error, tally.lines, line)?,
+            Ok(()) => stats.records += 1,
+            Err(error) => stats.settle(error, stats.lines, line)?,
         }
-        tally.lines += 1;
+        stats.lines += 1;
         taken += line_end.end;
     }
     Ok(taken)

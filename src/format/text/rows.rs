@@ -5,7 +5,7 @@
 use anyhow::Result;
 
 use crate::format::split::{Cutting, Split};
-use crate::format::table::{Description, Record, Request, TableFormat};
+use crate::format::table::{Record, ScanRequest, TableDescription, TableFormat};
 use crate::table::Value;
 
 /// A small file with one of these extensions is not opened before its task, to see whether it is text.
@@ -20,7 +20,7 @@ impl Split {
         }
         let Some(format) = self.binary_format()? else { return Ok(None) };
         let names = format.names(self)?;
-        let cutting = format.inspect(self, &Request::whole(&Description::of_text(names.clone())))?;
+        let cutting = format.inspect(self, &ScanRequest::whole(&TableDescription::of_text(names.clone())))?;
         Ok(Some((cutting, names)))
     }
 
@@ -39,8 +39,8 @@ impl Split {
             names.retain(|name| !name.eq_ignore_ascii_case(&partition.name));
             write_value(partition.value.as_deref().map_or(Value::Null, Value::Text), &mut partitions);
         }
-        let (table, mut line, mut offset) = (Description::of_text(names), Vec::new(), self.spec.start);
-        format.records(self, &Request::whole(&table), &mut |Record { batch, row, .. }| {
+        let (table, mut line, mut offset) = (TableDescription::of_text(names), Vec::new(), self.spec.start);
+        format.records(self, &ScanRequest::whole(&table), &mut |Record { batch, row, .. }| {
             line.clear();
             batch.columns.iter().flatten().for_each(|column| write_value(column.get(row), &mut line));
             line.extend_from_slice(&partitions);

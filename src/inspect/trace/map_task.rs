@@ -11,7 +11,7 @@ use anyhow::Result;
 use super::show::{pair, written};
 use super::transcript::Section;
 use crate::api::Task;
-use crate::format::Follower;
+use crate::format::RecordObserver;
 use crate::inspect::text::readable;
 use crate::output::Outputs;
 use crate::runtime::{Program, Splits};
@@ -65,7 +65,7 @@ impl Mapping {
         if !self.wants_more() {
             return Ok(());
         }
-        splits.follower = Some(self.clone());
+        splits.observer = Some(self.clone());
         let this = self.clone();
         outputs.listen(move |name, bytes| {
             written(&*this.program, name, bytes).try_for_each(|line| this.hold(line))
@@ -106,7 +106,7 @@ impl Mapping {
     }
 }
 
-impl Follower for Mapping {
+impl RecordObserver for Mapping {
     fn wants_more(&self) -> bool {
         let mut state = self.lock();
         state.early = state.waiting.len();

@@ -15,20 +15,20 @@ use self::show::{show_combined, show_group, written};
 use self::transcript::{Phase, Section, Transcript};
 use super::probe::{self, Probe};
 use crate::api::{Config, Task};
-use crate::format::{Cuts, Scope};
+use crate::format::{SplitPolicy, SplitSize};
 use crate::output::Outputs;
-use crate::runtime::{Job, Program, Ranges, Run, Shape, Source, Splits};
+use crate::runtime::{Job, JobRun, Program, Ranges, Splits, StageInput, StageProperties};
 use crate::shuffle::{Collector, Combining, Groups, Record};
 use crate::storage::{Location, ScratchFolder, Status, list_inputs, split_at_commas};
 
 pub(crate) const MOST_TRACED_RECORDS: u64 = 10_000;
 
 /// Gives the trace as far as the job came, and how the job ended. It writes no output.
-pub(crate) fn trace(run: &Run, records: u64) -> (String, Result<()>) {
+pub(crate) fn trace(run: &JobRun, records: u64) -> (String, Result<()>) {
     let transcript = Arc::<Transcript>::default();
     let outcome = ScratchFolder::new(&run.config).and_then(|scratch| {
         let one_by_one =
-            Run { threads: Some(1), config: run.config.clone(), notifier: run.notifier.clone(), ..*run };
+            JobRun { threads: Some(1), config: run.config.clone(), notifier: run.notifier.clone(), ..*run };
         let output = Location::local(scratch.path()).join("out");
         let inputs = Arc::new(inputs_of_files(run));
         let tracer = |job: &Job, stage| Tracer::new(job, stage, records, &inputs, &transcript);
@@ -38,7 +38,7 @@ pub(crate) fn trace(run: &Run, records: u64) -> (String, Result<()>) {
 }
 
 /// For each file by its URI, the number of the path that names it. Empty if the job was given only one.
-fn inputs_of_files(run: &Run) -> BTreeMap<String, usize> {
+fn inputs_of_files(run: &JobRun) -> BTreeMap<String, usize> {
     let list = |path: &str| list_inputs(&[path.to_owned()], &run.config);
     let of_path = |path: &String| match split_at_commas(path).into_iter().map(list).collect() {
         Ok(inputs) => inputs,
@@ -68,14 +68,15 @@ impl Tracer {
         inputs: &Arc<BTreeMap<String, usize>>,
         transcript: &Arc<Transcript>,
     ) -> Self {
-        let quota = |source: &Source| {
+        let quota = |source: &StageInput| {
             let (most, writer) = match *source {
-                Source::Stage(earlier) => {
+                StageInput::Stage(earlier) => {
                     (u64::MAX, Some((earlier + 1, job.stages[earlier].program.clone())))
                 }
                 _ => (records, None),
             };
-            let last = inputs.values().max().filter(|_| *source == Source::JobInput).copied().unwrap_or(0);
+            let last =
+                inputs.values().max().filter(|_| *source == StageInput::JobInput).copied().unwrap_or(0);
             (0..=last)
                 .map(|_| Arc::new(Quota { most, seen: AtomicU64::new(0), writer: writer.clone() }))
                 .collect()
@@ -99,18 +100,19 @@ impl Probe for Tracer {
         &*self.program
     }
 
-    fn adjust(&self, shape: &mut Shape, _: &Config) -> Result<()> {
-        (shape.map.attempts, shape.reduce.attempts, shape.is_lazy, shape.limit) = (1, 1, true, None);
+    fn adjust(&self, properties: &mut StageProperties, _: &Config) -> Result<()> {
+        (properties.map.attempts, properties.reduce.attempts, properties.is_lazy, properties.limit) =
+            (1, 1, true, None);
         if self.sources.iter().any(|quotas| quotas.len() > 1) {
             // A task has one quota.
-            (shape.packs, shape.combined_split_bytes) = (false, None);
+            (properties.packs, properties.combined_split_bytes) = (false, None);
         }
         Ok(())
     }
 
     /// Files stay whole, as a split that guessed wrongly would show its records twice.
-    fn narrow(&self, _: usize, _: &mut Vec<Status>) -> Scope {
-        Scope { cuts: Cuts::None, ..Scope::default() }
+    fn narrow(&self, _: usize, _: &mut Vec<Status>) -> SplitPolicy {
+        SplitPolicy { cuts: SplitSize::None, ..SplitPolicy::default() }
     }
 
     fn map(
@@ -126,7 +128,7 @@ impl Probe for Tracer {
         let (quotas, input) =
             (&self.sources[splits.source()], self.inputs.get(&splits.specs()[0].location().uri()));
         let quota = input.and_then(|&input| quotas.get(input)).unwrap_or(&quotas[0]).clone();
-        let is_piped = self.program.shape(task.config())?.map.is_piped;
+        let is_piped = self.program.properties(task.config())?.map.is_piped;
         Mapping::new(self.program.clone(), quota, self.section(Phase::Map, task)?, is_piped)
             .run(task, splits, collector, outputs)
     }
@@ -151,7 +153,7 @@ impl Probe for Tracer {
         };
         let groups: Vec<_> = records.chunk_by(is_same_group).collect();
         // Each group is a range of its own, so that what the reducer writes can be told from the next group's.
-        let is_whole = groups.is_empty() || self.program.shape(task.config())?.reduce.is_piped;
+        let is_whole = groups.is_empty() || self.program.properties(task.config())?.reduce.is_piped;
         let mut shares = (1..).zip(if is_whole { vec![&groups[..]] } else { groups.chunks(1).collect() });
         let mut claim = || {
             let Some((turn, groups)) = shares.next() else {

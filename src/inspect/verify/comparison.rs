@@ -14,7 +14,7 @@ use foldhash::quality::FixedState;
 use super::number::Parsed;
 use crate::api::{Config, counter};
 use crate::inspect::text::readable;
-use crate::runtime::{self, Job, Progress, Run, Summary, key};
+use crate::runtime::{self, Job, JobRun, Progress, Summary, key};
 use crate::storage::Location;
 use crate::{Context, Lines, Mapper, Reducer, Sum, TextOutput, Values};
 
@@ -91,7 +91,11 @@ pub(super) struct Difference {
 }
 
 /// `folder` is for scratch files.
-pub(super) fn compare(outcomes: [&Outcome; 2], run: &Run, folder: &Location) -> Result<Option<Difference>> {
+pub(super) fn compare(
+    outcomes: [&Outcome; 2],
+    run: &JobRun,
+    folder: &Location,
+) -> Result<Option<Difference>> {
     if outcomes[0].equals(outcomes[1]) {
         return Ok(None);
     }
@@ -172,7 +176,7 @@ struct Unmatched {
 }
 
 /// The first lines that have no match on the other side.
-fn unmatched(outcomes: [&Outcome; 2], run: &Run, folder: &Location) -> Result<Vec<Unmatched>> {
+fn unmatched(outcomes: [&Outcome; 2], run: &JobRun, folder: &Location) -> Result<Vec<Unmatched>> {
     let (input, output) = (folder.join("lines"), folder.join("compared"));
     let mut sink = input.create()?;
     let mut lines = BufWriter::new(&mut sink);
@@ -194,7 +198,7 @@ fn unmatched(outcomes: [&Outcome; 2], run: &Run, folder: &Location) -> Result<Ve
         &|_: &Config| Ok(Job::map(Lines, Signed).combine(Sum).reduce(matcher.clone()).write(TextOutput));
     let (inputs, progress, notifier) = (&[input.uri()], &Progress::default(), run.notifier.clone());
     runtime::run(
-        &Run { build, config, inputs, output: &output.uri(), progress, notifier, ..*run },
+        &JobRun { build, config, inputs, output: &output.uri(), progress, notifier, ..*run },
         &mut Summary::default(),
     )?;
     input.remove(false).and(output.remove(true))?;

@@ -6,7 +6,7 @@ use super::sample::Sample;
 
 /// What a run has shown of a stage.
 #[derive(Default)]
-pub(super) struct Facts {
+pub(super) struct StageFacts {
     pub reducers: u32,
     /// Whether the job must have so many.
     pub is_fixed: bool,

@@ -18,21 +18,21 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow, bail};
 
 use self::comparison::{Difference, Outcome};
-use self::facts::Facts;
+use self::facts::StageFacts;
 use self::sample::SAMPLE;
 use self::variant::{Notes, Variant};
-use self::way::{Plan, SKIP, Skipped, Trial, Way};
+use self::way::{SKIP, Skipped, Trial, TrialPlan, Variation};
 use super::probe;
 use crate::api::{Config, Key, Size, usage};
 use crate::output::SEPARATOR;
-use crate::runtime::Run;
+use crate::runtime::JobRun;
 use crate::storage::{Location, ScratchFolder, Status};
 
 /// The settings that this module reads.
 pub(crate) const KEYS: &[Key] = &[SAMPLE, SKIP];
 
 /// `config` and `files` are those of the job that is about to run. `say` is told what is checked.
-pub(crate) fn verify(run: &Run, config: &Config, files: &[Status], say: &dyn Fn(&str)) -> Result<()> {
+pub(crate) fn verify(run: &JobRun, config: &Config, files: &[Status], say: &dyn Fn(&str)) -> Result<()> {
     if let Some(pipe) = files.iter().find(|file| file.is_pipe) {
         return Err(usage!(
             "--verify reads the input several times, and {} is a pipe: save it first",
@@ -44,13 +44,13 @@ pub(crate) fn verify(run: &Run, config: &Config, files: &[Status], say: &dyn Fn(
     let mut config = config.clone();
     // A difference is told by its key, which ends at the usual separator.
     config.unset(SEPARATOR.name);
-    let run = Run { config, notifier: Arc::new(drop), ..*run };
+    let run = JobRun { config, notifier: Arc::new(drop), ..*run };
     let bench = Bench { run, folder: Location::local(scratch.path()), sample_bytes };
     let (expected, facts) = bench.run(Trial::AS_IT_IS, "expected").context("--verify cannot run the job")?;
     say(&sample::describe(facts.iter().flat_map(|stage| &stage.samples)));
     for plan in way::plans(&facts, &skipped) {
         match plan {
-            Plan::Run(trials) => {
+            TrialPlan::Run(trials) => {
                 let (mut splits, mut reserve) = (0, "");
                 for &trial in &trials {
                     let found = bench.check(trial, &facts, &expected)?;
@@ -60,23 +60,23 @@ pub(crate) fn verify(run: &Run, config: &Config, files: &[Status], say: &dyn Fn(
                     }
                 }
                 let way = trials[0].way;
-                let manner = if way == Way::Splits { way::in_splits(splits) } else { way.manner() };
+                let manner = if way == Variation::Splits { way::in_splits(splits) } else { way.manner() };
                 say(&format!("the same {manner}{reserve}"));
             }
-            Plan::Skip(why) => say(&why),
+            TrialPlan::Skip(why) => say(&why),
         }
     }
     Ok(())
 }
 
 struct Bench<'a> {
-    run: Run<'a>,
+    run: JobRun<'a>,
     folder: Location,
     sample_bytes: u64,
 }
 
 impl Bench<'_> {
-    fn run(&self, trial: Trial, name: &str) -> Result<(Outcome, Vec<Facts>)> {
+    fn run(&self, trial: Trial, name: &str) -> Result<(Outcome, Vec<StageFacts>)> {
         let (notes, output) = (Arc::<Notes>::default(), self.folder.join(name));
         let variant =
             |job: &_, stage| Variant::new(job, stage, trial.way_of(stage), self.sample_bytes, &notes);
@@ -87,7 +87,7 @@ impl Bench<'_> {
     }
 
     /// `facts` are those of the job as it is. Gives what was found, whose files are gone.
-    fn check(&self, trial: Trial, facts: &[Facts], expected: &Outcome) -> Result<Outcome> {
+    fn check(&self, trial: Trial, facts: &[StageFacts], expected: &Outcome) -> Result<Outcome> {
         let (found, _) = self.run(trial, "found").map_err(|error| {
             let manner = trial.way.manner();
             anyhow!("--verify failed: the job works as it is, but fails {manner}: {error:#}")

@@ -3,7 +3,7 @@
 use indicatif::BinaryBytes;
 
 use crate::api::Key;
-use crate::format::Scope;
+use crate::format::SplitPolicy;
 use crate::inspect::text::count;
 use crate::storage::Status;
 
@@ -28,7 +28,7 @@ impl Sample {
         let bytes = |files: &[Status], head: u64| files.iter().map(|file| file.len.min(head)).sum::<u64>();
         let (all_files, all_bytes) = (files.len() as u64, bytes(files, u64::MAX));
         let head_bytes =
-            (all_bytes > most_bytes).then(|| (most_bytes / all_files).max(Scope::LEAST_HEAD_BYTES));
+            (all_bytes > most_bytes).then(|| (most_bytes / all_files).max(SplitPolicy::LEAST_HEAD_BYTES));
         if let Some(head) = head_bytes {
             let cost_bytes: u64 = files.iter().map(|file| file.len.clamp(FILE_BYTES, head)).sum();
             let stride = cost_bytes.div_ceil(most_bytes.max(head));

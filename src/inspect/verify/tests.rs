@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::runtime::{self, Progress, Run, Summary};
+use crate::runtime::{self, JobRun, Progress, Summary};
 use crate::storage::MemoryFs;
 use crate::{
     Combiner, Config, Context, Identity, Job, Lines, Mapped, Mapper, OutputFormat, Partitioner, Reducer, Sum,
@@ -19,7 +19,7 @@ fn verify(job: Job, input: &str) -> Result<String, String> {
     let memory = MemoryFs::new();
     let (file, output) = (memory.root().join("in"), memory.root().join("out"));
     file.write(input).unwrap();
-    let run = Run {
+    let run = JobRun {
         name: "test",
         build: &|_| Ok(job.clone()),
         config: Config::new(),

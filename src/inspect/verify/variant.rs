@@ -6,16 +6,16 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use foldhash::quality::FixedState;
 
-use super::facts::Facts;
+use super::facts::StageFacts;
 use super::reversal::Reversal;
 use super::sample::Sample;
-use super::way::{End, LEAST_SPLITS, Way};
+use super::way::{End, LEAST_SPLITS, Variation};
 use crate::api::{Config, Task};
-use crate::format::{Cuts, Scope};
+use crate::format::{SplitPolicy, SplitSize};
 use crate::inspect::probe::{self, Probe};
 use crate::inspect::text::readable;
 use crate::output::Outputs;
-use crate::runtime::{Job, Program, Ranges, Reducers, Shape, Source, Splits, key};
+use crate::runtime::{Job, Program, Ranges, Reducers, Splits, StageInput, StageProperties, key};
 use crate::shuffle::{Collector, Combining, Groups, Record};
 use crate::storage::Status;
 
@@ -26,33 +26,33 @@ const COMBINED_BYTES: usize = 1 << 20;
 
 /// The facts of all stages, as their tasks find them.
 #[derive(Default)]
-pub(super) struct Notes(Mutex<Vec<Facts>>);
+pub(super) struct Notes(Mutex<Vec<StageFacts>>);
 
 impl Notes {
-    fn of<T>(&self, stage: usize, note: impl FnOnce(&mut Facts) -> T) -> T {
+    fn of<T>(&self, stage: usize, note: impl FnOnce(&mut StageFacts) -> T) -> T {
         let mut stages = self.0.lock().expect("no holder panics");
         let len = stages.len().max(stage + 1);
-        stages.resize_with(len, Facts::default);
+        stages.resize_with(len, StageFacts::default);
         note(&mut stages[stage])
     }
 
-    pub fn take(&self) -> Vec<Facts> {
+    pub fn take(&self) -> Vec<StageFacts> {
         std::mem::take(&mut self.0.lock().expect("no holder panics"))
     }
 }
 
 pub(super) struct Variant {
     program: Arc<dyn Program>,
-    sources: Vec<Source>,
+    sources: Vec<StageInput>,
     stage: usize,
     is_last: bool,
-    way: Way,
+    way: Variation,
     sample_bytes: u64,
     notes: Arc<Notes>,
 }
 
 impl Variant {
-    pub fn new(job: &Job, stage: usize, way: Way, sample_bytes: u64, notes: &Arc<Notes>) -> Self {
+    pub fn new(job: &Job, stage: usize, way: Variation, sample_bytes: u64, notes: &Arc<Notes>) -> Self {
         let (program, sources) = (job.stages[stage].program.clone(), job.stages[stage].sources.clone());
         let is_last = stage + 1 == job.stages.len();
         Self { program, sources, stage, is_last, way, sample_bytes, notes: notes.clone() }
@@ -80,35 +80,36 @@ impl Probe for Variant {
         &*self.program
     }
 
-    fn adjust(&self, shape: &mut Shape, config: &Config) -> Result<()> {
+    fn adjust(&self, properties: &mut StageProperties, config: &Config) -> Result<()> {
         let asked = config.get::<u32>(key::REDUCES)?;
-        let (reducers, is_fixed) = match shape.reducers {
+        let (reducers, is_fixed) = match properties.reducers {
             Reducers::Fixed(count) => (count, true),
             // One is the default, so whoever asks for it needs it.
             Reducers::Any => (asked.unwrap_or(1), asked == Some(1)),
         };
         self.notes.of(self.stage, |facts| {
             (facts.reducers, facts.is_fixed, facts.needs_input_order) =
-                (reducers, is_fixed, shape.needs_input_order);
+                (reducers, is_fixed, properties.needs_input_order);
         });
         match self.way {
-            Way::Reducers(count) => shape.reducers = Reducers::Fixed(count),
-            Way::Splits => (shape.packs, shape.combined_split_bytes) = (false, None),
+            Variation::Reducers(count) => properties.reducers = Reducers::Fixed(count),
+            Variation::Splits => (properties.packs, properties.combined_split_bytes) = (false, None),
             _ => {}
         }
         Ok(())
     }
 
-    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> Scope {
-        let mut scope = Scope::default();
-        if !matches!(self.sources[source], Source::Stage(_)) {
+    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> SplitPolicy {
+        let mut scope = SplitPolicy::default();
+        if !matches!(self.sources[source], StageInput::Stage(_)) {
             let sample = Sample::take(files, self.sample_bytes);
             scope.head_bytes = sample.head_bytes;
             self.notes.of(self.stage, |facts| facts.samples.push(sample));
         }
-        if self.way == Way::Splits {
+        if self.way == Variation::Splits {
             let largest_bytes = files.iter().map(|file| file.len).max().unwrap_or(0);
-            scope.cuts = Cuts::Finer(largest_bytes.min(scope.head_bytes.unwrap_or(u64::MAX)) / LEAST_SPLITS);
+            scope.cuts =
+                SplitSize::Finer(largest_bytes.min(scope.head_bytes.unwrap_or(u64::MAX)) / LEAST_SPLITS);
         }
         scope
     }
@@ -126,12 +127,12 @@ impl Probe for Variant {
 
     fn combiner(&self, task: &mut Task) -> Result<Option<Combining>> {
         match self.way {
-            Way::AsItIs => {
+            Variation::AsItIs => {
                 let combiner = self.program.combiner(task)?;
                 self.notes.of(self.stage, |facts| facts.has_combiner = combiner.is_some());
                 Ok(combiner)
             }
-            Way::RepeatedCombiner(end) => {
+            Variation::RepeatedCombiner(end) => {
                 Ok(self.program.combiner(task)?.map(|_| repeated(self.program.clone(), end)))
             }
             _ => Ok(None),
@@ -140,8 +141,8 @@ impl Probe for Variant {
 
     fn reduce(&self, task: &mut Task, ranges: &mut Ranges, outputs: &mut Outputs) -> Result<()> {
         outputs.is_bare = self.is_last;
-        let is_watched = self.way == Way::AsItIs && task.config().get_or(key::REDUCES, 1u32)? > 1;
-        if !is_watched && self.way != Way::Reversed {
+        let is_watched = self.way == Variation::AsItIs && task.config().get_or(key::REDUCES, 1u32)? > 1;
+        if !is_watched && self.way != Variation::Reversed {
             return self.program.reduce(task, ranges, outputs);
         }
         let (partition, group_len) = (probe::number(task)?, self.program.group_len());

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::facts::Facts;
+use super::facts::StageFacts;
 use crate::api::{Config, Key, usage};
 use crate::inspect::text::count;
 
@@ -17,7 +17,7 @@ const MORE_REDUCERS: [u32; 2] = [2, 7];
 pub(super) const LEAST_SPLITS: u64 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Way {
+pub(super) enum Variation {
     AsItIs,
     NoCombiner,
     /// One value of each key, at this end, meets the combiner only once the others have been combined.
@@ -65,25 +65,27 @@ impl Skipped {
 /// One run of the job.
 #[derive(Clone, Copy)]
 pub(super) struct Trial {
-    pub way: Way,
+    pub way: Variation,
     /// The one stage that it changes, if not all. Two reversals would undo each other.
     pub stage: Option<usize>,
 }
 
 impl Trial {
-    pub const AS_IT_IS: Self = Self { way: Way::AsItIs, stage: None };
+    pub const AS_IT_IS: Self = Self { way: Variation::AsItIs, stage: None };
 
-    pub fn way_of(self, stage: usize) -> Way {
-        if self.stage.is_none_or(|own| own == stage) { self.way } else { Way::NoCombiner }
+    pub fn way_of(self, stage: usize) -> Variation {
+        if self.stage.is_none_or(|own| own == stage) { self.way } else { Variation::NoCombiner }
     }
 
-    pub fn cause(self, stages: &[Facts]) -> String {
+    pub fn cause(self, stages: &[StageFacts]) -> String {
         let cause = match self.way {
-            Way::AsItIs => "the result changes from run to run".into(),
-            Way::NoCombiner | Way::RepeatedCombiner(_) => "the combiner changes the result".into(),
-            Way::Reversed => "the reducer depends on the order of a key's values".into(),
-            Way::Splits => "the mapper depends on where the input is split".into(),
-            Way::Reducers(_) => match self.stage.and_then(|stage| stages[stage].parted.as_ref()) {
+            Variation::AsItIs => "the result changes from run to run".into(),
+            Variation::NoCombiner | Variation::RepeatedCombiner(_) => {
+                "the combiner changes the result".into()
+            }
+            Variation::Reversed => "the reducer depends on the order of a key's values".into(),
+            Variation::Splits => "the mapper depends on where the input is split".into(),
+            Variation::Reducers(_) => match self.stage.and_then(|stage| stages[stage].parted.as_ref()) {
                 Some(parted) => format!("the partitioner parts a group: {parted}"),
                 None => "the partitioner parts a group, or the reducer needs to see other groups".into(),
             },
@@ -95,38 +97,40 @@ impl Trial {
     }
 }
 
-pub(super) enum Plan {
+pub(super) enum TrialPlan {
     /// Trials of one manner.
     Run(Vec<Trial>),
     Skip(String),
 }
 
 /// The checks of a job whose stages are so.
-pub(super) fn plans(stages: &[Facts], skipped: &Skipped) -> Vec<Plan> {
-    let in_all = |ways: &[Way]| Plan::Run(ways.iter().map(|&way| Trial { way, stage: None }).collect());
+pub(super) fn plans(stages: &[StageFacts], skipped: &Skipped) -> Vec<TrialPlan> {
+    let in_all =
+        |ways: &[Variation]| TrialPlan::Run(ways.iter().map(|&way| Trial { way, stage: None }).collect());
     // A later stage comes first, or an earlier one would be blamed for its fault.
-    let in_each = |way: Way| {
+    let in_each = |way: Variation| {
         let numbers = (0..stages.len()).rev().filter(|&stage| way.suits(&stages[stage..]));
         let trials: Vec<_> = numbers.map(|stage| Trial { way, stage: Some(stage) }).collect();
-        (!trials.is_empty()).then_some(Plan::Run(trials))
+        (!trials.is_empty()).then_some(TrialPlan::Run(trials))
     };
-    let skip = |what: &str, need: &str| Plan::Skip(format!("{what} not tried: the job relies on {need}"));
+    let skip =
+        |what: &str, need: &str| TrialPlan::Skip(format!("{what} not tried: the job relies on {need}"));
     let mut plans = Vec::new();
     if stages.iter().any(|stage| stage.has_combiner) {
         plans.extend([
-            in_all(&[Way::NoCombiner]),
-            in_all(&[End::Last, End::First].map(Way::RepeatedCombiner)),
+            in_all(&[Variation::NoCombiner]),
+            in_all(&[End::Last, End::First].map(Variation::RepeatedCombiner)),
         ]);
     }
     if stages.iter().any(|stage| stage.reducers > 0) {
-        let reversed = in_each(Way::Reversed).filter(|_| !skipped.order);
+        let reversed = in_each(Variation::Reversed).filter(|_| !skipped.order);
         plans.push(reversed.unwrap_or_else(|| skip("reversed values", "input order")));
         let counts = [1].into_iter().chain(MORE_REDUCERS).filter(|_| !skipped.reducers);
-        let recounts: Vec<_> = counts.map(Way::Reducers).filter_map(in_each).collect();
+        let recounts: Vec<_> = counts.map(Variation::Reducers).filter_map(in_each).collect();
         plans.extend(recounts.is_empty().then(|| skip("other reducer counts", "its own")));
         plans.extend(recounts);
     }
-    plans.push(if skipped.splits { skip("other splits", "its own") } else { in_all(&[Way::Splits]) });
+    plans.push(if skipped.splits { skip("other splits", "its own") } else { in_all(&[Variation::Splits]) });
     plans
 }
 
@@ -135,9 +139,9 @@ pub(super) fn in_splits(splits: u64) -> String {
     format!("in {}{why}", count(splits, "split"))
 }
 
-impl Way {
+impl Variation {
     /// Whether it is legal for the first of `stages`, which the others follow.
-    fn suits(self, stages: &[Facts]) -> bool {
+    fn suits(self, stages: &[StageFacts]) -> bool {
         let (stage, later) = (&stages[0], &stages[1..]);
         let is_legal = match self {
             Self::Reversed => stage.reducers > 0 && !stage.needs_input_order,

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::api::{Config, Counters};
-use crate::runtime::{self, Job, Progress, Run, Summary};
+use crate::runtime::{self, Job, JobRun, Progress, Summary};
 use crate::storage::MemoryFs;
 
 type Parts = BTreeMap<String, String>;
@@ -39,7 +39,7 @@ fn holding(files: &[impl AsRef<[u8]>]) -> MemoryFs {
 /// Asserts that a job that fails leaves nothing beside its input.
 fn run_on(memory: &MemoryFs, job: &Job, config: &Config, threads: usize) -> Result<(Parts, Counters)> {
     let (input, output) = (memory.root().join("in"), memory.root().join("out"));
-    let run = Run {
+    let run = JobRun {
         name: "test",
         build: &|_| Ok(job.clone()),
         config: config.clone(),

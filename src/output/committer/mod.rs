@@ -1,7 +1,7 @@
 //! Publishes a job's output whole, or not at all.
 //!
 //! Tasks write into a staging folder, which is always on a file system that can rename. A [`Committer`] turns that
-//! folder into the output once the whole job has succeeded. [`Target`] holds what all committers must check.
+//! folder into the output once the whole job has succeeded. [`OutputTarget`] holds what all committers must check.
 
 #[cfg(feature = "s3")]
 mod lease;
@@ -14,7 +14,7 @@ mod upload;
 
 use anyhow::Result;
 
-pub(crate) use target::{KEYS, OutputExists, Target};
+pub(crate) use target::{KEYS, OutputExists, OutputTarget};
 
 use crate::api::Config;
 use crate::storage::Location;
@@ -29,7 +29,7 @@ pub(crate) trait Committer {
 }
 
 /// Checks that the target may be written, and gives the committer for its kind of storage.
-pub(crate) fn claim(target: Target, config: &Config) -> Result<Box<dyn Committer>> {
+pub(crate) fn claim(target: OutputTarget, config: &Config) -> Result<Box<dyn Committer>> {
     #[cfg(feature = "s3")]
     if target.output.is_on_s3() {
         return Ok(Box::new(upload::UploadCommitter::begin(target, config)?));

@@ -7,11 +7,11 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::target::{Arrival, Target};
+use super::target::{OutputTarget, WriteMode};
 use crate::storage::{Claimed, Location, LockedFolder, SUCCESS, UniqueFolder, interrupt};
 
 pub(super) struct RenameCommitter {
-    target: Target,
+    target: OutputTarget,
     parent: Location,
     pub staging: Location,
     _sibling: Sibling,
@@ -25,7 +25,7 @@ enum Sibling {
 
 impl RenameCommitter {
     /// Makes the output's missing parents, and an empty staging folder.
-    pub fn begin(target: Target) -> Result<Self> {
+    pub fn begin(target: OutputTarget) -> Result<Self> {
         let context = || format!("cannot write the output {}", target.output);
         let parent = target.output.parent().expect("a target has a parent");
         parent.create_folder().with_context(context)?;
@@ -59,9 +59,9 @@ impl RenameCommitter {
             sync_tree(staging)?;
         }
         interrupt::deferring(|| match arrival {
-            Arrival::Create => self.create(syncs),
-            Arrival::Replace => self.replace(syncs),
-            Arrival::Merge => merge(staging, &target.output, syncs),
+            WriteMode::Create => self.create(syncs),
+            WriteMode::Replace => self.replace(syncs),
+            WriteMode::Merge => merge(staging, &target.output, syncs),
         })
     }
 

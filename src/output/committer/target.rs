@@ -41,7 +41,7 @@ const PART_EXTENSIONS: [&str; 9] = ["csv", "json", "parquet", "gz", "bz2", "defl
 pub(crate) struct OutputExists(pub(super) String);
 
 /// A job's output, and how it may be written.
-pub(crate) struct Target {
+pub(crate) struct OutputTarget {
     pub(super) output: Location,
     pub(super) overwrite: bool,
     /// Whether the job writes `column=value` folders, even if it has no rows for any.
@@ -59,13 +59,13 @@ pub(crate) struct Target {
 
 /// How the new output takes its place.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Arrival {
+pub(super) enum WriteMode {
     Create,
     Replace,
     Merge,
 }
 
-impl Target {
+impl OutputTarget {
     /// The setting that holds the path, on this machine, of the file that the job was read from.
     pub const SCRIPT: &str = "mr.job.script";
 
@@ -99,8 +99,8 @@ impl Target {
         })
     }
 
-    pub(super) fn syncs(&self, arrival: Arrival) -> bool {
-        self.sync.unwrap_or(arrival == Arrival::Replace)
+    pub(super) fn syncs(&self, arrival: WriteMode) -> bool {
+        self.sync.unwrap_or(arrival == WriteMode::Replace)
     }
 
     pub(super) fn check_inputs(&self) -> Result<()> {
@@ -114,13 +114,13 @@ impl Target {
     /// Looks at what is there now, and fails if it is in the way and must stay.
     ///
     /// Only a finished job has `staged` files, which show whether named outputs have made partitions.
-    pub(super) fn arrival(&self, staged: Option<&Location>) -> Result<Arrival> {
+    pub(super) fn arrival(&self, staged: Option<&Location>) -> Result<WriteMode> {
         let output = &self.output;
-        let Some(old) = output.status()? else { return Ok(Arrival::Create) };
+        let Some(old) = output.status()? else { return Ok(WriteMode::Create) };
         if !self.overwrite {
             if self.merge && old.is_dir {
                 staged.map_or(Ok(()), |staged| refuse_clashes(staged, output))?;
-                return Ok(Arrival::Merge);
+                return Ok(WriteMode::Merge);
             }
             bail!(OutputExists(format!(
                 "Output directory {output} already exists: remove it, or pass --overwrite to replace a job's output"
@@ -136,7 +136,7 @@ impl Target {
         if !old.is_dir || !self.is_job_output(&output.list()?) {
             bail!(refusal(format!("it is not a job's output, which is a folder with {SUCCESS} in it")));
         }
-        let Some(staged) = staged else { return Ok(Arrival::Replace) };
+        let Some(staged) = staged else { return Ok(WriteMode::Replace) };
         if !self.is_partitioned
             && let Some(partition) = first_partition(output)?
             && first_partition(staged)?.is_none()
@@ -146,7 +146,7 @@ impl Target {
         if let Some(folder) = first_output_below(output)? {
             bail!(refusal(format!("it holds {folder}, which is another job's output")));
         }
-        Ok(Arrival::Replace)
+        Ok(WriteMode::Replace)
     }
 
     /// Parts alone prove nothing, as `split` names its files so too. They do for a job that leaves no mark either.

@@ -16,7 +16,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::lease::{Journal, Lease};
-use super::target::{Arrival, LEASE_PERIOD, Target};
+use super::target::{LEASE_PERIOD, OutputTarget, WriteMode};
 use crate::api::{Config, usage};
 use crate::storage::s3::{Condition, Period, Upload};
 use crate::storage::{
@@ -24,14 +24,14 @@ use crate::storage::{
 };
 
 pub(super) struct UploadCommitter {
-    target: Target,
+    target: OutputTarget,
     lease_period: Duration,
     pub staging: Location,
     _folders: (UniqueFolder, ScratchFolder),
 }
 
 impl UploadCommitter {
-    pub fn begin(target: Target, config: &Config) -> Result<Self> {
+    pub fn begin(target: OutputTarget, config: &Config) -> Result<Self> {
         let Period(lease_period) = config.read(&LEASE_PERIOD)?;
         // This also shows, before any work, that the bucket may be written.
         drop(Commit::begin(&target, lease_period)?);
@@ -58,18 +58,18 @@ impl UploadCommitter {
         // Only the lease's holder changes the output, so what is found now stays true.
         let arrival = target.arrival(Some(staging))?;
         let old = match arrival {
-            Arrival::Replace => files_below(&target.output)?.into_iter().map(|(name, _)| name).collect(),
-            Arrival::Create | Arrival::Merge => Vec::new(),
+            WriteMode::Replace => files_below(&target.output)?.into_iter().map(|(name, _)| name).collect(),
+            WriteMode::Create | WriteMode::Merge => Vec::new(),
         };
         let files = files_below(staging)?;
         let new = files.iter().map(|(name, _)| name.clone()).collect();
         // With no old output to keep, undoing may remove every file that has one of the new names.
-        let journal = Journal { new, old, is_publishing: arrival == Arrival::Create };
+        let journal = Journal { new, old, is_publishing: arrival == WriteMode::Create };
         commit.steps.lease.record(journal.clone())?;
         let sent = commit.steps.send(&files)?;
         interrupt::deferring(|| {
             let journal = Journal { is_publishing: true, ..journal };
-            if arrival != Arrival::Create {
+            if arrival != WriteMode::Create {
                 commit.steps.lease.record(journal.clone())?;
                 commit.steps.delete(&[SUCCESS])?;
             }
@@ -86,7 +86,7 @@ struct Commit {
 
 impl Commit {
     /// Takes the lease, and undoes what a dead holder left.
-    fn begin(target: &Target, lease_period: Duration) -> Result<Self> {
+    fn begin(target: &OutputTarget, lease_period: Duration) -> Result<Self> {
         let output = target.output.clone();
         let lease = Lease::take(&output.hidden_sibling(LEASE_SUFFIX), lease_period);
         let Some(lease) = lease.with_context(|| format!("cannot write the output {output}"))? else {

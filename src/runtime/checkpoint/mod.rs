@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 use self::fingerprint::Fingerprint;
 pub(super) use self::fingerprint::Premises;
 use super::key;
-use super::summary::{PartitionSize, StageSummary, Step};
+use super::summary::{Activity, PartitionSize, StageSummary};
 use crate::api::{Cancel, Counters, Key, Notice, Notifier, usage};
 use crate::format::SplitReport;
 use crate::output::Written;
@@ -147,13 +147,13 @@ impl KeptStage<'_> {
         self.checkpoint.kept.contains(&format!("{}-{name}", self.number)).then(|| self.file(name))
     }
 
-    pub fn has(self, step: Step, task: u32) -> bool {
+    pub fn has(self, step: Activity, task: u32) -> bool {
         self.kept(&task_name(step, task)).is_some()
     }
 
     pub fn keep_task(
         self,
-        step: Step,
+        step: Activity,
         task: u32,
         reports: &[SplitReport],
         counters: &Counters,
@@ -172,7 +172,7 @@ impl KeptStage<'_> {
     }
 
     /// Puts a task's files back. It must have been [kept](Self::has).
-    pub fn restore_task(self, step: Step, task: u32) -> Result<(Vec<SplitReport>, Counters, Written)> {
+    pub fn restore_task(self, step: Activity, task: u32) -> Result<(Vec<SplitReport>, Counters, Written)> {
         let (TaskHead { reports, counters, files }, mut body) =
             file::read(&self.file(&task_name(step, task)))?;
         let mut written = Written::default();
@@ -196,7 +196,7 @@ impl KeptStage<'_> {
 
     /// What the reducers still need of a map task, if that was kept.
     pub fn restore_runs(self, task: u32, reducers: u32, store: &Store) -> Result<Option<Vec<Run>>> {
-        if (0..reducers).all(|reducer| self.has(Step::Reduce, reducer)) {
+        if (0..reducers).all(|reducer| self.has(Activity::Reduce, reducer)) {
             return Ok(Some(Vec::new()));
         }
         let Some(file) = self.kept(&runs_name(task)) else { return Ok(None) };
@@ -232,8 +232,8 @@ impl KeptStage<'_> {
     }
 }
 
-fn task_name(step: Step, task: u32) -> String {
-    format!("{}-{task:05}", if step == Step::Map { "map" } else { "reduce" })
+fn task_name(step: Activity, task: u32) -> String {
+    format!("{}-{task:05}", if step == Activity::Map { "map" } else { "reduce" })
 }
 
 fn runs_name(task: u32) -> String {

@@ -6,7 +6,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::ExitStatus;
 
 use super::keys::TIMEOUT;
-use super::process::Ending;
+use super::process::Termination;
 use super::stderr::Stderr;
 
 /// The child itself failed, so another attempt may succeed.
@@ -16,11 +16,11 @@ pub(crate) struct Failed(pub String);
 
 impl Failed {
     /// The child called `name` came to this `ending` on `input`.
-    pub fn new(name: &str, input: &str, ending: &Ending, log: &Stderr) -> Self {
+    pub fn new(name: &str, input: &str, ending: &Termination, log: &Stderr) -> Self {
         let mut lines = vec![match ending {
-            Ending::Exited(status) => format!("{name} {} on {input}", describe(*status)),
-            Ending::Abandoned => format!("{name} exited with status 0 on {input}"),
-            Ending::TimedOut(timeout) => format!(
+            Termination::Exited(status) => format!("{name} {} on {input}", describe(*status)),
+            Termination::Abandoned => format!("{name} exited with status 0 on {input}"),
+            Termination::TimedOut(timeout) => format!(
                 "{name} timed out on {input}: it neither read nor wrote for {} ms ({})",
                 timeout.as_millis(),
                 TIMEOUT.name

@@ -19,6 +19,6 @@ pub(crate) use failure::Failed;
 #[allow(unused_imports)]
 pub(crate) use group::{ProcessGroup, Sweeper, keep_exit_statuses};
 #[allow(unused_imports)]
-pub(crate) use process::{Ending, PIPE_BYTES, Process, Sink};
+pub(crate) use process::{OutputHandler, PIPE_BYTES, Process, Termination};
 pub(crate) use stderr::{Stderr, lines};
 pub(crate) use supervisor::{Attempt, Stdin, Supervisor};

@@ -30,10 +30,10 @@ const TICK: Duration = Duration::from_millis(50);
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Takes the whole records at the start of some output, and returns their length. The flag marks its end.
-pub(crate) type Sink<'a> = dyn FnMut(&[u8], bool) -> Result<usize> + 'a;
+pub(crate) type OutputHandler<'a> = dyn FnMut(&[u8], bool) -> Result<usize> + 'a;
 
 /// How a command's run ended.
-pub(crate) enum Ending {
+pub(crate) enum Termination {
     Exited(ExitStatus),
     /// It succeeded, but left a process behind that held its stdout and wrote nothing.
     Abandoned,
@@ -56,7 +56,7 @@ pub(crate) struct Process {
     has_large_pipes: bool,
     /// Whether it reads to the end of stdin, and does not answer request by request.
     is_filter: bool,
-    ending: Option<Ending>,
+    ending: Option<Termination>,
 }
 
 impl Process {
@@ -90,7 +90,7 @@ impl Process {
     }
 
     /// Writes all of `input`, unless the command reads no more: then the result is `false`.
-    pub fn feed(&mut self, mut input: &[u8], sink: &mut Sink, log: &mut Stderr) -> Result<bool> {
+    pub fn feed(&mut self, mut input: &[u8], sink: &mut OutputHandler, log: &mut Stderr) -> Result<bool> {
         self.pump(&mut input, sink, log, |process, input| input.is_empty() || process.stdin.is_none())?;
         Ok(self.stdin.is_some())
     }
@@ -98,7 +98,7 @@ impl Process {
     /// Takes output until `is_done`, and leaves stdin open. The result is `false` if the command ended first.
     pub fn wait_until(
         &mut self,
-        sink: &mut Sink,
+        sink: &mut OutputHandler,
         log: &mut Stderr,
         is_done: &dyn Fn() -> bool,
     ) -> Result<bool> {
@@ -107,11 +107,11 @@ impl Process {
     }
 
     /// Closes stdin, and takes the rest of the output.
-    pub fn finish(mut self, sink: &mut Sink, log: &mut Stderr) -> Result<Ending> {
+    pub fn finish(mut self, sink: &mut OutputHandler, log: &mut Stderr) -> Result<Termination> {
         self.backlog = self.stdin.take().and_then(os::reading_end);
         self.pump(&mut &[][..], sink, log, |_, _| false)?;
         let ending = self.ending.take().expect("nothing else stops that pump");
-        if !matches!(ending, Ending::TimedOut(_)) {
+        if !matches!(ending, Termination::TimedOut(_)) {
             self.offer(sink, true)?;
         }
         Ok(ending)
@@ -121,7 +121,7 @@ impl Process {
     fn pump(
         &mut self,
         input: &mut &[u8],
-        sink: &mut Sink,
+        sink: &mut OutputHandler,
         log: &mut Stderr,
         is_done: impl Fn(&Self, &[u8]) -> bool,
     ) -> Result<()> {
@@ -144,12 +144,12 @@ impl Process {
                 }
                 let is_over = self.stdout.is_none() || !status.success();
                 if is_over && (moved_bytes + logged_bytes == 0 || quiet_since.elapsed() > GRACE) {
-                    self.ending = Some(Ending::Exited(status));
+                    self.ending = Some(Termination::Exited(status));
                 } else if quiet_since.elapsed() > GRACE {
-                    self.ending = Some(Ending::Abandoned);
+                    self.ending = Some(Termination::Abandoned);
                 }
             } else if let Some(timeout) = self.timeout.filter(|timeout| last_sign.elapsed() > *timeout) {
-                (self.stdin, self.ending) = (None, Some(Ending::TimedOut(timeout)));
+                (self.stdin, self.ending) = (None, Some(Termination::TimedOut(timeout)));
             }
             if self.ending.is_some() || is_done(self, input) {
                 break;
@@ -198,7 +198,7 @@ impl Process {
         Ok(written)
     }
 
-    fn drain(&mut self, sink: &mut Sink) -> Result<usize> {
+    fn drain(&mut self, sink: &mut OutputHandler) -> Result<usize> {
         let Some(stdout) = &self.stdout else { return Ok(0) };
         self.pending.reserve(PIPE_BYTES);
         let Some(read_bytes) = ready(read(stdout, spare_capacity(&mut self.pending)))? else { return Ok(0) };
@@ -210,7 +210,7 @@ impl Process {
         Ok(read_bytes)
     }
 
-    fn offer(&mut self, sink: &mut Sink, is_last: bool) -> Result<()> {
+    fn offer(&mut self, sink: &mut OutputHandler, is_last: bool) -> Result<()> {
         let taken = sink(&self.pending, is_last)?;
         self.pending.drain(..taken);
         self.wanted_bytes = (2 * self.pending.len()).min(self.record_bytes + 1);

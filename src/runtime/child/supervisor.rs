@@ -10,7 +10,7 @@ use anyhow::{Context, Error, Result, ensure};
 use super::failure::Failed;
 use super::group::Sweeper;
 use super::keys;
-use super::process::{Ending, PIPE_BYTES, Process, Sink};
+use super::process::{OutputHandler, PIPE_BYTES, Process, Termination};
 use super::stderr::Stderr;
 use crate::api::{Config, Notice, Task};
 use crate::format::Stop;
@@ -27,7 +27,7 @@ pub(crate) struct Attempt<'a> {
     /// Whether a status other than 0 fails the attempt.
     pub exit_is_failure: bool,
     /// Gives lines of advice about a failure.
-    pub advise: &'a dyn Fn(&Command, &Ending, &Stderr) -> Vec<String>,
+    pub advise: &'a dyn Fn(&Command, &Termination, &Stderr) -> Vec<String>,
 }
 
 /// Runs all the commands of one job, and ends what is left of them when it is dropped.
@@ -55,7 +55,7 @@ impl Supervisor {
         &self,
         attempt: Attempt,
         task: &mut Task,
-        sink: &mut Sink,
+        sink: &mut OutputHandler,
         feed: impl FnOnce(&mut Stdin) -> Result<()>,
     ) -> Result<()> {
         let Attempt { mut command, name, input, exit_is_failure, advise } = attempt;
@@ -76,8 +76,8 @@ impl Supervisor {
 
         let attempt = format!("{name} on {input}");
         let failure = match ending {
-            Ok(Ending::Exited(status)) if status.success() || !exit_is_failure => None,
-            Ok(Ending::Abandoned) => {
+            Ok(Termination::Exited(status)) if status.success() || !exit_is_failure => None,
+            Ok(Termination::Abandoned) => {
                 let warning =
                     format!("{attempt} left a process running with its stdout; mr ended that process");
                 task.notify(Notice::Warning(warning));
@@ -112,7 +112,7 @@ impl Supervisor {
 pub(crate) struct Stdin<'a, 'b> {
     block: Vec<u8>,
     process: Process,
-    sink: &'a mut Sink<'b>,
+    sink: &'a mut OutputHandler<'b>,
     log: &'a mut Stderr,
     /// Kept from the feeder, which would blame the input record that it happened to be at.
     fault: Option<Error>,
@@ -138,7 +138,7 @@ impl Stdin<'_, '_> {
     }
 
     /// Returns when the command and all that it started have ended.
-    fn close(self) -> Result<Ending> {
+    fn close(self) -> Result<Termination> {
         self.fault.map_or_else(|| self.process.finish(self.sink, self.log), Err)
     }
 

@@ -14,11 +14,11 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use super::map_task::{MapResult, MapWorker};
 use crate::api::{Counters, counter};
 use crate::format::{SplitReport, SplitSpec, Start};
-use crate::input::Ledger;
+use crate::input::SplitTracker;
 use crate::runtime::budget::Budget;
 use crate::runtime::crash;
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::Step;
+use crate::runtime::summary::Activity;
 use crate::shuffle::{Merged, Merging, Run, RunList, Store, Watch};
 
 /// How many tasks may be done ahead of a slow one. Their reports wait in memory.
@@ -41,16 +41,16 @@ pub(in crate::runtime) fn run(
     work: &PlannedStage,
     budget: &Budget,
     store: &Arc<Store>,
-    ledger: &mut Ledger,
+    tracker: &mut SplitTracker,
     counters: &mut Counters,
 ) -> Result<RunList> {
-    let progress = &work.begin(Step::Map, work.plan.splits().map(SplitSpec::len).sum());
+    let progress = &work.begin(Activity::Map, work.plan.splits().map(SplitSpec::len).sum());
     // One order waits, so that a worker never does.
     let most_orders = budget.map_threads + 1;
     let ((orders, ordered), (report, done)) = (bounded(most_orders), bounded(most_orders));
     let mut driver = Driver {
         work,
-        ledger,
+        tracker,
         counters,
         runs: RunList::new(store),
         urgent: VecDeque::new(),
@@ -101,12 +101,14 @@ fn serve(
 
 pub(in crate::runtime) fn merge(work: &PlannedStage, worker: usize, merging: Merging) -> Result<Merged> {
     let watch = Watch { cancel: &work.cancel, read_bytes: &AtomicU64::new(0) };
-    work.context.clock.time(Step::Merge, None, worker, || crash::catch("a merge", || merging.merge(watch)))
+    work.context
+        .clock
+        .time(Activity::Merge, None, worker, || crash::catch("a merge", || merging.merge(watch)))
 }
 
 struct Driver<'a> {
     work: &'a PlannedStage<'a>,
-    ledger: &'a mut Ledger,
+    tracker: &'a mut SplitTracker,
     counters: &'a mut Counters,
     runs: RunList,
     /// Orders that come before any new task.
@@ -154,7 +156,9 @@ impl Driver<'_> {
     fn announce(&mut self) {
         self.announced = self.announced.max(self.next);
         // A job with a limit may never get there.
-        while self.work.shape.limit.is_none() && self.announced < self.end.min(self.next + TASKS_ANNOUNCED) {
+        while self.work.properties.limit.is_none()
+            && self.announced < self.end.min(self.next + TASKS_ANNOUNCED)
+        {
             // Of a file that is stored by column, only some of the range is read.
             let splits = self.work.plan.tasks[self.announced as usize].splits.iter();
             let mut splits = splits.filter(|split| split.file.format.as_deref() != Some("parquet"));
@@ -179,7 +183,8 @@ impl Driver<'_> {
     }
 
     fn receive(&mut self, number: u32, mut mapped: MapResult) -> Result<()> {
-        let is_certain = self.work.shape.limit.is_none() && !self.work.plan.tasks[number as usize].guesses();
+        let is_certain =
+            self.work.properties.limit.is_none() && !self.work.plan.tasks[number as usize].guesses();
         if is_certain && mapped.error.is_some() {
             if !mapped.reports.iter().any(SplitReport::blames_a_record) && number > self.accepted {
                 self.counters.merge(&mapped.counters);
@@ -192,7 +197,7 @@ impl Driver<'_> {
             && let Some(mapped) = self.waiting.remove(&self.accepted)
         {
             let first = &self.work.plan.tasks[self.accepted as usize].splits[0];
-            if let Some(start) = mapped.reports.first().and_then(|report| self.ledger.redo(first, report)) {
+            if let Some(start) = mapped.reports.first().and_then(|report| self.tracker.redo(first, report)) {
                 self.urgent.push_front(Order::Map(self.accepted, Some(start)));
                 return mapped.written.remove();
             }
@@ -203,11 +208,11 @@ impl Driver<'_> {
 
     fn accept(&mut self, mut mapped: MapResult) -> Result<()> {
         mapped.runs.drain(..).for_each(|run| self.runs.push(run));
-        mapped.enter(&self.work.plan.tasks[self.accepted as usize], self.ledger, self.counters)?;
+        mapped.enter(&self.work.plan.tasks[self.accepted as usize], self.tracker, self.counters)?;
         self.accepted += 1;
         if self
             .work
-            .shape
+            .properties
             .limit
             .is_some_and(|limit| self.counters.total(counter::MAP_OUTPUT_RECORDS) >= limit)
         {

@@ -7,14 +7,14 @@ use anyhow::{Error, Result};
 
 use crate::api::{Counters, Task, counter};
 use crate::format::{SplitReport, SplitSpec, Start};
-use crate::input::Ledger;
+use crate::input::SplitTracker;
 use crate::output::{Files, Outputs, Written};
 use crate::runtime::budget::Combines;
 use crate::runtime::checkpoint::KeptStage;
 use crate::runtime::crash;
 use crate::runtime::splits::{MapTask, Splits};
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::Step;
+use crate::runtime::summary::Activity;
 use crate::shuffle::{Collector, Run, Store};
 
 /// What a map task gave. It is provisional until the driver accepts it.
@@ -30,14 +30,14 @@ pub(in crate::runtime) struct MapResult {
 
 impl MapResult {
     /// Accepts its reports and its counters. An error fails the job.
-    pub fn enter(self, task: &MapTask, ledger: &mut Ledger, totals: &mut Counters) -> Result<()> {
+    pub fn enter(self, task: &MapTask, tracker: &mut SplitTracker, totals: &mut Counters) -> Result<()> {
         let Self { reports, mut error, counters, .. } = self;
         totals.merge(&counters);
         let opened = reports.len();
         for (index, report) in reports.into_iter().enumerate() {
             totals.merge(&report.counters);
             let outcome = error.take_if(|_| index + 1 == opened).map_or(Ok(()), Err);
-            ledger.accept(&task.splits[index], report, outcome)?;
+            tracker.accept(&task.splits[index], report, outcome)?;
         }
         error.map_or_else(|| totals.check(), Err)
     }
@@ -61,8 +61,8 @@ impl<'a> MapWorker<'a> {
         worker: usize,
     ) -> Self {
         let keeps_table = work.combines == Combines::Exactly
-            && work.shape.map.attempts == 1
-            && work.shape.limit.is_none()
+            && work.properties.map.attempts == 1
+            && work.properties.limit.is_none()
             && work.context.kept.is_none()
             && !work.plan.tasks.iter().any(MapTask::guesses);
         Self { work, store, progress, worker, collector: None, keeps_table }
@@ -78,10 +78,10 @@ impl<'a> MapWorker<'a> {
     fn resume(&mut self, kept: KeptStage, number: u32, known: Option<Start>) -> Result<MapResult> {
         let PlannedStage { plan, cancel, .. } = self.work;
         if known.is_none()
-            && kept.has(Step::Map, number)
+            && kept.has(Activity::Map, number)
             && let Some(runs) = kept.restore_runs(number, plan.reducers, self.store)?
         {
-            let (reports, counters, written) = kept.restore_task(Step::Map, number)?;
+            let (reports, counters, written) = kept.restore_task(Activity::Map, number)?;
             self.progress
                 .fetch_add(plan.tasks[number as usize].splits.iter().map(SplitSpec::len).sum(), Relaxed);
             return Ok(MapResult { reports, error: None, counters, runs, written });
@@ -91,21 +91,21 @@ impl<'a> MapWorker<'a> {
             if plan.reducers > 0 {
                 kept.keep_runs(number, &mapped.runs, cancel)?;
             }
-            kept.keep_task(Step::Map, number, &mapped.reports, &mapped.counters, &mapped.written)?;
+            kept.keep_task(Activity::Map, number, &mapped.reports, &mapped.counters, &mapped.written)?;
         }
         Ok(mapped)
     }
 
     /// Tries a task as often as the stage allows.
     fn retry(&mut self, number: u32, known: Option<Start>) -> MapResult {
-        let PlannedStage { context, plan, shape, .. } = self.work;
+        let PlannedStage { context, plan, properties, .. } = self.work;
         let task = &plan.tasks[number as usize];
-        let attempts = if task.splits.iter().any(SplitSpec::is_pipe) { 1 } else { shape.map.attempts };
+        let attempts = if task.splits.iter().any(SplitSpec::is_pipe) { 1 } else { properties.map.attempts };
         let (worker, mut failures) = (self.worker, 0);
         loop {
             let mut mapped = MapResult::default();
             let attempt = || self.attempt(number, failures, known, &mut mapped);
-            mapped.error = context.clock.time(Step::Map, Some(number), worker, attempt).err();
+            mapped.error = context.clock.time(Activity::Map, Some(number), worker, attempt).err();
             mapped.counters.tally(counter::LAUNCHED_MAPS, u64::from(failures) + 1);
             if let Some(error) = &mapped.error {
                 self.collector = None;
@@ -133,9 +133,9 @@ impl<'a> MapWorker<'a> {
     ) -> Result<()> {
         let work = self.work;
         let input = &work.plan.tasks[number as usize];
-        let mut task = work.task(Step::Map, number, attempt, &input.splits);
+        let mut task = work.task(Activity::Map, number, attempt, &input.splits);
         let mut splits = Splits::new(input, known, &work.reading, self.progress.clone());
-        let files = Files::new(&work.writing, work.placement(Step::Map, number, 1));
+        let files = Files::new(&work.writing, work.placement(Activity::Map, number, 1));
         let outcome = crash::catch("the mapper", || {
             self.prepare_collector(&task)?;
             let mut outputs = Outputs::new(&files, 0, 0);
@@ -174,6 +174,6 @@ impl<'a> MapWorker<'a> {
             return Ok(Default::default());
         };
         let drain = || crash::catch("the combiner", || collector.take(true));
-        self.work.context.clock.time(Step::Map, None, self.worker, drain)
+        self.work.context.clock.time(Activity::Map, None, self.worker, drain)
     }
 }

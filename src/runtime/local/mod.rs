@@ -9,11 +9,11 @@ mod reduce_task;
 use anyhow::Result;
 
 use crate::api::{Cancel, counter};
-use crate::input::Ledger;
+use crate::input::SplitTracker;
 use crate::runtime::budget::Budget;
 use crate::runtime::runner::Runner;
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::{StageSummary, Step};
+use crate::runtime::summary::{Activity, StageSummary};
 
 pub(super) struct Threads;
 
@@ -22,21 +22,21 @@ impl Runner for Threads {
         &self,
         mut work: PlannedStage,
         budget: &Budget,
-        ledger: &mut Ledger,
+        tracker: &mut SplitTracker,
         summary: &mut StageSummary,
     ) -> Result<()> {
         let clock = work.context.clock;
         let (store, reducers) = (work.store(budget), work.plan.reducers);
         let start = clock.now();
-        let runs = map_phase::run(&work, budget, &store, ledger, &mut summary.counters);
-        summary.steps.push(clock.span(Step::Map, None, 0, start, runs.is_err()));
+        let runs = map_phase::run(&work, budget, &store, tracker, &mut summary.counters);
+        summary.steps.push(clock.span(Activity::Map, None, 0, start, runs.is_err()));
         let runs = runs?;
         if reducers > 0 {
             let start = clock.now();
             // The map phase may have been cancelled at its limit.
             work.cancel = Cancel::default();
             let outcome = reduce_phase::run(&work, budget, &store, runs, 0..reducers, summary);
-            summary.steps.push(clock.span(Step::Reduce, None, 0, start, outcome.is_err()));
+            summary.steps.push(clock.span(Activity::Reduce, None, 0, start, outcome.is_err()));
             outcome?;
         }
         summary.spilled_bytes = store.spilled_bytes();

@@ -21,7 +21,7 @@ use crate::output::Files;
 use crate::runtime::budget::{Budget, ReduceBudget};
 use crate::runtime::ranges::ReduceTotals;
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::{PartitionSize, StageSummary, Step};
+use crate::runtime::summary::{Activity, PartitionSize, StageSummary};
 use crate::shuffle::{KeyRange, Partition, Run, RunList, Store, Watch};
 
 /// A partition smaller than this is merged by its reducer's own thread.
@@ -45,9 +45,9 @@ pub(in crate::runtime) fn run(
     partitions.sort_by_key(|partition| Reverse(partition.bytes));
 
     let budget = budget.for_reduce(&work.demand(), &partitions);
-    let watch = Watch { cancel: &work.cancel, read_bytes: &work.begin(Step::Reduce, total_bytes) };
+    let watch = Watch { cancel: &work.cancel, read_bytes: &work.begin(Activity::Reduce, total_bytes) };
     let phase = Reducing { work, budget, watch, total_bytes, reduced: Mutex::default() };
-    let outcome = match work.shape.is_shared_by_ranges() {
+    let outcome = match work.properties.is_shared_by_ranges() {
         true => phase.by_ranges(&partitions),
         false => phase.by_partitions(&partitions),
     };
@@ -121,7 +121,7 @@ impl<'a> Reducing<'a> {
     fn files(&self, partition: &Partition) -> Files<'a> {
         Files::new(
             &self.work.writing,
-            self.work.placement(Step::Reduce, partition.number, self.budget.codec_threads),
+            self.work.placement(Activity::Reduce, partition.number, self.budget.codec_threads),
         )
     }
 
@@ -136,7 +136,7 @@ impl<'a> Reducing<'a> {
         };
         let shared: Vec<Shared> = partitions.iter().map(share).collect();
         let begun = AtomicUsize::new(0);
-        on_threads(self.work, self.budget.threads.min(self.work.shape.reduce.most_at_once), |worker| {
+        on_threads(self.work, self.budget.threads.min(self.work.properties.reduce.most_at_once), |worker| {
             let own = std::iter::from_fn(|| shared.get(begun.fetch_add(1, SeqCst)));
             own.chain(&shared).try_for_each(|shared| {
                 self.join_in(shared, worker).inspect_err(|_| drop(shared.files.abandon()))
@@ -157,7 +157,7 @@ impl<'a> Reducing<'a> {
         let (mut first, mut count) = (Some(turn), 1);
         let (clock, start) = (self.work.context.clock, Cell::new(self.work.context.clock.now()));
         let lap = |failed| {
-            clock.note(clock.span(Step::Reduce, Some(partition.number), worker, start.get(), failed));
+            clock.note(clock.span(Activity::Reduce, Some(partition.number), worker, start.get(), failed));
             start.set(clock.now());
         };
         // The reducer has dropped a range by the time that it asks for the next.
@@ -189,7 +189,7 @@ impl<'a> Reducing<'a> {
     }
 
     fn by_partitions(&self, partitions: &[Partition<'a>]) -> Result<()> {
-        let threads = self.budget.threads.min(self.work.shape.reduce.most_at_once).min(partitions.len());
+        let threads = self.budget.threads.min(self.work.properties.reduce.most_at_once).min(partitions.len());
         let begun = AtomicUsize::new(0);
         on_threads(self.work, threads, |worker| {
             std::iter::from_fn(|| partitions.get(begun.fetch_add(1, SeqCst)))
@@ -198,9 +198,9 @@ impl<'a> Reducing<'a> {
     }
 
     fn retry(&self, partition: &Partition<'a>, worker: usize) -> Result<()> {
-        let PlannedStage { context, shape, cancel, .. } = self.work;
-        if let Some(kept) = context.kept.filter(|kept| kept.has(Step::Reduce, partition.number)) {
-            let (_, counters, _) = kept.restore_task(Step::Reduce, partition.number)?;
+        let PlannedStage { context, properties, cancel, .. } = self.work;
+        if let Some(kept) = context.kept.filter(|kept| kept.has(Activity::Reduce, partition.number)) {
+            let (_, counters, _) = kept.restore_task(Activity::Reduce, partition.number)?;
             self.watch.read_bytes.fetch_add(partition.bytes, SeqCst);
             self.keep(ReduceTotals { counters, ..ReduceTotals::default() });
             return Ok(());
@@ -209,13 +209,14 @@ impl<'a> Reducing<'a> {
             cancel.check()?;
             let files = self.files(partition);
             let once = || self.attempt(partition, attempt, &files);
-            let Err(error) = context.clock.time(Step::Reduce, Some(partition.number), worker, once) else {
+            let Err(error) = context.clock.time(Activity::Reduce, Some(partition.number), worker, once)
+            else {
                 break;
             };
             let mut failed = ReduceTotals::default();
             failed.counters.tally(counter::FAILED_REDUCES, u64::from(!error.is::<Cancelled>()));
             let tries_again =
-                attempt + 1 < shape.reduce.attempts && context.program.is_worth_retrying(&error);
+                attempt + 1 < properties.reduce.attempts && context.program.is_worth_retrying(&error);
             failed.counters.tally(counter::LAUNCHED_REDUCES, tries_again.into());
             self.keep(failed);
             if !tries_again {
@@ -231,7 +232,7 @@ impl<'a> Reducing<'a> {
         let written = files.close()?;
         reduced.counters.tally(counter::BYTES_WRITTEN, written.bytes);
         if let Some(kept) = self.work.context.kept {
-            kept.keep_task(Step::Reduce, partition.number, &[], &reduced.counters, &written)?;
+            kept.keep_task(Activity::Reduce, partition.number, &[], &reduced.counters, &written)?;
         }
         self.keep(reduced);
         Ok(())

@@ -7,7 +7,7 @@ use crate::output::{Files, Outputs};
 use crate::runtime::crash;
 use crate::runtime::ranges::{Claim, Ranges, ReduceTotals};
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::Step;
+use crate::runtime::summary::Activity;
 
 /// Runs one reducer on the ranges that `claim` gives. There must be a first one.
 pub(super) fn reduce(
@@ -20,7 +20,7 @@ pub(super) fn reduce(
 ) -> Result<ReduceTotals> {
     crash::catch("the reducer", || {
         let (turn, groups) = claim()?.expect("a reducer has a first range");
-        let mut task = work.task(Step::Reduce, partition, attempt, &[]);
+        let mut task = work.task(Activity::Reduce, partition, attempt, &[]);
         let mut outputs = Outputs::new(files, turn, hold_bytes);
         let mut ranges = Ranges::new(groups, claim);
         work.context.program.reduce(&mut task, &mut ranges, &mut outputs)?;

@@ -16,7 +16,7 @@ use super::submission::Submission;
 use crate::api::{Notice, Notifier};
 use crate::format::SplitSpec;
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::{Span, Step};
+use crate::runtime::summary::{Activity, TimeSpan};
 use crate::storage::interrupt;
 
 /// How long an interrupt waits for the last lines of a client that it has killed.
@@ -27,7 +27,7 @@ pub(super) fn run(
     client: &Client,
     Submission { mut command, site }: Submission,
     work: &PlannedStage,
-    steps: &mut Vec<Span>,
+    steps: &mut Vec<TimeSpan>,
 ) -> Result<(Log, bool)> {
     let killer = Arc::new(Killer {
         client: client.clone(),
@@ -63,11 +63,17 @@ pub(super) fn run(
 }
 
 /// Passes on the client's news until it closes its output.
-fn follow(output: impl BufRead, work: &PlannedStage, job: &OnceLock<String>, steps: &mut Vec<Span>) -> Log {
+fn follow(
+    output: impl BufRead,
+    work: &PlannedStage,
+    job: &OnceLock<String>,
+    steps: &mut Vec<TimeSpan>,
+) -> Log {
     let (notify, clock) = (work.context.notifier, work.context.clock);
     // Hadoop tells percentages alone, so both phases count in bytes of input.
     let total_bytes = work.plan.splits().map(SplitSpec::len).sum::<u64>().max(100);
-    let (mut step, mut start, mut done_bytes) = (Step::Map, clock.now(), work.begin(Step::Map, total_bytes));
+    let (mut step, mut start, mut done_bytes) =
+        (Activity::Map, clock.now(), work.begin(Activity::Map, total_bytes));
     let mut log = Log::default();
     for line in output.split(b'\n').map_while(Result::ok) {
         match log.read(&String::from_utf8_lossy(&line)) {
@@ -87,13 +93,13 @@ fn follow(output: impl BufRead, work: &PlannedStage, job: &OnceLock<String>, ste
             Some(Event::Tracked(url)) => notify(Notice::News(format!("The url to track the job: {url}"))),
             Some(Event::AttemptFailed(attempt)) => notify(Notice::Warning(format!("{attempt} failed"))),
             Some(Event::Progress { map, reduce }) => {
-                if step == Step::Map && map == 100 && work.plan.reducers > 0 {
+                if step == Activity::Map && map == 100 && work.plan.reducers > 0 {
                     steps.push(clock.span(step, None, 0, start, false));
                     (step, start, done_bytes) =
-                        (Step::Reduce, clock.now(), work.begin(Step::Reduce, total_bytes));
+                        (Activity::Reduce, clock.now(), work.begin(Activity::Reduce, total_bytes));
                 }
                 done_bytes.store(
-                    (total_bytes * if step == Step::Map { map } else { reduce }).div_ceil(100),
+                    (total_bytes * if step == Activity::Map { map } else { reduce }).div_ceil(100),
                     Relaxed,
                 );
             }

@@ -14,20 +14,20 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use super::chunks::{ChunkKey, ChunkReader, ChunkWriter};
-use super::exchange::{self, Failure, MapOutcome, Orders, ReduceOutcome, Report};
-use super::shares::{Judge, Outline, Share, Verdict};
+use super::exchange::{self, ContainerReport, Failure, MapOutcome, Orders, ReduceOutcome};
+use super::shares::{BoundsCheck, Share, ShareBounds, Verdict};
 use crate::api::{Config, Counters, Notice, Notifier, counter};
-use crate::format::{Reading, SplitReport, Start};
+use crate::format::{ReadOptions, SplitReport, Start};
 use crate::runtime::budget::{self, Budget};
 use crate::runtime::clock::Clock;
 use crate::runtime::job::Job;
 use crate::runtime::local::map_task::MapWorker;
 use crate::runtime::local::{map_phase, reduce_phase};
 use crate::runtime::partitioned::with_partitions;
-use crate::runtime::plan::Plan;
+use crate::runtime::plan::StagePlan;
 use crate::runtime::progress::Progress;
 use crate::runtime::stage::{PlannedStage, StageContext};
-use crate::runtime::summary::{StageSummary, Step};
+use crate::runtime::summary::{Activity, StageSummary};
 use crate::runtime::{crash, key};
 use crate::shuffle::{self, Extent, RunList, Store, Watch};
 use crate::storage::{self, Location, shipping};
@@ -42,7 +42,7 @@ type Build<'a> = &'a dyn Fn(&str, &Config) -> Result<Job>;
 /// The head of a map container's stream to one reducer.
 #[derive(Serialize, Deserialize)]
 struct Head {
-    outline: Outline,
+    outline: ShareBounds,
     extent: Extent,
 }
 
@@ -73,7 +73,7 @@ pub(crate) fn run(build: Build, log: Notifier) -> Result<()> {
 fn attempt_task(orders: Orders, attempt: &str, build: Build, log: Notifier, chunks: File) -> Result<()> {
     let began = SystemTime::now();
     let Orders { job: name, mut config, stage, shares, .. } = orders;
-    let mut plan: Plan = exchange::read(&Location::local(exchange::PLAN))?;
+    let mut plan: StagePlan = exchange::read(&Location::local(exchange::PLAN))?;
     for config in [&mut config, &mut plan.config] {
         config.set(key::JOB_ID, variable(key::JOB_ID)?);
         // YARN removes a container's folder, and has put it on the node's data disks.
@@ -101,10 +101,10 @@ fn attempt_task(orders: Orders, attempt: &str, build: Build, log: Notifier, chun
         job_name: &name,
         job_config: &config,
     };
-    let mut shape = program.shape(&plan.config)?;
-    (shape.map.attempts, shape.reduce.attempts) = (1, 1);
-    let reading = Reading::new(&plan.config, budget::total_bytes(&plan.config)?)?;
-    let (mut work, budget) = PlannedStage::new(context, plan, shape, reading)?;
+    let mut properties = program.properties(&plan.config)?;
+    (properties.map.attempts, properties.reduce.attempts) = (1, 1);
+    let reading = ReadOptions::new(&plan.config, budget::total_bytes(&plan.config)?)?;
+    let (mut work, budget) = PlannedStage::new(context, plan, properties, reading)?;
     work.earlier_attempts = attempt.rsplit('_').next().unwrap_or_default().parse()?;
     let store = work.store(&budget);
     let container = Container { work, budget, store, began, warnings, own_folder: own_folder.clone() };
@@ -160,7 +160,7 @@ impl Container<'_> {
             stream.finish(&Head { outline: outcome.outline.clone(), extent })?;
         }
         chunks.flush()?;
-        self.report(Step::Map, number, counters, outcome)
+        self.report(Activity::Map, number, counters, outcome)
     }
 
     fn map_share(&self, share: Share, runs: &mut RunList, counters: &mut Counters) -> Result<MapOutcome> {
@@ -171,9 +171,9 @@ impl Container<'_> {
         for number in share {
             let guesses = work.plan.tasks[number].guesses();
             let mapped = mapper.run(number as u32, start.filter(|_| guesses));
-            if let Some(edges) = mapped.reports.last().map(SplitReport::edges) {
-                start = edges.next_start(if guesses { start } else { Some(Start::TOP) });
-                outcome.outline.edges.push(edges);
+            if let Some(bounds) = mapped.reports.last().map(SplitReport::bounds) {
+                start = bounds.next_start(if guesses { start } else { Some(Start::TOP) });
+                outcome.outline.bounds.push(bounds);
             }
             emitted += mapped.counters.total(counter::MAP_OUTPUT_RECORDS);
             let blames_a_record = mapped.reports.iter().any(SplitReport::blames_a_record);
@@ -188,7 +188,7 @@ impl Container<'_> {
                 return Ok(outcome);
             }
             mapped.runs.into_iter().try_for_each(|run| self.keep(run, runs))?;
-            if work.shape.limit.is_some_and(|limit| emitted >= limit) {
+            if work.properties.limit.is_some_and(|limit| emitted >= limit) {
                 break;
             }
         }
@@ -205,7 +205,7 @@ impl Container<'_> {
     fn reduce(&self, number: u32, shares: &[Share]) -> Result<()> {
         let Self { work, budget, store, .. } = self;
         let (mut chunks, mut runs, mut judge) =
-            (BufReader::new(io::stdin()), RunList::new(store), Judge::default());
+            (BufReader::new(io::stdin()), RunList::new(store), BoundsCheck::default());
         for (container, share) in shares.iter().enumerate() {
             let key = ChunkKey::new(container, number, work.plan.reducers);
             let (Head { outline, extent }, stream) = ChunkReader::open(&mut chunks, key)?;
@@ -220,7 +220,7 @@ impl Container<'_> {
         let mut summary = StageSummary::default();
         reduce_phase::run(work, budget, store, runs, number..number + 1, &mut summary)?;
         let outcome = ReduceOutcome { size: summary.partitions[0], largest_keys: summary.largest_keys };
-        self.report(Step::Reduce, number as usize, summary.counters, outcome)
+        self.report(Activity::Reduce, number as usize, summary.counters, outcome)
     }
 
     fn keep(&self, run: shuffle::Run, runs: &mut RunList) -> Result<()> {
@@ -229,13 +229,13 @@ impl Container<'_> {
 
     fn report(
         &self,
-        step: Step,
+        step: Activity,
         number: usize,
         mut counters: Counters,
         outcome: impl Serialize,
     ) -> Result<()> {
         counters.tally(counter::SPILLED_RECORDS, self.store.spilled_records());
-        let report = Report {
+        let report = ContainerReport {
             began: self.began,
             ended: SystemTime::now(),
             counters,

@@ -8,18 +8,18 @@ use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 
 use super::cluster::Cluster;
-use super::exchange::{self, Failure, MapOutcome, Orders, ReduceOutcome, Report};
+use super::exchange::{self, ContainerReport, Failure, MapOutcome, Orders, ReduceOutcome};
 use super::log::Log;
-use super::shares::{self, Judge, Share, Verdict};
+use super::shares::{self, BoundsCheck, Share, Verdict};
 use super::{application, submission};
 use crate::api::{Notice, counter};
 use crate::format::SplitSpec;
-use crate::input::Ledger;
+use crate::input::SplitTracker;
 use crate::runtime::budget::Budget;
 use crate::runtime::local::map_task::MapResult;
 use crate::runtime::runner::Runner;
 use crate::runtime::stage::PlannedStage;
-use crate::runtime::summary::{Span, StageSummary, Step};
+use crate::runtime::summary::{Activity, StageSummary, TimeSpan};
 use crate::shuffle::LargestKeys;
 use crate::storage::{Location, UniqueFolder};
 
@@ -28,13 +28,13 @@ impl Runner for Cluster {
         &self,
         work: PlannedStage,
         _: &Budget,
-        ledger: &mut Ledger,
+        tracker: &mut SplitTracker,
         summary: &mut StageSummary,
     ) -> Result<()> {
         let work = &work;
         // Not within the output to be, where an attempt that outlived its job could still write.
         let parent = work.context.staging.parent().expect("the output is staged in a folder");
-        let mut shares = shares::cut(&work.plan.tasks, &work.shape, work.context.job_config)?;
+        let mut shares = shares::cut(&work.plan.tasks, &work.properties, work.context.job_config)?;
         loop {
             let folder = UniqueFolder::new(&parent, "yarn");
             let round = Round { work, shares: &shares, folder: folder.location() };
@@ -42,7 +42,7 @@ impl Runner for Cluster {
             let verdicts = round.verdicts()?;
             let first_unsound = verdicts.iter().position(|verdict| *verdict != Verdict::Sound);
             let Some(wrong) = first_unsound.filter(|&number| verdicts[number] == Verdict::Misguessed) else {
-                let outcome = round.accept(ledger, summary);
+                let outcome = round.accept(tracker, summary);
                 summary.counters.replace_group(counter::JOB, &log.counters);
                 return outcome;
             };
@@ -110,36 +110,36 @@ impl Round<'_> {
         }
     }
 
-    fn report<T: DeserializeOwned>(&self, step: Step, number: usize) -> Result<Report<T>> {
+    fn report<T: DeserializeOwned>(&self, step: Activity, number: usize) -> Result<ContainerReport<T>> {
         exchange::read(&self.folder.join(exchange::COMMITTED).join(exchange::report_name(step, number)))
             .context("a container's report is missing: the output must lie where every node can write")
     }
 
     fn verdicts(&self) -> Result<Vec<Verdict>> {
-        let mut judge = Judge::default();
+        let mut judge = BoundsCheck::default();
         let verdict = |(number, share): (usize, &Share)| {
-            let MapOutcome { outline, .. } = self.report(Step::Map, number)?.outcome;
+            let MapOutcome { outline, .. } = self.report(Activity::Map, number)?.outcome;
             Ok(judge.judge(&self.work.plan.tasks[share.clone()], &outline))
         };
         self.shares.iter().enumerate().map(verdict).collect()
     }
 
     /// The reports are read again, as all of them together may hold more bad records than memory does.
-    fn accept(&self, ledger: &mut Ledger, summary: &mut StageSummary) -> Result<()> {
+    fn accept(&self, tracker: &mut SplitTracker, summary: &mut StageSummary) -> Result<()> {
         let (work, mut warnings) = (self.work, BTreeSet::new());
         for (number, share) in self.shares.iter().enumerate() {
             let MapOutcome { tasks, mut failure, .. } =
-                self.enter(Step::Map, number, summary, &mut warnings)?;
+                self.enter(Activity::Map, number, summary, &mut warnings)?;
             let last = share.start + tasks.len().saturating_sub(1);
             for (task, (reports, counters)) in share.clone().zip(tasks) {
                 let error = failure.take_if(|_| task == last).map(Failure::into_error);
                 let mapped = MapResult { reports, error, counters, ..MapResult::default() };
-                mapped.enter(&work.plan.tasks[task], ledger, &mut summary.counters)?;
+                mapped.enter(&work.plan.tasks[task], tracker, &mut summary.counters)?;
             }
         }
         for number in 0..work.plan.reducers as usize {
             let ReduceOutcome { size, largest_keys } =
-                self.enter(Step::Reduce, number, summary, &mut warnings)?;
+                self.enter(Activity::Reduce, number, summary, &mut warnings)?;
             summary.partitions.push(size);
             summary.largest_keys.extend(largest_keys);
             summary.largest_keys.sort_by_key(|(_, records)| Reverse(*records));
@@ -154,19 +154,19 @@ impl Round<'_> {
     /// Adds what every report has to the summary, and gives the rest.
     fn enter<T: DeserializeOwned>(
         &self,
-        step: Step,
+        step: Activity,
         number: usize,
         summary: &mut StageSummary,
         warned: &mut BTreeSet<String>,
     ) -> Result<T> {
-        let Report { began, ended, counters, spilled_bytes, warnings, outcome } =
+        let ContainerReport { began, ended, counters, spilled_bytes, warnings, outcome } =
             self.report(step, number)?;
         summary.counters.merge(&counters);
         summary.spilled_bytes += spilled_bytes;
         let now = self.work.context.clock.now();
         let seconds = |time: SystemTime| (now - time.elapsed().unwrap_or_default().as_secs_f64()).max(0.0);
         let (task, start, end) = (Some(number as u32), seconds(began), seconds(ended));
-        summary.tasks.push(Span { step, task, worker: 0, start, end, failed: false });
+        summary.tasks.push(TimeSpan { step, task, worker: 0, start, end, failed: false });
         for warning in warnings.into_iter().filter(|warning| warned.insert(warning.clone())) {
             (self.work.context.notifier)(Notice::Warning(warning));
         }
@@ -175,7 +175,7 @@ impl Round<'_> {
 }
 
 /// Numbers the containers' workers so that no two that ran at the same time have the same.
-fn assign_lanes(spans: &mut [Span]) {
+fn assign_lanes(spans: &mut [TimeSpan]) {
     spans.sort_by(|one, other| one.start.total_cmp(&other.start));
     let mut ends: Vec<f64> = Vec::new();
     for span in spans {

@@ -13,10 +13,10 @@ use anyhow::{Context, Error, Result, anyhow};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::shares::{Outline, Share};
+use super::shares::{Share, ShareBounds};
 use crate::api::{Config, Counters, Usage, usage};
 use crate::format::SplitReport;
-use crate::runtime::summary::{PartitionSize, Step};
+use crate::runtime::summary::{Activity, PartitionSize};
 use crate::storage::Location;
 
 /// In a container's own folder.
@@ -43,7 +43,7 @@ pub(super) struct Orders {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Report<T> {
+pub(super) struct ContainerReport<T> {
     pub began: SystemTime,
     pub ended: SystemTime,
     /// Beyond those of the single map tasks.
@@ -55,7 +55,7 @@ pub(super) struct Report<T> {
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct MapOutcome {
-    pub outline: Outline,
+    pub outline: ShareBounds,
     /// The splits' reports and the counters of each task that ran.
     pub tasks: Vec<(Vec<SplitReport>, Counters)>,
     /// The last task's, if only the driver can judge it or give it its line.
@@ -85,8 +85,8 @@ impl Failure {
     }
 }
 
-pub(super) fn report_name(step: Step, container: usize) -> String {
-    format!("{}-{container:05}", if step == Step::Map { "map" } else { "reduce" })
+pub(super) fn report_name(step: Activity, container: usize) -> String {
+    format!("{}-{container:05}", if step == Activity::Map { "map" } else { "reduce" })
 }
 
 pub(super) fn write(file: &Location, message: &impl Serialize) -> Result<()> {

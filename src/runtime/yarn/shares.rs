@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use crate::api::{Config, Key, Size};
 use crate::codec::Codec;
 use crate::format::{self, SplitSpec, Start};
-use crate::input::Edges;
+use crate::input::SplitBounds;
 use crate::runtime::key;
-use crate::runtime::program::Shape;
+use crate::runtime::program::StageProperties;
 use crate::runtime::splits::MapTask;
 
 pub(super) const MAPS: Key = Key::new(
@@ -33,9 +33,9 @@ const OPENING_BYTES: u64 = 1 << 20;
 pub(super) type Share = Range<usize>;
 
 /// There is always a first share, since a reducer starts only if something is sent to it.
-pub(super) fn cut(tasks: &[MapTask], shape: &Shape, config: &Config) -> Result<Vec<Share>> {
+pub(super) fn cut(tasks: &[MapTask], properties: &StageProperties, config: &Config) -> Result<Vec<Share>> {
     // Which tasks a limit leaves out depends on all those before them.
-    if shape.limit.is_some() || tasks.is_empty() {
+    if properties.limit.is_some() || tasks.is_empty() {
         return Ok(Vec::from([0..tasks.len(); 1]));
     }
     let cost = |split: &SplitSpec| {
@@ -44,7 +44,7 @@ pub(super) fn cut(tasks: &[MapTask], shape: &Shape, config: &Config) -> Result<V
     };
     let sum = |task: &MapTask, of: &dyn Fn(&SplitSpec) -> u64| task.splits.iter().map(of).sum::<u64>();
     let sizes: Vec<_> = tasks.iter().map(|task| (sum(task, &cost), sum(task, &SplitSpec::len))).collect();
-    let most_bytes = match shape.packs {
+    let most_bytes = match properties.packs {
         true => config.get_or(format::SPLIT_MAX.name, Size(u64::MAX))?.0,
         false => 0,
     };
@@ -85,9 +85,9 @@ pub(super) fn mend(shares: Vec<Share>, verdicts: &[Verdict]) -> Vec<Share> {
 
 /// Where a container's tasks began and ended.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Outline {
+pub(super) struct ShareBounds {
     /// Of each task that ran. Of several whole files, the last one's.
-    pub edges: Vec<Edges>,
+    pub bounds: Vec<SplitBounds>,
     /// Whether the last of them failed.
     pub has_failed: bool,
 }
@@ -103,22 +103,22 @@ pub(super) enum Verdict {
 
 /// Holds each container against the one before it. The driver and every reducer come to the same verdicts.
 #[derive(Default)]
-pub(super) struct Judge {
+pub(super) struct BoundsCheck {
     next: Option<Start>,
     /// Whether an earlier container went wrong in the file at hand.
     is_lost: bool,
 }
 
-impl Judge {
-    pub fn judge(&mut self, tasks: &[MapTask], outline: &Outline) -> Verdict {
+impl BoundsCheck {
+    pub fn judge(&mut self, tasks: &[MapTask], outline: &ShareBounds) -> Verdict {
         let mut has_misguessed = self.is_lost && tasks.first().is_some_and(MapTask::guesses);
-        for (task, edges) in tasks.iter().zip(&outline.edges) {
+        for (task, bounds) in tasks.iter().zip(&outline.bounds) {
             if !task.guesses() {
                 (self.next, self.is_lost) = (Some(Start::TOP), false);
-            } else if self.next.is_some_and(|start| edges.misguessed(start)) {
+            } else if self.next.is_some_and(|start| bounds.misguessed(start)) {
                 (has_misguessed, self.is_lost) = (true, true);
             }
-            self.next = edges.next_start(self.next);
+            self.next = bounds.next_start(self.next);
         }
         self.is_lost |= outline.has_failed;
         match (has_misguessed, outline.has_failed) {

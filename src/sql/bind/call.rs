@@ -9,7 +9,7 @@ use super::scope::{Names, advice};
 use super::{Binder, aggregate, typing};
 use crate::sql::eval::fold;
 use crate::sql::expr::{Arithmetic, Cast, Comparison, Expr, Op};
-use crate::sql::function::{self, Binding, Body, Bound, Form, Function, Gives, Takes};
+use crate::sql::function::{self, ArgumentType, Binding, Body, Bound, Form, Function, ReturnType};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::session;
 use crate::table::{Spelled, Type, Value};
@@ -148,39 +148,50 @@ fn choose(name: &str, arguments: &[Expr], at: Position) -> Result<(&'static str,
     })
 }
 
-fn suits(takes: Takes, of: Type) -> bool {
+fn suits(takes: ArgumentType, of: Type) -> bool {
     match takes {
-        Takes::Integer | Takes::Float | Takes::Number => {
+        ArgumentType::Integer | ArgumentType::Float | ArgumentType::Number => {
             of.is_number() || matches!(of, Type::Null | Type::Spelled(Spelled::Numeral { .. }))
         }
-        Takes::Date | Takes::Timestamp => of != Type::Interval,
-        Takes::Interval => of == Type::Interval,
-        Takes::Text => !matches!(of, Type::List(_)),
-        Takes::Any | Takes::List | Takes::Alike | Takes::Ordered | Takes::Item => true,
+        ArgumentType::Date | ArgumentType::Timestamp => of != Type::Interval,
+        ArgumentType::Interval => of == Type::Interval,
+        ArgumentType::Text => !matches!(of, Type::List(_)),
+        ArgumentType::Any
+        | ArgumentType::List
+        | ArgumentType::Alike
+        | ArgumentType::Ordered
+        | ArgumentType::Item => true,
     }
 }
 
 fn converted(function: &Function, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
-    let convert = |(takes, argument): (Takes, Expr)| match takes {
-        Takes::Text => Ok(typing::text(argument)),
-        Takes::Integer => typing::integer(argument),
-        Takes::Float => typing::float(argument),
-        Takes::Number => typing::number(argument),
-        Takes::Date => typing::date(argument),
-        Takes::Timestamp => typing::timestamp(argument),
-        Takes::Interval => typing::interval(argument),
-        Takes::List if !matches!(argument.of, Type::List(_)) => {
+    let convert = |(takes, argument): (ArgumentType, Expr)| match takes {
+        ArgumentType::Text => Ok(typing::text(argument)),
+        ArgumentType::Integer => typing::integer(argument),
+        ArgumentType::Float => typing::float(argument),
+        ArgumentType::Number => typing::number(argument),
+        ArgumentType::Date => typing::date(argument),
+        ArgumentType::Timestamp => typing::timestamp(argument),
+        ArgumentType::Interval => typing::interval(argument),
+        ArgumentType::List if !matches!(argument.of, Type::List(_)) => {
             typing::convert(argument, Type::list(Type::Null), Cast::Written)
         }
-        Takes::Any | Takes::List | Takes::Alike | Takes::Ordered | Takes::Item => Ok(argument),
+        ArgumentType::Any
+        | ArgumentType::List
+        | ArgumentType::Alike
+        | ArgumentType::Ordered
+        | ArgumentType::Item => Ok(argument),
     };
     let operands = function.takes().zip(arguments).map(convert).collect::<Result<Vec<_>>>()?;
     match (function.takes().take(operands.len()).last(), &operands[..]) {
-        (Some(Takes::Alike), _) => Ok(typing::alike(operands)),
-        (Some(Takes::Ordered), _) => Ok(typing::alike(typing::ordered(operands)?)),
-        (Some(Takes::Item), [list, value]) => {
-            let item =
-                Expr::column(0, &format!("an item of {}", list.brief()), result_type(Gives::Item, list.of));
+        (Some(ArgumentType::Alike), _) => Ok(typing::alike(operands)),
+        (Some(ArgumentType::Ordered), _) => Ok(typing::alike(typing::ordered(operands)?)),
+        (Some(ArgumentType::Item), [list, value]) => {
+            let item = Expr::column(
+                0,
+                &format!("an item of {}", list.brief()),
+                result_type(ReturnType::Item, list.of),
+            );
             let alike = typing::alike(typing::comparable(vec![Expr { at: list.at, ..item }, value.clone()])?);
             Ok(vec![fold(list.clone().cast(Type::list(alike[0].of), Cast::Implied)), alike[1].clone()])
         }
@@ -188,17 +199,17 @@ fn converted(function: &Function, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
     }
 }
 
-fn result_type(gives: Gives, first: Type) -> Type {
+fn result_type(gives: ReturnType, first: Type) -> Type {
     match (gives, first) {
-        (Gives::Text, _) => Type::Text,
-        (Gives::Integer, _) => Type::Integer,
-        (Gives::Float, _) => Type::Float,
-        (Gives::Truth, _) => Type::Truth,
-        (Gives::Date, _) => Type::Date,
-        (Gives::Timestamp, _) => Type::Timestamp,
-        (Gives::Texts, _) => Type::list(Type::Text),
-        (Gives::Item, Type::List(item)) => *item,
-        (Gives::First | Gives::Item | Gives::Decided, _) => first,
+        (ReturnType::Text, _) => Type::Text,
+        (ReturnType::Integer, _) => Type::Integer,
+        (ReturnType::Float, _) => Type::Float,
+        (ReturnType::Truth, _) => Type::Truth,
+        (ReturnType::Date, _) => Type::Date,
+        (ReturnType::Timestamp, _) => Type::Timestamp,
+        (ReturnType::Texts, _) => Type::list(Type::Text),
+        (ReturnType::Item, Type::List(item)) => *item,
+        (ReturnType::First | ReturnType::Item | ReturnType::Decided, _) => first,
     }
 }
 

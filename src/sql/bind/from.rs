@@ -6,7 +6,7 @@ use sqlparser::ast::{
     TableAlias, TableFactor, TableWithJoins,
 };
 
-use super::join::Manner;
+use super::join::JoinSides;
 use super::lower::check_clause;
 use super::scope::{Names, Scope, fold};
 use super::table::visible_width;
@@ -121,7 +121,7 @@ impl Binder<'_, '_> {
                 relation = self.join_all(relation, &table.joins)?;
             } else {
                 let right = self.joined(table)?;
-                relation = self.join(relation, right, Manner::INNER, &JoinConstraint::None)?;
+                relation = self.join(relation, right, JoinSides::INNER, &JoinConstraint::None)?;
             }
         }
         for view in views {

@@ -5,7 +5,7 @@ use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
 
 use super::from::{Relation, Unnesting, reads_left};
 use super::lower::check_clause;
-use super::scope::{Named, Names, Scope};
+use super::scope::{Names, Scope, ScopeColumn};
 use super::{Binder, typing};
 use crate::sql::decorrelate::Dependent;
 use crate::sql::deferred::Deferred;
@@ -14,14 +14,14 @@ use crate::sql::parse::refuse;
 use crate::sql::plan::{Join, JoinKind, Plan};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) struct Manner {
+pub(super) struct JoinSides {
     kind: JoinKind,
     outer: [bool; 2],
     /// Whether a semi or anti join gives rows of its right side.
     is_swapped: bool,
 }
 
-impl Manner {
+impl JoinSides {
     pub const INNER: Self = Self { kind: JoinKind::Pairs, outer: [false; 2], is_swapped: false };
     const LEFT: Self = Self { outer: [true, false], ..Self::INNER };
 
@@ -50,7 +50,7 @@ impl Binder<'_, '_> {
         right: &TableFactor,
         operator: &JoinOperator,
     ) -> Result<Relation> {
-        let Some((manner, constraint)) = Manner::of(operator) else {
+        let Some((manner, constraint)) = JoinSides::of(operator) else {
             let join = ast::Join { relation: right.clone(), global: false, join_operator: operator.clone() };
             return Err(self.unsupported(join.to_string().trim_start()));
         };
@@ -59,8 +59,8 @@ impl Binder<'_, '_> {
             return self.join(left, right, manner, constraint);
         }
         let on = match constraint {
-            JoinConstraint::On(on) if manner == Manner::INNER || manner == Manner::LEFT => Some(on),
-            JoinConstraint::None if manner == Manner::INNER || manner == Manner::LEFT => None,
+            JoinConstraint::On(on) if manner == JoinSides::INNER || manner == JoinSides::LEFT => Some(on),
+            JoinConstraint::None if manner == JoinSides::INNER || manner == JoinSides::LEFT => None,
             _ => {
                 return Err(refuse(
                     self.tokens.find("JOIN", self.at),
@@ -70,14 +70,14 @@ impl Binder<'_, '_> {
         };
         let is_always = on.is_none_or(|on| on.to_string().eq_ignore_ascii_case("true"));
         match Unnesting::of_factor(right) {
-            Some(mut unnesting) if manner == Manner::INNER || is_always => {
-                unnesting.is_outer |= manner == Manner::LEFT;
+            Some(mut unnesting) if manner == JoinSides::INNER || is_always => {
+                unnesting.is_outer |= manner == JoinSides::LEFT;
                 let (plan, scope) = self.unnested(left, &unnesting)?;
                 let conditions =
                     self.row_conditions("ON", on.filter(|_| !is_always), Names::of(&scope), plan.scans)?;
                 Ok((self.filtered(plan, conditions)?, scope))
             }
-            _ => self.lateral(left, right, on, manner == Manner::LEFT),
+            _ => self.lateral(left, right, on, manner == JoinSides::LEFT),
         }
     }
 
@@ -109,7 +109,7 @@ impl Binder<'_, '_> {
         &mut self,
         left: Relation,
         right: Relation,
-        manner: Manner,
+        manner: JoinSides,
         constraint: &JoinConstraint,
     ) -> Result<Relation> {
         let ((left, own), (right, added)) = if manner.is_swapped { (right, left) } else { (left, right) };
@@ -123,7 +123,7 @@ impl Binder<'_, '_> {
                 names.iter().map(plain).collect::<Result<_>>()?
             }
             JoinConstraint::Natural => {
-                let shown = |scope: &Scope| -> Vec<Named> {
+                let shown = |scope: &Scope| -> Vec<ScopeColumn> {
                     scope
                         .columns
                         .iter()
@@ -225,7 +225,7 @@ fn merge(mut scopes: [&mut Scope; 2], name: &Ident, outer: [bool; 2]) -> Result<
         [false, true] => right.clone(),
         _ => left.clone(),
     };
-    let merged = Named { table: None, expr, needs_table: false, ..scopes[0].columns[place].clone() };
+    let merged = ScopeColumn { table: None, expr, needs_table: false, ..scopes[0].columns[place].clone() };
     scopes[0].columns.insert(place, merged);
     typing::compare(Comparison::Equal, left, right)
 }

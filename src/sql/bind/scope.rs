@@ -22,11 +22,11 @@ pub(super) fn fold(name: &str) -> String {
 /// The columns that `FROM` gives.
 #[derive(Clone, Default)]
 pub(super) struct Scope {
-    pub columns: Vec<Named>,
+    pub columns: Vec<ScopeColumn>,
 }
 
 #[derive(Clone)]
-pub(super) struct Named {
+pub(super) struct ScopeColumn {
     /// Folded.
     pub table: Option<String>,
     pub name: String,
@@ -40,7 +40,7 @@ pub(super) struct Named {
 
 impl Scope {
     pub fn of(plan: &Plan, table: Option<&str>) -> Self {
-        let named = |(name, expr): (String, Expr)| Named {
+        let named = |(name, expr): (String, Expr)| ScopeColumn {
             table: table.map(fold),
             folded: fold(&name),
             name,
@@ -63,7 +63,10 @@ impl Scope {
     }
 
     /// The columns that `*` or `table.*` stands for, with their places.
-    pub fn within(&self, table: Option<&Ident>) -> Result<impl Iterator<Item = (usize, &Named)> + use<'_>> {
+    pub fn within(
+        &self,
+        table: Option<&Ident>,
+    ) -> Result<impl Iterator<Item = (usize, &ScopeColumn)> + use<'_>> {
         let folded = table.map(|table| fold(&table.value));
         if let Some(table) = table
             && !self.has_table(table)

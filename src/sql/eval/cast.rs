@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::tz::TimeZone;
 
-use crate::format::{Spelling, Unfit, is_missing_text};
+use crate::format::{ParseFailure, Spelling, is_missing_text};
 use crate::sql::decimal;
 use crate::sql::expr::Cast;
 use crate::sql::function::{Call, Fixed, OUT_OF_RANGE, Operand, Problem};
@@ -237,7 +237,7 @@ impl Conversion {
                 .map_err(|problem| if to == Type::Integer { TOO_LONG } else { problem });
         }
         match spelling.float(text) {
-            Err(Unfit::Missing) => Ok(Value::Null),
+            Err(ParseFailure::Missing) => Ok(Value::Null),
             Err(_) => Err(NOT_A_NUMERAL),
             // Its own digits may be more than a float's.
             Ok(number)

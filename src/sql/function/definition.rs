@@ -12,16 +12,16 @@ pub(crate) struct Function {
     pub optional: &'static [Parameter],
     /// Empty, or the parameter that all further arguments go to.
     pub repeated: &'static [Parameter],
-    pub gives: Gives,
+    pub gives: ReturnType,
     pub about: &'static str,
     pub body: Body,
 }
 
-pub(crate) type Parameter = (&'static str, Takes);
+pub(crate) type Parameter = (&'static str, ArgumentType);
 
 /// What the binder converts an argument to.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Takes {
+pub(crate) enum ArgumentType {
     Any,
     Text,
     Integer,
@@ -42,7 +42,7 @@ pub(crate) enum Takes {
 
 /// The type of a result.
 #[derive(Clone, Copy)]
-pub(crate) enum Gives {
+pub(crate) enum ReturnType {
     Text,
     Integer,
     Float,
@@ -117,7 +117,7 @@ impl Function {
     }
 
     /// What each argument in turn is converted to.
-    pub fn takes(&self) -> impl Iterator<Item = Takes> + Clone {
+    pub fn takes(&self) -> impl Iterator<Item = ArgumentType> + Clone {
         let (needed, optional, repeated) = (self.needed, self.optional, self.repeated);
         needed.iter().chain(optional).chain(repeated.iter().cycle()).map(|&(_, takes)| takes)
     }
@@ -169,13 +169,13 @@ macro_rules! functions {
     )*) => {
         pub(super) const FUNCTIONS: &[$crate::sql::function::definition::Function] = {
             #[allow(unused_imports, reason = "not every topic has every kind of body")]
-            use $crate::sql::function::definition::{Body::{Kernel, Prepared, Spelled}, Function, Gives, Takes};
+            use $crate::sql::function::definition::{Body::{Kernel, Prepared, Spelled}, Function, ReturnType, ArgumentType};
             &[$(Function {
                 names: &[$(stringify!($name)),+],
-                needed: &[$((stringify!($needed), Takes::$needs)),*],
-                optional: &[$($((stringify!($optional), Takes::$allows)),+)?],
-                repeated: &[$((stringify!($more), Takes::$repeats))?],
-                gives: Gives::$gives,
+                needed: &[$((stringify!($needed), ArgumentType::$needs)),*],
+                optional: &[$($((stringify!($optional), ArgumentType::$allows)),+)?],
+                repeated: &[$((stringify!($more), ArgumentType::$repeats))?],
+                gives: ReturnType::$gives,
                 about: $about,
                 body: $body,
             }),*]

@@ -17,7 +17,7 @@ pub(super) use tokens::Tokens;
 
 pub(super) enum Statement {
     /// One that has a result.
-    Question(Question),
+    Question(QueryStatement),
     CreateView {
         name: Ident,
         columns: Vec<Ident>,
@@ -30,16 +30,16 @@ pub(super) enum Statement {
     },
 }
 
-pub(super) struct Question {
+pub(super) struct QueryStatement {
     pub query: Box<Query>,
     /// Whether it asks for a row about each of the query's columns.
     pub summarizes: bool,
-    pub answer: Answer,
+    pub answer: QueryMode,
     pub at: Position,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Answer {
+pub(crate) enum QueryMode {
     Rows,
     Explain,
     Describe,
@@ -84,19 +84,19 @@ fn statement(parser: &mut Parser) -> Result<Statement> {
         return Ok(Statement::DropView { name: parser.parse_identifier()?, must_exist });
     }
     let answer = match parser.parse_one_of_keywords(&[Keyword::DESCRIBE, Keyword::DESC, Keyword::EXPLAIN]) {
-        Some(Keyword::EXPLAIN) => Answer::Explain,
-        Some(_) => Answer::Describe,
-        None => Answer::Rows,
+        Some(Keyword::EXPLAIN) => QueryMode::Explain,
+        Some(_) => QueryMode::Describe,
+        None => QueryMode::Rows,
     };
     let summarizes = parser.peek_token_ref().to_string().eq_ignore_ascii_case("SUMMARIZE");
     if summarizes {
         parser.advance_token();
     }
-    let query = match (summarizes || answer == Answer::Describe) && !starts_query(parser) {
+    let query = match (summarizes || answer == QueryMode::Describe) && !starts_query(parser) {
         true => table_as_query(parser)?,
         false => query(parser)?,
     };
-    Ok(Statement::Question(Question { query, summarizes, answer, at }))
+    Ok(Statement::Question(QueryStatement { query, summarizes, answer, at }))
 }
 
 fn create_view(parser: &mut Parser, at: Position) -> Result<Statement> {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::stored;
 use crate::api::{Counters, counter};
 use crate::output::{Outputs, Schema};
-use crate::runtime::Shape;
+use crate::runtime::StageProperties;
 use crate::table::{Batch, Field, Layout};
 
 pub(in crate::sql) enum Destination {
@@ -17,7 +17,7 @@ pub(in crate::sql) enum Destination {
 pub(super) struct Delivery<'a>(Option<stored::Writer<'a>>);
 
 impl Destination {
-    pub(super) fn declare(&self, shape: &mut Shape) {
+    pub(super) fn declare(&self, shape: &mut StageProperties) {
         if let Self::User(fields) = self {
             shape.schema = Schema::rows(fields.clone());
         }

@@ -12,9 +12,9 @@ use super::operator::{Operator, Pipeline};
 use super::shuffle::Shuffle;
 use super::stored;
 use crate::api::{Config, Task};
-use crate::format::{Cutting, Scope, Stop};
+use crate::format::{Cutting, SplitPolicy, Stop};
 use crate::output::Outputs;
-use crate::runtime::{Inspector, Program, Ranges, Reducers, Shape, Source, Splits, key};
+use crate::runtime::{Inspector, Program, Ranges, Reducers, Splits, StageInput, StageProperties, key};
 use crate::shuffle::{Collector, GroupLen};
 use crate::sql::table::Scan;
 use crate::storage::Status;
@@ -73,10 +73,10 @@ impl Input {
         });
     }
 
-    pub fn source(&self) -> Source {
+    pub fn source(&self) -> StageInput {
         match &self.origin {
             Origin::Table(scan) => scan.table.source(),
-            Origin::Stage(number, _) => Source::Stage(*number),
+            Origin::Stage(number, _) => StageInput::Stage(*number),
         }
     }
 }
@@ -107,7 +107,7 @@ impl Pass {
         let input = &self.inputs[splits.source()];
         let mut pipeline = Pipeline::new(&input.operators, self.context(task));
         splits.read(task, |split| {
-            let is_followed = split.follower.is_some();
+            let is_followed = split.observer.is_some();
             let mut each = |batch| {
                 pipeline.push(batch, sink)?;
                 if is_followed { pipeline.flush(sink) } else { Ok(()) }
@@ -122,34 +122,37 @@ impl Pass {
 }
 
 impl Program for Pass {
-    fn shape(&self, config: &Config) -> Result<Shape> {
-        let mut shape = Shape { reducers: Reducers::Fixed(0), ..Shape::default() };
-        shape.shared_bytes = super::operator::shared_bytes(self.operators()) as usize;
+    fn properties(&self, config: &Config) -> Result<StageProperties> {
+        let mut properties = StageProperties { reducers: Reducers::Fixed(0), ..StageProperties::default() };
+        properties.shared_bytes = super::operator::shared_bytes(self.operators()) as usize;
         let (map_tables, reduce_tables) = self.shuffle().map_or((0, 0), Shuffle::tables);
         let Limits { value_bytes, table_bytes, .. } = self.limits;
-        shape.map.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + map_tables * table_bytes;
-        shape.reduce.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + reduce_tables * table_bytes;
-        self.destination.declare(&mut shape);
-        let Some(reducer) = &self.reducer else { return Ok(shape) };
+        properties.map.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + map_tables * table_bytes;
+        properties.reduce.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + reduce_tables * table_bytes;
+        self.destination.declare(&mut properties);
+        let Some(reducer) = &self.reducer else { return Ok(properties) };
         let is_single = reducer.is_single();
         let is_one = is_single || config.get(key::REDUCES)? == Some(0u32);
-        shape.reducers = if is_one { Reducers::Fixed(1) } else { Reducers::Any };
-        shape.is_stateless = !is_single;
-        shape.total_order = reducer.shuffle.is_ordered();
-        shape.needs_input_order = !matches!(&reducer.shuffle, Shuffle::Sorted(Grouped::Aggregate(aggregate)) if aggregate.is_exact());
+        properties.reducers = if is_one { Reducers::Fixed(1) } else { Reducers::Any };
+        properties.is_stateless = !is_single;
+        properties.total_order = reducer.shuffle.is_ordered();
+        properties.needs_input_order = !matches!(&reducer.shuffle, Shuffle::Sorted(Grouped::Aggregate(aggregate)) if aggregate.is_exact());
         if let Shuffle::Sort(sorting) = &reducer.shuffle {
-            shape.limit = sorting.top.filter(|_| sorting.keys.slots.is_empty());
+            properties.limit = sorting.top.filter(|_| sorting.keys.slots.is_empty());
         }
-        Ok(shape)
+        Ok(properties)
     }
 
-    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> Scope {
+    fn narrow(&self, source: usize, files: &mut Vec<Status>) -> SplitPolicy {
         if let Origin::Table(scan) = &self.inputs[source].origin {
             // With no reducer, only a map task writes a part, and so the header or the schema.
             scan.prune(files, self.reducer.is_none());
         }
         let combines = self.shuffle().is_some_and(Shuffle::combines);
-        Scope { few_splits: combines.then_some(SPLITS_PER_CORE * self.limits.cores), ..Scope::default() }
+        SplitPolicy {
+            few_splits: combines.then_some(SPLITS_PER_CORE * self.limits.cores),
+            ..SplitPolicy::default()
+        }
     }
 
     fn inspector(&self, source: usize, _: &mut Task) -> Result<Inspector<'_>> {
@@ -172,7 +175,7 @@ impl Program for Pass {
         outputs: &mut Outputs,
     ) -> Result<()> {
         // A trace shows what each row gives, and a sample may end at any row.
-        let (is_eager, own) = (splits.follower.is_some() || splits.is_sample, task.fork());
+        let (is_eager, own) = (splits.observer.is_some() || splits.is_sample, task.fork());
         let (Some(shuffle), Some(collector)) = (self.shuffle(), collector) else {
             let mut delivery = self.destination.begin(outputs)?;
             self.read(&own, splits, &mut |batch| {

@@ -164,19 +164,19 @@ pub(super) fn read_split(split: &mut Split, layout: &Layout, sink: Sink) -> Resu
     Ok(())
 }
 
-/// Counts the rows, and shows a follower each.
+/// Counts the rows, and shows an observer each.
 fn give(batch: Batch, split: &mut Split, layout: &Layout, sink: Sink) -> Result<()> {
-    let follower = split.follower.clone();
-    if follower.is_some() && batch.len > 1 {
+    let observer = split.observer.clone();
+    if observer.is_some() && batch.len > 1 {
         return batch.halves().into_iter().try_for_each(|half| give(half, split, layout, sink));
     }
     ensure!(split.is_wanted(), Stop);
-    split.tally.lines += batch.len as u64;
-    split.tally.records += batch.len as u64;
-    let Some(follower) = follower else { return sink(batch) };
+    split.stats.lines += batch.len as u64;
+    split.stats.records += batch.len as u64;
+    let Some(observer) = observer else { return sink(batch) };
     let shown = show_rows(&batch, layout).concat();
     let outcome = sink(batch);
-    follower.saw(&split.path(), shown.as_bytes(), false).and(outcome)
+    observer.saw(&split.path(), shown.as_bytes(), false).and(outcome)
 }
 
 /// The rows of some frames, for a person.

@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::partitions;
 use super::types::{Types, retype};
-use crate::format::table::{Description, positions};
-use crate::runtime::Source;
+use crate::format::table::{TableDescription, positions};
+use crate::runtime::StageInput;
 use crate::sql::expr::Expr;
 use crate::storage::Status;
 use crate::table::{Field, Layout, Spelled, Type};
@@ -26,7 +26,7 @@ pub(in crate::sql) struct Table {
     /// For each column, an estimate of its different values, if there is one.
     pub distinct: Vec<Option<u64>>,
     /// Of the first columns: those that the files hold.
-    pub(super) stored: Description,
+    pub(super) stored: TableDescription,
     /// The columns that folders give. A file may hold one too.
     pub(super) partitioned: Vec<usize>,
     /// What each scan of it asks for, by which the catalog knows which files matter.
@@ -72,7 +72,7 @@ impl Table {
     pub(super) fn new(
         name: &str,
         paths: Option<Vec<String>>,
-        mut stored: Description,
+        mut stored: TableDescription,
         files: &[Status],
         types: &Types,
         has_file_name: bool,
@@ -103,8 +103,8 @@ impl Table {
         Self { name, paths, columns, bytes, rows, distinct, stored, partitioned, uses }
     }
 
-    pub fn source(&self) -> Source {
-        self.paths.clone().map_or(Source::JobInput, Source::Paths)
+    pub fn source(&self) -> StageInput {
+        self.paths.clone().map_or(StageInput::JobInput, StageInput::Paths)
     }
 
     /// Whether `NA` and its like are taken for NULL in the column of this name, if there is one.

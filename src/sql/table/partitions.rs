@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
-use crate::format::split::partition::{Partition, partitions};
+use crate::format::split::partition::{PartitionValue, partitions};
 use crate::format::table::{conform, nulls, times};
 use crate::storage::Status;
 use crate::table::{Column, Field, Spelled, Type, Value, parse_number};
@@ -14,7 +14,8 @@ use crate::table::{Column, Field, Spelled, Type, Value, parse_number};
 /// The columns that the files' folders give, each with the number of its values.
 pub(super) fn columns(files: &[Status]) -> Vec<(Field, u64)> {
     let mut columns: Vec<(String, HashSet<Option<Vec<u8>>>)> = Vec::new();
-    for Partition { name, value } in files.iter().flat_map(|file| partitions(&file.location, file.depth)) {
+    for PartitionValue { name, value } in files.iter().flat_map(|file| partitions(&file.location, file.depth))
+    {
         match columns.iter_mut().find(|(known, _)| is_same_name(known, &name)) {
             Some((_, values)) => drop(values.insert(value)),
             None => columns.push((name, HashSet::from([value]))),
@@ -56,8 +57,8 @@ fn type_of(values: &[impl AsRef<str>]) -> Type {
 }
 
 /// The one row of `column` that these folders give, if they name it. The innermost counts.
-pub(super) fn value(folders: &[Partition], column: &Field) -> Option<Result<Arc<Column>>> {
-    let Partition { name, value } =
+pub(super) fn value(folders: &[PartitionValue], column: &Field) -> Option<Result<Arc<Column>>> {
+    let PartitionValue { name, value } =
         folders.iter().rfind(|folder| is_same_name(&folder.name, &column.name))?;
     let Some(text) = value else { return Some(Ok(nulls(column.of, 1))) };
     let row = conform(Arc::new(Column::repeat(Value::Text(text), Type::Text, 1)), Type::Text, column.of);

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 
 use super::definition::{Table, Use};
 use super::{conditions, members, partitions};
-use crate::format::table::{Condition, Request, Sink, TableFormat, conform, nulls, parse_times};
+use crate::format::table::{BatchSink, Condition, ScanRequest, TableFormat, conform, nulls, parse_times};
 use crate::format::{Cutting, Split};
 use crate::sql::expr::Expr;
 use crate::sql::session;
@@ -84,12 +84,12 @@ impl Scan {
         format.inspect(file, &self.request(format, &constants))
     }
 
-    pub fn read(&self, split: &mut Split, each: Sink) -> Result<()> {
+    pub fn read(&self, split: &mut Split, each: BatchSink) -> Result<()> {
         if self.is_stand_in(split) {
             return Ok(());
         }
         if split.spec.start == 0 {
-            self.table.stored.warnings.iter().for_each(|warning| split.tally.remark(warning));
+            self.table.stored.warnings.iter().for_each(|warning| split.stats.remark(warning));
         }
         let (format, constants) = (split.table_format()?, self.constants(split)?);
         let (request, path) = (self.request(format, &constants), split.path());
@@ -129,7 +129,7 @@ impl Scan {
         Ok(constants)
     }
 
-    fn request(&self, format: &dyn TableFormat, constants: &[(usize, Arc<Column>)]) -> Request<'_> {
+    fn request(&self, format: &dyn TableFormat, constants: &[(usize, Arc<Column>)]) -> ScanRequest<'_> {
         let mut layout = self.wanted.clone();
         for (of, column) in
             layout.iter_mut().zip(&self.table.columns).filter(|_| !format.reads_time_formats())
@@ -141,7 +141,7 @@ impl Scan {
         for (index, _) in constants.iter().filter(|(index, _)| *index < self.wanted.len()) {
             layout[*index] = None;
         }
-        Request {
+        ScanRequest {
             name: &self.table.name,
             table: &self.table.stored,
             layout,

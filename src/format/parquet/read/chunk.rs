@@ -8,8 +8,8 @@ use parquet::basic::CompressionCodec;
 use super::hybrid::Hybrid;
 use super::leaf::Leaf;
 use super::page::Pages;
+use super::page_buffer::Limits;
 use super::values::{self, Dictionary, Values};
-use super::window::Limits;
 use crate::storage::Location;
 use crate::table::{Column, Data};
 

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, Read};
 use anyhow::{Context, Result, bail, ensure};
 use parquet::basic::CompressionCodec;
 
-use super::window::{CUT_SHORT, Window, buffer};
+use super::page_buffer::{CUT_SHORT, PageBuffer, buffer};
 
 const WRONG_SIZE: &str = "a page is not of the size that its header states";
 const BROTLI_READ_BYTES: usize = 32 << 10;
@@ -25,17 +25,17 @@ pub(super) fn state_bytes(codec: CompressionCodec) -> u64 {
 }
 
 /// The `len` bytes that `stored` holds.
-pub(super) fn decompress(codec: CompressionCodec, mut stored: Window, len: usize) -> Result<Window> {
+pub(super) fn decompress(codec: CompressionCodec, mut stored: PageBuffer, len: usize) -> Result<PageBuffer> {
     let (limits, stored_len) = (stored.limits, stored.len() as usize);
-    let whole = |stored: &mut Window, decompress: fn(&[u8], &mut [u8]) -> Result<usize>| {
+    let whole = |stored: &mut PageBuffer, decompress: fn(&[u8], &mut [u8]) -> Result<usize>| {
         limits.admit("a page", len)?;
         let mut bytes = buffer(len);
         ensure!(decompress(stored.take(stored_len)?, &mut bytes)? == len, WRONG_SIZE);
-        Ok(Window::of(bytes, limits))
+        Ok(PageBuffer::of(bytes, limits))
     };
     let is_small = len <= limits.piece_bytes;
     let source: Box<dyn Read> = match codec {
-        _ if len == 0 => return Ok(Window::of(Vec::new(), limits)),
+        _ if len == 0 => return Ok(PageBuffer::of(Vec::new(), limits)),
         CompressionCodec::UNCOMPRESSED => return Ok(stored),
         CompressionCodec::SNAPPY if is_small => {
             return whole(&mut stored, |from, to| Ok(snap::raw::Decoder::new().decompress(from, to)?));
@@ -63,7 +63,7 @@ pub(super) fn decompress(codec: CompressionCodec, mut stored: Window, len: usize
         }
         CompressionCodec::LZO => bail!("its codec is LZO, which mr cannot read"),
     };
-    Ok(Window::over(Exact { source, left: len }, len as u64, limits))
+    Ok(PageBuffer::over(Exact { source, left: len }, len as u64, limits))
 }
 
 fn lz4(from: &[u8], to: &mut [u8]) -> Result<usize> {
@@ -107,7 +107,7 @@ impl Read for Exact {
 /// `snap` takes only whole blocks. So a large one is cut between its elements, and each piece is made a block of
 /// its own, which begins with the bytes that its copies may refer to.
 struct Snappy {
-    stored: Window,
+    stored: PageBuffer,
     plain: Cursor<Vec<u8>>,
 }
 
@@ -173,7 +173,7 @@ impl Read for Snappy {
 
 #[cfg(test)]
 mod tests {
-    use super::super::window::Limits;
+    use super::super::page_buffer::Limits;
     use super::*;
 
     #[test]
@@ -185,7 +185,7 @@ mod tests {
         for piece_bytes in [5_000, 70_000, 200_000] {
             let limits = Limits { piece_bytes, whole_bytes: 100_000 + piece_bytes };
             let read = |stored: &[u8]| -> Result<Vec<u8>> {
-                let stored = Window::over(Cursor::new(stored.to_vec()), stored.len() as u64, limits);
+                let stored = PageBuffer::over(Cursor::new(stored.to_vec()), stored.len() as u64, limits);
                 let mut bytes = Vec::new();
                 decompress(CompressionCodec::SNAPPY, stored, plain.len())?.read_to_end(&mut bytes)?;
                 Ok(bytes)

@@ -11,7 +11,7 @@ use std::vec;
 
 use anyhow::{Context, Result, ensure};
 
-use super::window::{CUT_SHORT, Window};
+use super::page_buffer::{CUT_SHORT, PageBuffer};
 use crate::table::{BATCH_BYTES, Texts};
 
 const DAMAGED: &str = "a DELTA encoding is damaged";
@@ -21,7 +21,7 @@ const MOST_WIDTH: usize = 64;
 const MOST_BLOCK_VALUES: u64 = 1 << 20;
 
 pub(super) struct DeltaIntegers {
-    bytes: Window,
+    bytes: PageBuffer,
     miniblocks: usize,
     miniblock_groups: usize,
     /// How many values are not yet in `decoded`.
@@ -35,7 +35,7 @@ pub(super) struct DeltaIntegers {
 }
 
 impl DeltaIntegers {
-    pub fn new(mut bytes: Window) -> Result<Self> {
+    pub fn new(mut bytes: PageBuffer) -> Result<Self> {
         let (block, miniblocks, count) = (bytes.varint()?, bytes.varint()?, bytes.varint()?);
         let is_sound = (1..=MOST_BLOCK_VALUES).contains(&block)
             && (1..=block).contains(&miniblocks)
@@ -96,7 +96,7 @@ impl DeltaIntegers {
 }
 
 /// All the lengths at the start of `bytes`, and what follows them.
-fn lengths(bytes: Window) -> Result<(vec::IntoIter<u32>, Window)> {
+fn lengths(bytes: PageBuffer) -> Result<(vec::IntoIter<u32>, PageBuffer)> {
     let mut decoder = DeltaIntegers::new(bytes)?;
     let count = decoder.left as usize + decoder.decoded.len();
     decoder.bytes.limits.admit("a page's list of lengths", count.saturating_mul(size_of::<u32>()))?;
@@ -113,12 +113,12 @@ fn lengths(bytes: Window) -> Result<(vec::IntoIter<u32>, Window)> {
 pub(super) struct DeltaTexts {
     prefixes: Option<vec::IntoIter<u32>>,
     suffixes: vec::IntoIter<u32>,
-    bytes: Window,
+    bytes: PageBuffer,
     last: Vec<u8>,
 }
 
 impl DeltaTexts {
-    pub fn new(bytes: Window, has_prefixes: bool) -> Result<Self> {
+    pub fn new(bytes: PageBuffer, has_prefixes: bool) -> Result<Self> {
         let (prefixes, bytes) = match has_prefixes {
             true => lengths(bytes).map(|(prefixes, rest)| (Some(prefixes), rest))?,
             false => (None, bytes),

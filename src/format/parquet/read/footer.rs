@@ -12,9 +12,9 @@ use parquet::file::metadata::{
     RowGroupMetaData,
 };
 
+use super::page_buffer::{Limits, Ranged};
 use super::schema::{self, Node};
 use super::thrift::{BINARY, LIST, STRUCT, Thrift};
-use super::window::{Limits, Ranged};
 use crate::storage::Location;
 
 pub(super) const MAGIC: &[u8; 4] = b"PAR1";

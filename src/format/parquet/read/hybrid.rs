@@ -6,7 +6,7 @@
 
 use anyhow::{Result, ensure};
 
-use super::window::{CUT_SHORT, Window};
+use super::page_buffer::{CUT_SHORT, PageBuffer};
 
 pub(super) const MOST_WIDTH: usize = 32;
 /// Values are packed in groups of so many, which fill whole bytes.
@@ -21,7 +21,7 @@ pub(super) enum Run<'a> {
 }
 
 pub(super) struct Hybrid {
-    bytes: Window,
+    bytes: PageBuffer,
     width: usize,
     repeated: u32,
     repeats: usize,
@@ -32,17 +32,17 @@ pub(super) struct Hybrid {
 }
 
 impl Hybrid {
-    pub fn new(bytes: Window, width: usize) -> Self {
+    pub fn new(bytes: PageBuffer, width: usize) -> Self {
         Self { bytes, width, repeated: 0, repeats: 0, packed_groups: 0, unpacked: Vec::new(), given: 0 }
     }
 
     /// For single bits with no runs, as plain truths are.
-    pub fn of_bits(bytes: Window) -> Self {
+    pub fn of_bits(bytes: PageBuffer) -> Self {
         Self { packed_groups: bytes.len() as usize, ..Self::new(bytes, 1) }
     }
 
     /// Takes `count` levels that are packed with their high bits first.
-    pub fn of_old_packing(page: &mut Window, width: usize, count: usize) -> Result<Self> {
+    pub fn of_old_packing(page: &mut PageBuffer, width: usize, count: usize) -> Result<Self> {
         let limits = page.limits;
         limits.admit("a page's levels", count * size_of::<u32>())?;
         let bytes = page.take((count * width).div_ceil(8))?;
@@ -51,7 +51,7 @@ impl Hybrid {
             |index: usize| (index * width..(index + 1) * width).fold(0, |level, at| level << 1 | bit(at));
         Ok(Self {
             unpacked: (0..count).map(level).collect(),
-            ..Self::new(Window::of(Vec::new(), limits), width)
+            ..Self::new(PageBuffer::of(Vec::new(), limits), width)
         })
     }
 

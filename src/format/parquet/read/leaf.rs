@@ -15,7 +15,7 @@ const JULIAN_EPOCH: i64 = 2_440_588;
 const UNSIGNED_DIGITS: u8 = 20;
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Meaning {
+pub(super) enum Conversion {
     /// The stored values are the table's.
     Same,
     Unsigned32,
@@ -65,7 +65,7 @@ pub(super) struct Leaf {
     pub stored: Stored,
     /// The length of each value. 0 for truths, and where it varies.
     pub width: usize,
-    pub meaning: Meaning,
+    pub meaning: Conversion,
     pub of: Type,
     /// The greatest repetition and definition level.
     pub most_levels: [u8; 2],
@@ -86,36 +86,36 @@ impl Leaf {
             _ => 0,
         };
         let (meaning, of) = match (stored, info.logical_type_ref(), info.converted_type()) {
-            (Stored::BOOLEAN, ..) => (Meaning::Same, Type::Truth),
-            (Stored::FLOAT | Stored::DOUBLE, ..) => (Meaning::Same, Type::Float),
-            (Stored::INT96, ..) => (Meaning::Int96, Type::Timestamp),
+            (Stored::BOOLEAN, ..) => (Conversion::Same, Type::Truth),
+            (Stored::FLOAT | Stored::DOUBLE, ..) => (Conversion::Same, Type::Float),
+            (Stored::INT96, ..) => (Conversion::Int96, Type::Timestamp),
             (_, _, Old::DECIMAL) if column.get_precision() > MOST_DIGITS.into() => {
-                (Meaning::TooWide, Type::Text)
+                (Conversion::TooWide, Type::Text)
             }
             (_, _, Old::DECIMAL) => {
                 let (precision, scale) = (column.get_precision() as u8, column.get_scale() as u8);
-                (Meaning::Decimal, Type::Decimal { precision, scale })
+                (Conversion::Decimal, Type::Decimal { precision, scale })
             }
             (_, Some(LogicalType::Timestamp(of)), _) => {
-                (Meaning::Timestamp(Unit::of(&of.unit)), Type::Timestamp)
+                (Conversion::Timestamp(Unit::of(&of.unit)), Type::Timestamp)
             }
-            (_, _, Old::TIMESTAMP_MILLIS) => (Meaning::Timestamp(Unit::Millis), Type::Timestamp),
-            (_, _, Old::TIMESTAMP_MICROS) => (Meaning::Timestamp(Unit::Micros), Type::Timestamp),
-            (_, Some(LogicalType::Time(of)), _) => (Meaning::Time(Unit::of(&of.unit)), Type::Text),
-            (_, _, Old::TIME_MILLIS) => (Meaning::Time(Unit::Millis), Type::Text),
-            (_, _, Old::TIME_MICROS) => (Meaning::Time(Unit::Micros), Type::Text),
-            (Stored::INT32, _, Old::DATE) => (Meaning::Same, Type::Date),
+            (_, _, Old::TIMESTAMP_MILLIS) => (Conversion::Timestamp(Unit::Millis), Type::Timestamp),
+            (_, _, Old::TIMESTAMP_MICROS) => (Conversion::Timestamp(Unit::Micros), Type::Timestamp),
+            (_, Some(LogicalType::Time(of)), _) => (Conversion::Time(Unit::of(&of.unit)), Type::Text),
+            (_, _, Old::TIME_MILLIS) => (Conversion::Time(Unit::Millis), Type::Text),
+            (_, _, Old::TIME_MICROS) => (Conversion::Time(Unit::Micros), Type::Text),
+            (Stored::INT32, _, Old::DATE) => (Conversion::Same, Type::Date),
             (Stored::INT32, _, Old::UINT_8 | Old::UINT_16 | Old::UINT_32) => {
-                (Meaning::Unsigned32, Type::Integer)
+                (Conversion::Unsigned32, Type::Integer)
             }
             (Stored::INT64, _, Old::UINT_64) => {
-                (Meaning::Unsigned64, Type::Decimal { precision: UNSIGNED_DIGITS, scale: 0 })
+                (Conversion::Unsigned64, Type::Decimal { precision: UNSIGNED_DIGITS, scale: 0 })
             }
-            (Stored::INT32 | Stored::INT64, ..) => (Meaning::Same, Type::Integer),
-            (_, Some(LogicalType::Float16), _) => (Meaning::Float16, Type::Float),
-            (_, Some(LogicalType::Uuid), _) => (Meaning::Uuid, Type::Text),
-            (_, _, Old::INTERVAL) => (Meaning::Interval, Type::Interval),
-            _ => (Meaning::Same, Type::Text),
+            (Stored::INT32 | Stored::INT64, ..) => (Conversion::Same, Type::Integer),
+            (_, Some(LogicalType::Float16), _) => (Conversion::Float16, Type::Float),
+            (_, Some(LogicalType::Uuid), _) => (Conversion::Uuid, Type::Text),
+            (_, _, Old::INTERVAL) => (Conversion::Interval, Type::Interval),
+            _ => (Conversion::Same, Type::Text),
         };
         Self { index, stored, width, meaning, of, most_levels }
     }
@@ -123,21 +123,21 @@ impl Leaf {
     /// Turns stored integers, floats or strings of bytes into the table's values.
     pub fn convert(&self, stored: Data) -> Result<Data> {
         Ok(match (self.meaning, stored) {
-            (Meaning::Same | Meaning::Timestamp(Unit::Micros), data) => data,
-            (Meaning::TooWide, _) => bail!("it is a decimal of over {MOST_DIGITS} digits"),
-            (Meaning::Decimal, Data::Integers(units)) => {
+            (Conversion::Same | Conversion::Timestamp(Unit::Micros), data) => data,
+            (Conversion::TooWide, _) => bail!("it is a decimal of over {MOST_DIGITS} digits"),
+            (Conversion::Decimal, Data::Integers(units)) => {
                 Data::Wides(units.into_iter().map(i128::from).collect())
             }
-            (Meaning::Unsigned64, Data::Integers(bits)) => {
+            (Conversion::Unsigned64, Data::Integers(bits)) => {
                 Data::Wides(bits.into_iter().map(|bits| (bits as u64).into()).collect())
             }
-            (Meaning::Unsigned32, Data::Integers(bits)) => {
+            (Conversion::Unsigned32, Data::Integers(bits)) => {
                 Data::Integers(bits.into_iter().map(|bits| (bits as u32).into()).collect())
             }
-            (Meaning::Timestamp(unit), Data::Integers(counts)) => {
+            (Conversion::Timestamp(unit), Data::Integers(counts)) => {
                 Data::Integers(counts.into_iter().map(|count| unit.micros(count)).collect())
             }
-            (Meaning::Time(unit), Data::Integers(counts)) => {
+            (Conversion::Time(unit), Data::Integers(counts)) => {
                 let mut out = Builder::new(Type::Text);
                 counts
                     .into_iter()
@@ -161,7 +161,7 @@ fn write_time(micros: i64, out: &mut Vec<u8>) {
     }
 }
 
-fn push_binary(meaning: Meaning, bytes: &[u8], out: &mut Builder) -> Result<()> {
+fn push_binary(meaning: Conversion, bytes: &[u8], out: &mut Builder) -> Result<()> {
     let word = |index: usize| -> Result<i64> {
         Ok(i32::from_le_bytes(
             bytes.get(4 * index..4 * index + 4).context("a value is too short")?.try_into()?,
@@ -169,25 +169,25 @@ fn push_binary(meaning: Meaning, bytes: &[u8], out: &mut Builder) -> Result<()> 
         .into())
     };
     let value = match meaning {
-        Meaning::Decimal => {
+        Conversion::Decimal => {
             let sign: i128 = if bytes.first().is_some_and(|&first| first >= 0x80) { -1 } else { 0 };
             let (excess, digits) = bytes.split_at(bytes.len().saturating_sub(size_of::<i128>()));
             ensure!(excess.iter().all(|&byte| byte == sign as u8), "a decimal has over {MOST_DIGITS} digits");
             Value::Wide(digits.iter().fold(sign, |units, &byte| units << 8 | i128::from(byte)))
         }
-        Meaning::Int96 => {
+        Conversion::Int96 => {
             let nanos = word(1)? << 32 | i64::from(word(0)? as u32);
             // It wraps as in Spark, which writes far dates so.
             Value::Integer(
                 (word(2)? - JULIAN_EPOCH).wrapping_mul(DAY_MICROS).wrapping_add(nanos.div_euclid(1000)),
             )
         }
-        Meaning::Interval => {
+        Conversion::Interval => {
             let micros =
                 word(1)?.saturating_mul(DAY_MICROS).saturating_add(i64::from(word(2)? as u32) * 1000);
             Value::Wide(time::interval(word(0)?, micros))
         }
-        Meaning::Float16 => Value::Float(half::f16::from_le_bytes(bytes.try_into()?).into()),
+        Conversion::Float16 => Value::Float(half::f16::from_le_bytes(bytes.try_into()?).into()),
         _ => {
             let hex = format!("{:032x}", u128::from_be_bytes(bytes.try_into()?));
             let uuid = [&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-");

@@ -3,7 +3,7 @@
 //! A split reads the `footer`, and then each `row_group` that it owns and that `statistics` do not rule out. There a
 //! `chunk` reader for each wanted leaf of the `schema` turns `page`s into levels and `values`, `rows` ends them
 //! with a row, and `nesting` builds lists and structs of them.
-//! All bytes are seen through a `window`, so no page has to fit in memory.
+//! All bytes are seen through a `PageBuffer`, so no page has to fit in memory.
 
 mod chunk;
 mod compression;
@@ -13,6 +13,7 @@ mod hybrid;
 mod leaf;
 mod nesting;
 mod page;
+mod page_buffer;
 mod reader;
 mod row_group;
 mod rows;
@@ -22,6 +23,5 @@ mod statistics;
 mod tests;
 mod thrift;
 mod values;
-mod window;
 
 pub(crate) use reader::ParquetReader;

@@ -7,8 +7,8 @@ use parquet::basic::CompressionCodec;
 
 use super::compression::decompress;
 use super::hybrid::Hybrid;
+use super::page_buffer::{Limits, PageBuffer};
 use super::thrift::{FALSE, STRUCT, Thrift};
-use super::window::{Limits, Window};
 use crate::storage::Location;
 
 const DATA_PAGE: i64 = 0;
@@ -72,13 +72,13 @@ pub(super) struct Page {
     pub encoding: i64,
     /// The repetition and the definition levels, where the column has them.
     pub levels: [Option<Hybrid>; 2],
-    pub values: Window,
+    pub values: PageBuffer,
 }
 
 pub(super) struct Pages {
     file: Location,
     end: u64,
-    stored: Window,
+    stored: PageBuffer,
     codec: CompressionCodec,
     /// The greatest repetition and definition level.
     most_levels: [u8; 2],
@@ -95,7 +95,7 @@ impl Pages {
         Self {
             file: file.clone(),
             end: range.end,
-            stored: Window::stored(file, range, limits),
+            stored: PageBuffer::stored(file, range, limits),
             codec,
             most_levels,
         }
@@ -149,7 +149,7 @@ impl Pages {
     }
 
     /// The page's stored bytes, once their checksum has been found right. A large page is then read twice.
-    fn body(&mut self, header: &Header) -> Result<Window> {
+    fn body(&mut self, header: &Header) -> Result<PageBuffer> {
         let (len, limits) = (header.stored_bytes, self.stored.limits);
         ensure!(len as u64 <= self.stored.len(), "a page is longer than its column");
         let (start, mut sum) = (self.end - self.stored.len(), crc32fast::Hasher::new());
@@ -161,13 +161,13 @@ impl Pages {
             }
         } else {
             let range = start..start + len as u64;
-            self.stored = Window::stored(&self.file, range.end..self.end, limits);
-            let mut again = Window::stored(&self.file, range.clone(), limits);
+            self.stored = PageBuffer::stored(&self.file, range.end..self.end, limits);
+            let mut again = PageBuffer::stored(&self.file, range.clone(), limits);
             while header.checksum.is_some() && again.len() > 0 {
                 let len = again.peek(1)?.len();
                 sum.update(again.take(len)?);
             }
-            body = Window::stored(&self.file, range, limits);
+            body = PageBuffer::stored(&self.file, range, limits);
         }
         ensure!(header.checksum.is_none_or(|stated| stated == sum.finalize()), "a page fails its checksum");
         Ok(body)

@@ -9,7 +9,7 @@ use super::row_group::{Projection, RowGroup, limits};
 use super::statistics;
 use crate::format::split::spec::InputFile;
 use crate::format::split::{Cutting, Split};
-use crate::format::table::{Declared, Request, Sink, Survey, TableFormat};
+use crate::format::table::{BatchSink, Declared, ScanRequest, Survey, TableFormat};
 
 /// The footer that was read last. Threads take a file's splits one after the other, and all need it.
 static LAST_FOOTER: Mutex<Option<(Weak<InputFile>, Arc<Footer>)>> = Mutex::new(None);
@@ -42,7 +42,7 @@ impl TableFormat for ParquetReader {
         Ok(footer(file)?.columns.iter().map(|(name, _)| name.clone()).collect())
     }
 
-    fn inspect(&self, file: &mut Split, request: &Request) -> Result<Cutting> {
+    fn inspect(&self, file: &mut Split, request: &ScanRequest) -> Result<Cutting> {
         let footer = footer(file)?;
         let projection = Projection::new(&footer, request, file.reading.budget_bytes);
         let mut group_bytes = 0;
@@ -55,7 +55,7 @@ impl TableFormat for ParquetReader {
         Ok(file.cut_at(starts, footer.bytes() + group_bytes))
     }
 
-    fn read(&self, split: &mut Split, request: &Request, each: Sink) -> Result<()> {
+    fn read(&self, split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
         let (footer, spec, path) = (footer(split)?, split.spec.clone(), split.path());
         let projection = Projection::new(&footer, request, split.reading.budget_bytes);
         for group in footer.groups.iter().filter(|group| (spec.start..spec.end).contains(&group.start)) {

@@ -11,10 +11,10 @@ use super::compression::state_bytes;
 use super::footer::{Footer, chunk_range};
 use super::leaf::Leaf;
 use super::nesting::assemble;
+use super::page_buffer::{Limits, SPARE_BYTES};
 use super::rows::RowReader;
 use super::schema::Node;
-use super::window::{Limits, SPARE_BYTES};
-use crate::format::table::{Request, conform, nulls, positions};
+use crate::format::table::{ScanRequest, conform, nulls, positions};
 use crate::storage::Location;
 use crate::table::{BATCH_ROWS, Batch, Physical, Type};
 
@@ -50,7 +50,7 @@ struct Wanted {
 }
 
 impl Projection {
-    pub fn new(footer: &Footer, request: &Request, budget_bytes: usize) -> Self {
+    pub fn new(footer: &Footer, request: &ScanRequest, budget_bytes: usize) -> Self {
         let positions = positions(&request.table.columns, footer.columns.iter().map(|(name, _)| name));
         let mut leaves = Vec::new();
         let wanted = |(index, name, of): (usize, &str, Type)| {

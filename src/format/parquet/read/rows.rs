@@ -3,7 +3,7 @@
 use anyhow::{Result, ensure};
 
 use super::chunk::{ChunkReader, Entries};
-use super::window::Limits;
+use super::page_buffer::Limits;
 use crate::table::{BATCH_BYTES, BATCH_ROWS, Builder};
 
 /// What an entry takes at most, its text aside.

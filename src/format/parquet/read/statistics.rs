@@ -7,10 +7,10 @@ use parquet::basic::{ColumnOrder, Type as Stored};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::footer::Footer;
-use super::leaf::{Leaf, Meaning};
+use super::leaf::{Conversion, Leaf};
 use super::schema::{self, Node};
 use super::values::{self, plain};
-use crate::format::table::{self, Request, Statistics};
+use crate::format::table::{self, ScanRequest, Statistics};
 use crate::table::{Column, Data, Texts, Type, Value};
 
 /// About what a number and its separator take as text, and the least that any value is taken to.
@@ -20,7 +20,7 @@ const TEXT_BYTES: u64 = 7;
 pub(super) fn may_match(
     footer: &Footer,
     group: &RowGroupMetaData,
-    request: &Request,
+    request: &ScanRequest,
     positions: &[Option<usize>],
 ) -> bool {
     request.conditions.iter().all(|condition| {
@@ -49,9 +49,13 @@ fn ends(footer: &Footer, leaf: &Leaf, chunk: &ColumnChunkMetaData) -> Option<Col
     let numbers = plain(leaf.stored, &bytes);
     let order = footer.file.column_orders().and_then(|orders| orders.get(leaf.index));
     let is_sound = match leaf.meaning {
-        Meaning::Int96 | Meaning::Interval | Meaning::Time(_) | Meaning::Uuid | Meaning::TooWide => false,
+        Conversion::Int96
+        | Conversion::Interval
+        | Conversion::Time(_)
+        | Conversion::Uuid
+        | Conversion::TooWide => false,
         // Old writers compared everything as signed.
-        Meaning::Unsigned32 | Meaning::Unsigned64 if statistics.is_min_max_deprecated() => false,
+        Conversion::Unsigned32 | Conversion::Unsigned64 if statistics.is_min_max_deprecated() => false,
         _ if statistics.is_min_max_deprecated() => numbers.is_some(),
         _ => matches!(order, Some(ColumnOrder::TYPE_DEFINED_ORDER(_) | ColumnOrder::IEEE_754_TOTAL_ORDER)),
     };

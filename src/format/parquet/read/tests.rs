@@ -5,10 +5,10 @@ use std::fs;
 use anyhow::Result;
 
 use super::footer::Footer;
+use super::page_buffer::Limits;
 use super::row_group::{Projection, RowGroup, limits};
 use super::statistics::summary;
-use super::window::Limits;
-use crate::format::table::{Description, Request};
+use crate::format::table::{ScanRequest, TableDescription};
 use crate::storage::MemoryFs;
 
 const BUDGET_BYTES: usize = 32 << 20;
@@ -19,8 +19,8 @@ fn read(bytes: &[u8], piece_bytes: usize) -> Result<Vec<u8>> {
     let (file, mut text) = (memory.root().join("file"), Vec::new());
     file.write(bytes)?;
     let footer = Footer::read(&file, bytes.len() as u64, limits(BUDGET_BYTES, 1))?;
-    let table = Description { columns: summary(&footer)?.columns, ..Description::default() };
-    let mut projection = Projection::new(&footer, &Request::whole(&table), BUDGET_BYTES);
+    let table = TableDescription { columns: summary(&footer)?.columns, ..TableDescription::default() };
+    let mut projection = Projection::new(&footer, &ScanRequest::whole(&table), BUDGET_BYTES);
     projection.limits = Limits { piece_bytes, ..projection.limits };
     for group in &footer.groups {
         let decoded = footer.decode(group)?;

@@ -6,7 +6,7 @@ use parquet::basic::Type as Stored;
 use super::delta::{DeltaIntegers, DeltaTexts};
 use super::hybrid::{Hybrid, MOST_WIDTH, Run};
 use super::leaf::Leaf;
-use super::window::{CUT_SHORT, Window, buffer};
+use super::page_buffer::{CUT_SHORT, PageBuffer, buffer};
 use crate::table::{BATCH_BYTES, Data, Texts};
 
 const PLAIN: i64 = 0;
@@ -39,7 +39,7 @@ pub(super) struct Dictionary {
 }
 
 impl Dictionary {
-    pub fn new(leaf: &Leaf, mut page: Window, count: usize) -> Result<Self> {
+    pub fn new(leaf: &Leaf, mut page: PageBuffer, count: usize) -> Result<Self> {
         let bytes = page.len() as usize;
         page.limits.admit("a dictionary", bytes.max(count * VALUE_BYTES))?;
         page.peek(bytes)?;
@@ -88,7 +88,7 @@ impl Dictionary {
 }
 
 pub(super) enum Values {
-    Plain(Window),
+    Plain(PageBuffer),
     Truths(Hybrid),
     Indices(Hybrid),
     DeltaIntegers(DeltaIntegers),
@@ -96,7 +96,7 @@ pub(super) enum Values {
 }
 
 impl Values {
-    pub fn new(leaf: &Leaf, encoding: i64, mut page: Window) -> Result<Self> {
+    pub fn new(leaf: &Leaf, encoding: i64, mut page: PageBuffer) -> Result<Self> {
         let is_binary = matches!(leaf.stored, Stored::BYTE_ARRAY | Stored::FIXED_LEN_BYTE_ARRAY);
         Ok(match (encoding, leaf.stored) {
             (PLAIN, Stored::BOOLEAN) => Self::Truths(Hybrid::of_bits(page)),
@@ -173,7 +173,7 @@ pub(super) fn plain(stored: Stored, bytes: &[u8]) -> Option<Data> {
 }
 
 /// Up to `count` values, each after its length: those that are at hand, once the first is.
-fn sized_texts(page: &mut Window, count: usize) -> Result<Texts> {
+fn sized_texts(page: &mut PageBuffer, count: usize) -> Result<Texts> {
     let first = u32::from_le_bytes(*page.peek(LENGTH_BYTES)?.first_chunk().context(CUT_SHORT)?) as usize;
     ensure!((LENGTH_BYTES + first) as u64 <= page.len(), CUT_SHORT);
     let at_hand = page.peek(LENGTH_BYTES + first)?.len();
@@ -191,7 +191,7 @@ fn sized_texts(page: &mut Window, count: usize) -> Result<Texts> {
     Ok(Texts { bytes, spans })
 }
 
-fn fixed_texts(page: &mut Window, width: usize, count: usize) -> Result<Texts> {
+fn fixed_texts(page: &mut PageBuffer, width: usize, count: usize) -> Result<Texts> {
     ensure!(width as u64 <= page.len(), CUT_SHORT);
     let count = count.min(page.peek(width)?.len().checked_div(width).unwrap_or(count));
     let (bytes, start) = page.shared();
@@ -201,12 +201,12 @@ fn fixed_texts(page: &mut Window, width: usize, count: usize) -> Result<Texts> {
 }
 
 /// Undoes BYTE_STREAM_SPLIT, which stores every value's first byte, then every second one, and so on.
-fn join_streams(mut page: Window, width: usize) -> Result<Window> {
+fn join_streams(mut page: PageBuffer, width: usize) -> Result<PageBuffer> {
     let (len, limits) = (page.len() as usize, page.limits);
     ensure!(len % width == 0, CUT_SHORT);
     let (streams, mut joined) = (page.take(len)?, buffer(len));
     for (place, stream) in streams.chunks_exact(len / width).enumerate() {
         joined[place..].iter_mut().step_by(width).zip(stream).for_each(|(byte, stored)| *byte = *stored);
     }
-    Ok(Window::of(joined, limits))
+    Ok(PageBuffer::of(joined, limits))
 }

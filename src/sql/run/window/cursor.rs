@@ -14,7 +14,7 @@ pub(super) const NEW_PARTITION: i64 = 2;
 
 /// The current row. All numbers are of rows in the spool.
 #[derive(Default)]
-pub(super) struct Place {
+pub(super) struct RowPosition {
     pub row: usize,
     pub partition: Range<usize>,
     /// The rows that tie with it. Their end is known only if a call needs it.
@@ -22,7 +22,7 @@ pub(super) struct Place {
     pub dense_rank: usize,
 }
 
-impl Place {
+impl RowPosition {
     #[inline]
     pub fn enter(&mut self, mark: i64, ends: &mut impl Iterator<Item = usize>) {
         if mark == NEW_PARTITION {

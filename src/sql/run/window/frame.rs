@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::cursor::{Cursor, Place};
+use super::cursor::{Cursor, RowPosition};
 use crate::sql::plan::Bound;
 use crate::sql::run::spool::Spool;
 use crate::table::sortable::{Direction, Slot};
@@ -36,7 +36,7 @@ impl<'a> Frames<'a> {
     }
 
     #[inline]
-    pub fn of(&mut self, place: &Place) -> Result<Range<usize>> {
+    pub fn of(&mut self, place: &RowPosition) -> Result<Range<usize>> {
         let start = self.edges[0].find(place)?;
         Ok(start..self.edges[1].find(place)?.max(start))
     }
@@ -45,8 +45,8 @@ impl<'a> Frames<'a> {
 impl Edge<'_> {
     /// The frame's first row, or the one after its last.
     #[inline]
-    fn find(&mut self, place: &Place) -> Result<usize> {
-        let (Place { row, partition, peers, .. }, is_end) = (place, self.is_end);
+    fn find(&mut self, place: &RowPosition) -> Result<usize> {
+        let (RowPosition { row, partition, peers, .. }, is_end) = (place, self.is_end);
         let edge_of = |rows: &Range<usize>| if is_end { rows.end } else { rows.start };
         Ok(match self.bound {
             Bound::Unbounded => edge_of(partition),
@@ -59,7 +59,7 @@ impl Edge<'_> {
     }
 
     /// `None` where the row's own value is NULL.
-    fn search(&mut self, key: usize, limit: usize, place: &Place) -> Result<Option<usize>> {
+    fn search(&mut self, key: usize, limit: usize, place: &RowPosition) -> Result<Option<usize>> {
         let slot = Slot { direction: self.direction, ..Slot::ascending(key, Type::Null) };
         self.limit.clear();
         match self.own.value(limit, place.row)? {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::cursor::{Cursor, Place};
+use super::cursor::{Cursor, RowPosition};
 use super::frame::Frames;
 use super::sliding::Sliding;
 use crate::sql::plan::{Bound, WindowCall, WindowFunction};
@@ -58,8 +58,8 @@ impl<'a> Evaluation<'a> {
     }
 
     #[inline]
-    pub fn push(&mut self, place: &Place, results: &mut Builder) -> Result<()> {
-        let Place { row, partition, peers, dense_rank } = place;
+    pub fn push(&mut self, place: &RowPosition, results: &mut Builder) -> Result<()> {
+        let RowPosition { row, partition, peers, dense_rank } = place;
         let (before, len) = (row - partition.start, partition.len());
         let number = |number: usize| Value::Integer(number as i64);
         let value = match *self.function {

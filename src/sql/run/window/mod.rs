@@ -23,7 +23,7 @@ use crate::shuffle::{Collector, Groups};
 use crate::sql::plan::WindowCall;
 use crate::table::sortable::{Direction, RowFormat};
 use crate::table::{BATCH_ROWS, Batch, BatchBuilder, Builder, Column, Type, Value};
-use cursor::{Cursor, NEW_PARTITION, NEW_PEERS, Place, SAME_PEERS};
+use cursor::{Cursor, NEW_PARTITION, NEW_PEERS, RowPosition, SAME_PEERS};
 use function::Evaluation;
 
 pub(in crate::sql) struct Windowing {
@@ -135,7 +135,8 @@ impl Windowing {
         let mut evaluations: Vec<_> = self.calls.iter().flatten().map(begin).collect();
         let mut results: Vec<_> =
             self.calls.iter().flatten().map(|call| Builder::new(call.result.of)).collect();
-        let (mut place, mut ahead, mut ends) = (Place::default(), Cursor::new(spool), ends.iter().copied());
+        let (mut place, mut ahead, mut ends) =
+            (RowPosition::default(), Cursor::new(spool), ends.iter().copied());
         let needs_peers = self.calls.iter().flatten().any(WindowCall::needs_peers);
         for batch in spool.batches() {
             let (batch, mut given) = (batch?, 0);

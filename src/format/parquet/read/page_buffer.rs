@@ -57,7 +57,7 @@ impl Limits {
     }
 }
 
-pub(super) struct Window {
+pub(super) struct PageBuffer {
     bytes: Arc<Vec<u8>>,
     unread: Range<usize>,
     /// Where the bytes after those come from, and how many they are.
@@ -66,7 +66,7 @@ pub(super) struct Window {
     pub limits: Limits,
 }
 
-impl Window {
+impl PageBuffer {
     pub fn of(bytes: Vec<u8>, limits: Limits) -> Self {
         Self { unread: 0..bytes.len(), bytes: Arc::new(bytes), source: None, later_bytes: 0, limits }
     }
@@ -129,7 +129,7 @@ impl Window {
         Ok(&self.bytes[self.unread.start - len..self.unread.start])
     }
 
-    /// Takes `len` bytes, as a window of their own.
+    /// Takes `len` bytes, as a buffer of their own.
     pub fn split_off(&mut self, len: usize) -> Result<Self> {
         self.take(len)?;
         let unread = self.unread.start - len..self.unread.start;
@@ -159,7 +159,7 @@ impl Window {
     }
 }
 
-impl Read for Window {
+impl Read for PageBuffer {
     fn read(&mut self, out: &mut [u8]) -> io::Result<usize> {
         let len = self.peek(1).map_err(|error| io::Error::other(format!("{error:#}")))?.read(out)?;
         self.advance(len);
@@ -167,7 +167,7 @@ impl Read for Window {
     }
 }
 
-impl Drop for Window {
+impl Drop for PageBuffer {
     fn drop(&mut self) {
         recycle(&mut self.bytes);
     }

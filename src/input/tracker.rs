@@ -11,16 +11,16 @@ use crate::codec::bzip2::Chain;
 use crate::format::csv::HEADER;
 use crate::format::split::reading::BAD_RECORDS_MAX;
 use crate::format::split::rejected::Rejected;
-use crate::format::split::tally::{MOST_WARNINGS, Tally, Warning, excerpt};
-use crate::format::split::{Reading, SplitReport, SplitSpec, Start};
+use crate::format::split::stats::{MOST_WARNINGS, ReadStats, Warning, excerpt};
+use crate::format::split::{ReadOptions, SplitReport, SplitSpec, Start};
 use crate::storage::Location;
 
 pub(crate) const REJECTED_NAME: &str = "_rejected";
 
-pub(crate) struct Ledger {
-    reading: Reading,
+pub(crate) struct SplitTracker {
+    reading: ReadOptions,
     /// `None` once a split of the file has stopped early, so that nothing is known of the next.
-    file: Option<FileSoFar>,
+    file: Option<FileProgress>,
     counters: Counters,
     rejected: Rejected,
     bad_records: Occurrences,
@@ -31,7 +31,7 @@ pub(crate) struct Ledger {
 }
 
 #[derive(Default)]
-struct FileSoFar {
+struct FileProgress {
     lines: u64,
     /// Decompressed bytes from the next split's start to the next record.
     next_record: u64,
@@ -56,14 +56,14 @@ impl Occurrences {
 }
 
 /// What the input adds to a job's result.
-pub(crate) struct Findings {
+pub(crate) struct InputSummary {
     /// Beyond those in the splits' own reports.
     pub(crate) counters: Counters,
     pub(crate) warnings: Vec<String>,
 }
 
-impl Ledger {
-    pub(crate) fn new(reading: &Reading) -> Self {
+impl SplitTracker {
+    pub(crate) fn new(reading: &ReadOptions) -> Self {
         Self {
             reading: reading.clone(),
             file: None,
@@ -80,7 +80,7 @@ impl Ledger {
     /// is then void, its error too.
     pub(crate) fn redo(&self, spec: &SplitSpec, report: &SplitReport) -> Option<Start> {
         let start = Start(self.file.as_ref().filter(|_| spec.guesses())?.next_record);
-        report.edges().misguessed(start).then_some(start)
+        report.bounds().misguessed(start).then_some(start)
     }
 
     /// Enters an attempt that needs no [`redo`](Self::redo). An error fails the job.
@@ -91,7 +91,7 @@ impl Ledger {
         outcome: Result<()>,
     ) -> Result<()> {
         if spec.start == 0 {
-            self.file = Some(FileSoFar { chain: Some(Chain::default()), ..FileSoFar::default() });
+            self.file = Some(FileProgress { chain: Some(Chain::default()), ..FileProgress::default() });
         }
         // Lost blocks come first: they make nonsense of the rows around them.
         self.check_blocks(spec, &report).with_context(|| format!("cannot read {}", spec.location()))?;
@@ -101,14 +101,14 @@ impl Ledger {
             Some(lines_before) => format!("{}:{}", spec.location(), lines_before + line + 1),
             None => spec.location().to_string(),
         };
-        let tally = &report.tally;
-        self.enter_bad_records(tally, place)?;
-        outcome.map_err(|error| match tally.failed_line {
+        let stats = &report.stats;
+        self.enter_bad_records(stats, place)?;
+        outcome.map_err(|error| match stats.failed_line {
             Some(line) if !error.is::<Cancelled>() => error.context(place(line)),
             _ => error,
         })?;
 
-        for Warning { text, line, count } in &tally.warnings {
+        for Warning { text, line, count } in &stats.warnings {
             if self.warnings.len() < MOST_WARNINGS && self.warnings.iter().all(|(known, _)| known != text) {
                 self.warnings.push((text.clone(), Occurrences::default()));
             }
@@ -118,14 +118,14 @@ impl Ledger {
                 seen.add(*count, || place(*line));
             }
         }
-        self.short_rows.add(tally.short_rows, || place(tally.first_short_line));
-        self.title_lines.add(tally.title_lines, || {
+        self.short_rows.add(stats.short_rows, || place(stats.first_short_line));
+        self.title_lines.add(stats.title_lines, || {
             format!("{}; if that is wrong, set {} to the header's line", spec.location(), HEADER.name)
         });
         for (name, count) in [
-            ("Bad records", tally.bad_records),
-            ("Short rows", tally.short_rows),
-            ("Repeated headers", tally.repeated_headers),
+            ("Bad records", stats.bad_records),
+            ("Short rows", stats.short_rows),
+            ("Repeated headers", stats.repeated_headers),
         ] {
             if count > 0 {
                 self.counters.tally((counter::FILE_INPUT, name), count);
@@ -133,7 +133,7 @@ impl Ledger {
         }
         self.file.take_if(|_| report.stopped);
         if let Some(file) = &mut self.file {
-            file.lines += tally.lines;
+            file.lines += stats.lines;
             let next_record = report.read.map_or(file.next_record, |read| read.end);
             file.next_record = next_record.saturating_sub(report.own_len);
         }
@@ -151,11 +151,11 @@ impl Ledger {
         Ok(())
     }
 
-    fn enter_bad_records(&mut self, tally: &Tally, place: impl Fn(u64) -> String) -> Result<()> {
-        if tally.bad_records == 0 {
+    fn enter_bad_records(&mut self, stats: &ReadStats, place: impl Fn(u64) -> String) -> Result<()> {
+        if stats.bad_records == 0 {
             return Ok(());
         }
-        for entry in tally.rejected.reader().split(b'\n') {
+        for entry in stats.rejected.reader().split(b'\n') {
             let entry = entry?;
             let (line, rest) = entry.split_once_str("\t").context("a report of bad records is damaged")?;
             let place = place(line.to_str()?.parse()?);
@@ -182,7 +182,7 @@ impl Ledger {
     }
 
     /// Writes `_rejected` into `staging`, if any record was.
-    pub(crate) fn finish(self, staging: &Location) -> Result<Findings> {
+    pub(crate) fn finish(self, staging: &Location) -> Result<InputSummary> {
         if self.bad_records.count > 0 {
             let mut sink = staging.join(REJECTED_NAME).create()?;
             io::copy(&mut self.rejected.reader(), &mut sink)?;
@@ -205,6 +205,6 @@ impl Ledger {
             1 => format!("{}: {text}", seen.first),
             count => format!("{} and {} more: {text}", seen.first, count - 1),
         });
-        Ok(Findings { counters: self.counters, warnings: warnings.chain(of_readers).collect() })
+        Ok(InputSummary { counters: self.counters, warnings: warnings.chain(of_readers).collect() })
     }
 }

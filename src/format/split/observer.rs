@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::Piece;
-use super::tally::Tally;
+use super::stats::ReadStats;
 
-pub(crate) trait Follower: Send + Sync {
+pub(crate) trait RecordObserver: Send + Sync {
     /// Asked before each record. If not, the split ends there, with success.
     fn wants_more(&self) -> bool;
 
@@ -13,23 +13,23 @@ pub(crate) trait Follower: Send + Sync {
     fn saw(&self, path: &str, text: &[u8], is_rejected: bool) -> Result<()>;
 }
 
-/// Shows `take` only the first record of `piece`, and tells the follower of it.
+/// Shows `take` only the first record of `piece`, and tells the observer of it.
 pub(crate) fn take_one(
-    follower: &dyn Follower,
+    observer: &dyn RecordObserver,
     path: &str,
     piece: Piece,
-    tally: &mut Tally,
-    take: &mut dyn FnMut(Piece, &mut Tally) -> Result<usize>,
+    stats: &mut ReadStats,
+    take: &mut dyn FnMut(Piece, &mut ReadStats) -> Result<usize>,
 ) -> Result<usize> {
-    let (records, bad_records) = (tally.records, tally.bad_records);
-    let outcome = take(Piece { owned: 1, ..piece }, tally);
-    let is_rejected = tally.bad_records > bad_records;
+    let (records, bad_records) = (stats.records, stats.bad_records);
+    let outcome = take(Piece { owned: 1, ..piece }, stats);
+    let is_rejected = stats.bad_records > bad_records;
     // Headers and empty rows are read too, and are no records.
-    if is_rejected || tally.records > records || outcome.is_err() {
+    if is_rejected || stats.records > records || outcome.is_err() {
         let first_line = || memchr::memchr2(b'\n', b'\r', piece.bytes).unwrap_or(piece.bytes.len());
         let text = &piece.bytes[..outcome.as_ref().map_or_else(|_| first_line(), |&len| len)];
         let text = text.strip_suffix(b"\n").unwrap_or(text);
-        follower.saw(path, text.strip_suffix(b"\r").unwrap_or(text), is_rejected)?;
+        observer.saw(path, text.strip_suffix(b"\r").unwrap_or(text), is_rejected)?;
     }
     outcome
 }

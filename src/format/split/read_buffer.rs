@@ -8,12 +8,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Context, Error, Result, anyhow, bail};
 
 use super::memory::{BEST_BYTES, BUFFER_BYTES};
-use super::spec::Kind;
+use super::spec::SplitKind;
 use super::stream::{self, SHRANK, Stream};
-use super::{Reading, SplitSpec, magic};
+use super::{ReadOptions, SplitSpec, magic};
 use crate::api::memory::HUGE_PAGE_BYTES;
 use crate::codec::bzip2::Span;
-use crate::storage::Mapping;
+use crate::storage::MappedFile;
 
 /// What is read past a split's end at first, to finish its last record.
 const OVERRUN_BYTES: usize = 4 << 10;
@@ -24,7 +24,7 @@ const LEAST_MAPPING_BYTES: usize = 2 * HUGE_PAGE_BYTES;
 /// How much more of a failed split is decompressed, to see if damage was the cause.
 pub(crate) const DAMAGE_SEARCH_BYTES: u64 = 64 << 20;
 
-pub(crate) struct Window {
+pub(crate) struct ReadBuffer {
     spec: SplitSpec,
     source: Source,
     /// The view, in the mapping or the buffer.
@@ -40,13 +40,13 @@ pub(crate) struct Window {
 }
 
 enum Source {
-    Mapped { mapping: Mapping, step_bytes: usize, released: usize },
+    Mapped { mapping: MappedFile, step_bytes: usize, released: usize },
     Buffered { stream: Stream, buffer: Vec<u8>, has_failed: bool },
 }
 
-impl Window {
+impl ReadBuffer {
     /// A file's first split starts past any byte-order mark, and sees UTF-16 as UTF-8.
-    pub fn open(spec: &SplitSpec, reading: &Reading) -> Result<Self> {
+    pub fn open(spec: &SplitSpec, reading: &ReadOptions) -> Result<Self> {
         let memory_bytes = reading.memory_bytes;
         let streamed_bytes = Arc::default();
         let worth_mapping = reading.may_map
@@ -66,7 +66,7 @@ impl Window {
             None => (Source::buffered(Stream::open(spec, memory_bytes, &streamed_bytes)?, spec), 0),
         };
         let spec = spec.clone();
-        let window = Self {
+        let read_buffer = Self {
             spec,
             source,
             start,
@@ -77,7 +77,7 @@ impl Window {
             refusal: None,
             streamed_bytes,
         };
-        if window.spec.start == 0 { window.read_head(memory_bytes) } else { Ok(window) }
+        if read_buffer.spec.start == 0 { read_buffer.read_head(memory_bytes) } else { Ok(read_buffer) }
     }
 
     fn read_head(mut self, memory_bytes: usize) -> Result<Self> {
@@ -252,7 +252,7 @@ impl Source {
     fn buffered(stream: Stream, spec: &SplitSpec) -> Self {
         let is_plain_file = spec.file.codec.is_none() && spec.file.len > 0;
         let buffer_bytes = match spec.kind {
-            Kind::Head | Kind::Sample { .. } => HEAD_STEP_BYTES,
+            SplitKind::Head | SplitKind::Sample { .. } => HEAD_STEP_BYTES,
             _ if is_plain_file => spec.len().min(BUFFER_BYTES as u64) as usize + OVERRUN_BYTES,
             _ => BUFFER_BYTES,
         };

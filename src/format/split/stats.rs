@@ -1,4 +1,4 @@
-//! What a split counts as it is read. Lines are numbered from 0 within the split: only the ledger
+//! What a split counts as it is read. Lines are numbered from 0 within the split: only the tracker
 //! knows how many came before.
 
 use anyhow::{Error, Result, bail};
@@ -6,11 +6,11 @@ use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::rejected::Rejected;
-use super::{Reading, SplitSpec};
+use super::{ReadOptions, SplitSpec};
 use crate::api::{BadRecord, Config};
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Tally {
+pub(crate) struct ReadStats {
     /// Lines before the piece that is being read.
     pub lines: u64,
     /// Records that the mapper took.
@@ -42,8 +42,8 @@ pub(crate) struct Warning {
 /// More warnings of a job than this would not be read.
 pub(crate) const MOST_WARNINGS: usize = 20;
 
-impl Tally {
-    pub fn new(spec: &SplitSpec, reading: &Reading) -> Self {
+impl ReadStats {
+    pub fn new(spec: &SplitSpec, reading: &ReadOptions) -> Self {
         let allowance = spec.is_work().then(|| (reading.bad_records_max, reading.config.clone()));
         Self { allowance, ..Self::default() }
     }
@@ -71,7 +71,7 @@ impl Tally {
         }
         self.rejected.append(b"\n", config)?;
         if self.bad_records > *bad_records_max {
-            // The ledger reports the record itself, as it alone knows the line.
+            // The tracker reports the record itself, as it alone knows the line.
             bail!("{reason}: {}", excerpt(row));
         }
         Ok(())

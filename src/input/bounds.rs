@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use crate::format::split::{SplitReport, Start};
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Edges {
+pub(crate) struct SplitBounds {
     read: Option<Range<u64>>,
     own_len: u64,
     guessed: bool,
@@ -19,12 +19,17 @@ impl Start {
 }
 
 impl SplitReport {
-    pub(crate) fn edges(&self) -> Edges {
-        Edges { read: self.read.clone(), own_len: self.own_len, guessed: self.guessed, stopped: self.stopped }
+    pub(crate) fn bounds(&self) -> SplitBounds {
+        SplitBounds {
+            read: self.read.clone(),
+            own_len: self.own_len,
+            guessed: self.guessed,
+            stopped: self.stopped,
+        }
     }
 }
 
-impl Edges {
+impl SplitBounds {
     /// Whether the attempt guessed another first record than the one at `start`.
     pub(crate) fn misguessed(&self, Start(start): Start) -> bool {
         self.guessed && self.read.as_ref().map(|read| read.start) != (start <= self.own_len).then_some(start)

@@ -17,7 +17,7 @@ const SLACK_BYTES: usize = 16 << 10;
 /// Positions are kept in 32 bits.
 const MAX_BYTES: usize = 2 << 30;
 
-pub(crate) struct Batch {
+pub(crate) struct SortBuffer {
     bytes: Vec<u8>,
     records: usize,
     limit_bytes: usize,
@@ -44,7 +44,7 @@ impl Span {
     }
 }
 
-impl Batch {
+impl SortBuffer {
     /// The limit covers what it takes to sort the records, too.
     pub(super) fn new(limit_bytes: usize) -> Self {
         Self { bytes: huge_vec(limit_bytes + SLACK_BYTES), records: 0, limit_bytes }
