@@ -1,6 +1,9 @@
 //! What a new user runs first: `flights`, `new`, `completions` and `man`. `scripts/install-test` builds the crate.
 
-use crate::workdir::{Workdir, testdata};
+use std::collections::BTreeSet;
+use std::process::Command;
+
+use crate::workdir::{Run, Workdir, testdata};
 
 #[test]
 fn made_up_flights_have_the_size_asked_for_and_fit_the_jobs() {
@@ -32,15 +35,27 @@ fn flights_replace_no_file_and_end_quietly_in_a_pipe() {
 }
 
 #[test]
-fn new_makes_a_crate_that_points_at_the_library() {
+fn new_makes_a_crate_of_the_engine_alone_that_can_be_moved() {
     let dir = Workdir::new();
     dir.mr("new jobs/my-job").succeeds().prints("cd jobs/my-job");
-    let manifest = dir.read("jobs/my-job/Cargo.toml");
-    assert!(
-        manifest.contains("name = \"my-job\"") && manifest.contains(env!("CARGO_MANIFEST_DIR")),
-        "{manifest}"
-    );
     assert!(dir.read("jobs/my-job/src/main.rs").contains("#[test]"));
+    std::fs::rename(dir.path("jobs/my-job"), dir.path("moved")).unwrap();
+    assert!(!dir.read("moved/Cargo.toml").contains(env!("CARGO_MANIFEST_DIR")));
+
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["tree", "--offline", "--prefix", "none"]).current_dir(dir.path("moved"));
+    let tree = Run::of(&mut cargo).succeeds().prints("my-job v0.1.0").prints("/moved/vendor/mr)").stdout;
+    let packages: BTreeSet<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    for optional in ["sqlparser", "hdfs-native", "rusqlite", "parquet", "rustls"] {
+        assert!(!packages.contains(optional), "{tree}");
+    }
+}
+
+#[test]
+fn new_can_point_at_the_library_in_place_of_a_copy() {
+    let (dir, library) = (Workdir::new(), env!("CARGO_MANIFEST_DIR"));
+    dir.run(&["new", "job", "--mr-path", library]).succeeds();
+    assert!(dir.read("job/Cargo.toml").contains(library) && !dir.exists("job/vendor"));
 }
 
 #[test]

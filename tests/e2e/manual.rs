@@ -58,7 +58,10 @@ fn build_programs(page: &str) -> PathBuf {
     let programs: Vec<_> = blocks(page, "rust").filter_map(|code| Some((name_of(code)?, code))).collect();
     if !programs.is_empty() {
         let work = Workdir::new();
-        work.mr("new guide").succeeds();
+        work.run(&["new", "guide", "--mr-path", env!("CARGO_MANIFEST_DIR")]).succeeds();
+        // With other features than the tests have, the library would be compiled again too.
+        let manifest = work.read("guide/Cargo.toml").replace("default-features = false", "");
+        work.write("guide/Cargo.toml", manifest);
         programs.iter().for_each(|(name, code)| _ = work.write(format!("guide/src/bin/{name}.rs"), code));
         for action in ["build", "test"] {
             let mut cargo = Command::new(env!("CARGO"));
