@@ -149,4 +149,18 @@ mod tests {
             assert_eq!(Size::parse(text), None, "{text}");
         }
     }
+
+    #[test]
+    fn any_size_comes_back_and_damaged_numbers_are_never_misread() {
+        for mut random in crate::fuzz::randoms(3000) {
+            let size = Size(random.u64(..1 << 40) >> random.u8(..40) << random.u8(..24));
+            assert_eq!(Size::parse(&size.to_string()).map(|read| read.0), Some(size.0));
+            let text = crate::fuzz::damaged_text(&mut random, &size.to_string(), b"09-+.xekib \xC3");
+            let _ = Size::parse(&text);
+            assert!(
+                text.parse::<i64>().ok().is_none_or(|number| i64::parse(&text) == Some(number)),
+                "{text}"
+            );
+        }
+    }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read, Write};
 use fastrand::Rng;
 
 use super::Codec;
-use crate::fuzz::seeds;
+use crate::fuzz::{damaged_bytes, randoms, seeds};
 
 /// Noise, runs and repeats, over an alphabet of any size.
 pub(crate) fn sample(rng: &mut Rng, len: usize) -> Vec<u8> {
@@ -126,6 +126,23 @@ fn damage_never_changes_the_data_where_there_is_a_checksum() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn hadoops_blocks_of_any_chunks_are_read_and_damaged_ones_give_bytes_or_an_error() {
+    for mut random in randoms(500) {
+        let (codec, len) = ([Codec::Snappy, Codec::Lz4][random.usize(..2)], random.usize(1..400));
+        let (plain, mut file) = (sample(&mut random, len), Vec::new());
+        for block in plain.chunks(random.usize(1..400)) {
+            file.extend((block.len() as u32).to_be_bytes());
+            for chunk in block.chunks(random.usize(1..200)) {
+                // Our own blocks have one chunk, which follows the block's length.
+                file.extend(&super::framing::compress(codec, chunk).unwrap()[size_of::<u32>()..]);
+            }
+        }
+        assert_eq!(decompress(codec, &file).unwrap(), plain);
+        let _ = decompress(codec, &damaged_bytes(&mut random, &file));
     }
 }
 

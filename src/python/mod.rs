@@ -16,6 +16,8 @@ mod reducing;
 mod script;
 mod shuffling;
 mod sort_key;
+#[cfg(test)]
+mod tests;
 mod worker;
 
 pub(crate) use keys::KEYS;

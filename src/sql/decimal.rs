@@ -136,8 +136,7 @@ mod tests {
 
     #[test]
     fn the_fast_conversions_agree_with_those_through_text() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
+        for mut random in crate::fuzz::randoms(20_000) {
             let (units, from, to) = (random.i64(..) >> random.u8(14..64), random.u8(..8), random.u8(..8));
             let number = to_float(units.into(), from);
             assert_eq!(Ok(number), format!("{units}e-{from}").parse());

@@ -22,6 +22,8 @@ mod plan;
 mod run;
 mod session;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 use std::{panic, thread};

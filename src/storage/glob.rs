@@ -193,3 +193,36 @@ fn match_in(folder: &Match, component: &str) -> Result<Vec<Match>> {
         .map(|entry| folder.child(entry))
         .collect())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::fuzz::{damaged_text, pick, randoms};
+
+    /// A pattern, and all that it stands for.
+    fn braces(random: &mut fastrand::Rng, depth: u32) -> (String, BTreeSet<String>) {
+        let start = pick(random, ["", "a", "é/", "\\,", "\\{", "\\}"]);
+        if depth == 0 || random.u8(..3) == 0 {
+            return (start.into(), [start.into()].into());
+        }
+        let (choices, middles): (Vec<_>, Vec<_>) =
+            (0..random.usize(1..4)).map(|_| braces(random, depth - 1)).unzip();
+        let (rest, ends) = braces(random, depth - 1);
+        let all = middles
+            .iter()
+            .flatten()
+            .flat_map(|middle| ends.iter().map(move |end| format!("{start}{middle}{end}")));
+        (format!("{start}{{{}}}{rest}", choices.join(",")), all.collect())
+    }
+
+    #[test]
+    fn braces_are_multiplied_out_and_damaged_ones_lose_no_text() {
+        for mut random in randoms(1000) {
+            let (pattern, all) = braces(&mut random, 2);
+            assert_eq!(alternatives(&pattern).unwrap(), all, "{pattern}");
+            let pattern = damaged_text(&mut random, &pattern, b"{},\\");
+            assert_eq!(split_at_commas(&pattern).join(","), pattern);
+            assert!(alternatives(&pattern).ok().is_none_or(|all| !all.is_empty()), "{pattern}");
+        }
+    }
+}

@@ -83,6 +83,7 @@ fn set(letters: &mut std::str::Chars) -> Option<Token> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::{damaged_text, pick, randoms};
 
     #[test]
     fn wildcards_stand_for_characters_and_not_bytes() {
@@ -99,5 +100,47 @@ mod tests {
             assert!(wildcard.matches(matched) && !wildcard.matches(missed), "{pattern}");
         }
         assert!(["[a", "[]", "[b-a]", "a\\", "{a*"].iter().all(|pattern| Wildcard::new(pattern).is_err()));
+    }
+
+    /// A piece of a pattern, and the letters that it stands for. `*` stands for any run of them.
+    type Piece = (&'static str, &'static str);
+
+    fn backtrack(pieces: &[Piece], name: &[char]) -> bool {
+        match pieces {
+            [] => name.is_empty(),
+            [("*", _), rest @ ..] => (0..=name.len()).any(|len| backtrack(rest, &name[len..])),
+            [(_, letters), rest @ ..] => {
+                name.first().is_some_and(|&first| letters.contains(first)) && backtrack(rest, &name[1..])
+            }
+        }
+    }
+
+    #[test]
+    fn any_pattern_matches_as_backtracking_does() {
+        const LETTERS: &str = "abé*]";
+        let choices = [
+            ("*", ""),
+            ("?", LETTERS),
+            ("a", "a"),
+            ("é", "é"),
+            ("\\*", "*"),
+            ("[a-b]", "ab"),
+            ("[!a]", "bé*]"),
+            ("[]é]", "]é"),
+        ];
+        for mut random in randoms(3000) {
+            let pieces: Vec<Piece> = (0..random.usize(..5)).map(|_| pick(&mut random, choices)).collect();
+            let letters: Vec<_> =
+                (0..random.usize(..5)).map(|_| pick(&mut random, LETTERS.chars())).collect();
+            let (pattern, name): (String, String) =
+                (pieces.iter().map(|piece| piece.0).collect(), letters.iter().collect());
+            assert_eq!(
+                Wildcard::new(&pattern).unwrap().matches(&name),
+                backtrack(&pieces, &letters),
+                "{pattern} {name}"
+            );
+            let _ = Wildcard::new(&damaged_text(&mut random, &pattern, b"[]!^-\\{"))
+                .map(|wildcard| wildcard.matches(&name));
+        }
     }
 }

@@ -178,6 +178,7 @@ fn raw_records(
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::{damaged_bytes, randoms};
 
     type Records = Vec<(Vec<u8>, Vec<u8>)>;
 
@@ -206,9 +207,8 @@ mod tests {
 
     #[test]
     fn text_is_cut_as_a_plain_reading_would_however_it_arrives() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for round in 0..3000 {
-            let alphabet = &"ab::\n\r"[..5 + round % 2];
+        for mut random in randoms(3000) {
+            let alphabet = &"ab::\n\r"[..random.usize(5..=6)];
             let text: String = (0..random.usize(..30))
                 .filter_map(|_| random.choice(alphabet.bytes()))
                 .map(char::from)
@@ -237,5 +237,25 @@ mod tests {
         let decoder = decoder(Protocol::RawBytes, "\t", 1);
         assert_eq!(decode(&decoder, &bytes, 3).unwrap(), [(b"\n\t".to_vec(), Vec::new())]);
         assert!(decode(&decoder, &bytes[..7], 3).is_err());
+    }
+
+    #[test]
+    fn raw_bytes_lose_nothing_however_they_arrive_or_are_damaged() {
+        let encoder = Encoder { protocol: Protocol::RawBytes, separator: Vec::new() };
+        let encode = |records: &Records| {
+            let mut bytes = Vec::new();
+            records.iter().for_each(|(key, value)| encoder.encode(Some(key), value, &mut bytes));
+            bytes
+        };
+        let decoder = decoder(Protocol::RawBytes, "\t", 1);
+        for mut random in randoms(2000) {
+            let (count, step) = (random.usize(..5), random.usize(1..40));
+            let mut part = || vec![random.u8(..3); random.usize(..10)];
+            let records: Records = (0..count).map(|_| (part(), part())).collect();
+            let bytes = encode(&records);
+            assert_eq!(decode(&decoder, &bytes, step).unwrap(), records);
+            let bytes = damaged_bytes(&mut random, &bytes);
+            assert!(decode(&decoder, &bytes, step).ok().is_none_or(|records| encode(&records) == bytes));
+        }
     }
 }

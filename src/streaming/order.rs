@@ -124,7 +124,9 @@ fn flip(bytes: &mut [u8]) {
 mod tests {
     use std::cmp::Ordering::{self, Equal, Less};
 
+    use super::super::keys::KEY_FIELD_SEPARATOR;
     use super::*;
+    use crate::fuzz::{damaged, damaged_text, pick, randoms};
 
     /// How the ranges alone compare two keys.
     fn compare(options: &str, keys: [&str; 2]) -> Ordering {
@@ -176,12 +178,26 @@ mod tests {
 
     #[test]
     fn decimals_sort_by_value() {
-        let mut random = fastrand::Rng::with_seed(5);
-        for _ in 0..2000 {
+        for mut random in randoms(2000) {
             let [a, b] = [(); 2].map(|()| random.i32(-30_000..30_000) / 10_i32.pow(random.u32(0..4)));
             let [first, second] = [a, b].map(|hundredths| (f64::from(hundredths) / 100.0).to_string());
             assert_eq!(compare("-n", [&first, &second]), a.cmp(&b), "{first} {second}");
             assert_eq!(compare("-nr", [&first, &second]), b.cmp(&a), "{first} {second}");
+        }
+    }
+
+    #[test]
+    fn any_key_comes_back_under_any_options() {
+        for mut random in randoms(2000) {
+            let mut config = Config::new();
+            config.set(KEY_FIELD_SEPARATOR.name, pick(&mut random, [":", "::", ":-:"]));
+            let options = damaged_text(&mut random, "-k2.2,3.1nr -n -k1,2 -k 3", b"0149.,nrk- ");
+            let Ok(fields) = KeyFields::parse("options", &options, &config) else { continue };
+            let (order, key) =
+                (Order::Fields(fields.into()), damaged(&mut random, b"a::-01.50:-:7:", b":-.0\0\xFF"));
+            let mut encoded = Vec::new();
+            order.encode(&key, &mut encoded);
+            assert_eq!(order.decode(&encoded), key, "{options}");
         }
     }
 }

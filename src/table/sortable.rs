@@ -271,8 +271,7 @@ mod tests {
 
     #[test]
     fn values_come_back_and_their_bytes_sort_as_they_do() {
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
+        for mut random in crate::fuzz::randoms(20_000) {
             let of = [Type::Integer, Type::Float, Type::Text][random.usize(..3)];
             let direction = Direction { descending: random.bool(), nulls_last: random.bool() };
             let slot = Slot { column: 0, of, direction };

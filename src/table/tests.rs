@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use proptest::prelude::*;
-
 use super::sortable::{Direction, Slot};
 use super::*;
 
@@ -42,16 +40,10 @@ fn push_random(random: &mut fastrand::Rng, of: Type, column: &mut Builder) {
     }
 }
 
-proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: prop::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
-
-    #[test]
-    fn a_column_keeps_its_values_and_hashes_through_every_encoding(seed: u64, len in 1..40usize, descending: bool) {
-        let mut random = fastrand::Rng::with_seed(seed);
+#[test]
+fn a_column_keeps_its_values_and_hashes_through_every_encoding() {
+    for mut random in crate::fuzz::randoms(256) {
+        let (len, descending) = (random.usize(1..40), random.bool());
         let of = random_type(&mut random, 2);
         let mut builder = Builder::new(of);
         (0..len).for_each(|_| push_random(&mut random, of, &mut builder));
@@ -71,8 +63,8 @@ proptest! {
 
         let hashes = |column: &Column| hash::hash_rows([column].into_iter(), len, 0);
         for copy in [decoded, extended, builder.finish()] {
-            prop_assert!((0..len).all(|row| copy.get(row) == column.get(row)), "{copy:?} for {column:?}");
-            prop_assert_eq!(hashes(&copy), hashes(&column));
+            assert!((0..len).all(|row| copy.get(row) == column.get(row)), "{copy:?} for {column:?}");
+            assert_eq!(hashes(&copy), hashes(&column));
         }
     }
 }

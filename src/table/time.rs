@@ -218,6 +218,7 @@ pub(crate) fn shifted(timestamp: i64, interval: i128) -> Option<i64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::fuzz::{damaged_text, randoms};
 
     #[test]
     fn the_fast_readers_agree_with_the_calendar() {
@@ -225,8 +226,7 @@ mod tests {
         assert!(
             (days(Date::MIN)..=days(Date::MAX)).step_by(61).all(|count| date(count).map(days) == Some(count))
         );
-        let mut random = fastrand::Rng::with_seed(1);
-        for _ in 0..20_000 {
+        for mut random in randoms(20_000) {
             let mut text = *b"2024-02-28 23:50:59";
             for _ in 0..random.usize(1..4) {
                 text[random.usize(..text.len())] = random.choice(*b"0123456789012/:a\xFF").unwrap();
@@ -235,6 +235,34 @@ mod tests {
             assert_eq!(parse_plain_date(&text[..10]), day.map(|pieces| days(pieces.date())), "{text:?}");
             let zone = TimeZone::UTC;
             assert_eq!(parse_timestamp(&text, &zone), parse_other_timestamp(&text, &zone), "{text:?}");
+        }
+    }
+
+    #[test]
+    fn printed_times_come_back_and_damaged_ones_give_a_time_or_none() {
+        for mut random in randoms(3000) {
+            let moment = random.i64((DAYS.start() + 2) * DAY_MICROS..(DAYS.end() - 2) * DAY_MICROS);
+            let (hours, minutes) = (random.i64(-14..15), random.i64(0..60));
+            let zone = format!("{hours:+03}:{minutes:02}");
+            let offset = (hours * 60 + if hours < 0 { -minutes } else { minutes }) * 60;
+            assert_eq!(
+                parse_zone(&zone),
+                Some(TimeZone::fixed(Offset::from_seconds(offset as i32).unwrap()))
+            );
+            let time = format!("{}{zone}", datetime(moment).unwrap());
+            assert_eq!(
+                parse_timestamp(time.as_bytes(), &TimeZone::UTC),
+                Some(moment - offset * SECOND_MICROS)
+            );
+            let length = format!("{hours} months 00:{minutes}:01");
+            assert_eq!(parse_interval(&length), Some(interval(hours, (minutes * 60 + 1) * SECOND_MICROS)));
+
+            let [zone, time, length] =
+                [zone, time, length].map(|text| damaged_text(&mut random, &text, b"09-+:. TZe\xC3"));
+            let time = parse_timestamp(time.as_bytes(), &parse_zone(&zone).unwrap_or(TimeZone::UTC));
+            assert!(time.is_none_or(|micros| datetime(micros).is_some()));
+            let later = parse_interval(&length).and_then(|length| shifted(moment, length));
+            assert!(later.is_none_or(|micros| datetime(micros).is_some()));
         }
     }
 }

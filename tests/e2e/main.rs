@@ -14,6 +14,7 @@ mod fs;
 mod functions;
 #[cfg(feature = "sql")]
 #[path = "../../src/fuzz.rs"]
+#[allow(dead_code, reason = "the unit tests use the rest")]
 mod fuzz;
 mod hadoop;
 mod inspect;

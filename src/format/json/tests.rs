@@ -1,7 +1,6 @@
 //! Holds the reader against `serde_json`, on generated records and on damaged ones.
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 use serde_json::{Map, Value as Json, json};
 
 use super::JsonReader;
@@ -9,12 +8,9 @@ use super::inference::Inference;
 use super::records::check;
 use super::syntax::{Source, Span};
 use crate::format::table::{ScanRequest, TableDescription, TableFormat};
+use crate::fuzz;
 use crate::input::tests::{Case, SPLIT_MAX};
 use crate::table::{Field, Type};
-
-fn config() -> Config {
-    Config { cases: 200, rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..Config::default() }
-}
 
 fn text() -> impl Strategy<Value = String> {
     let chars = prop_oneof![9 => prop::char::range(' ', '~'), 1 => any::<char>()];
@@ -111,32 +107,32 @@ fn settled(of: Type) -> Type {
     }
 }
 
-proptest! {
-    #![proptest_config(config())]
-
-    #[test]
-    fn records_read_back_in_every_framing_and_at_any_split_size(
-        records in prop::collection::vec(record(), 1..12),
-        split_bytes in 20..400,
-    ) {
+#[test]
+fn records_read_back_in_every_framing_and_at_any_split_size() {
+    fuzz::check(200, (prop::collection::vec(record(), 1..12), 20..400), |(records, split_bytes)| {
         let mut inference = Inference::default();
         for line in records.iter().map(Json::to_string) {
-            inference.observe(Source { bytes: line.as_bytes(), is_multiline: false }, Span::new(0, line.len()));
+            inference
+                .observe(Source { bytes: line.as_bytes(), is_multiline: false }, Span::new(0, line.len()));
         }
         let Type::Struct(columns) = settled(Type::structure(inference.columns())) else { unreachable!() };
         let joined = |end: &str| records.iter().map(|record| format!("{record}{end}")).collect::<String>();
         let pretty = serde_json::to_string_pretty(&records).unwrap();
         for file in [joined("\n"), joined(" \r\n\r\n"), joined("\r"), json!(records).to_string(), pretty] {
             let case = Case::new("in.json", &file).set(SPLIT_MAX, split_bytes);
-            prop_assert_eq!(read(&case, columns.to_vec()), records.iter().map(without_nulls).collect::<Vec<_>>());
+            prop_assert_eq!(
+                read(&case, columns.to_vec()),
+                records.iter().map(without_nulls).collect::<Vec<_>>()
+            );
         }
-    }
+        Ok(())
+    });
+}
 
-    #[test]
-    fn damaged_text_is_valid_exactly_when_serde_json_takes_it(
-        value in any_json(),
-        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"{}[],:\"\\u0-.e+ \tx\x01"[..]), 0..3), 40),
-    ) {
+#[test]
+fn damaged_text_is_valid_exactly_when_serde_json_takes_it() {
+    let edit = (any::<prop::sample::Index>(), prop::sample::select(&b"{}[],:\"\\u0-.e+ \tx\x01"[..]), 0..3);
+    fuzz::check(200, (any_json(), prop::collection::vec(edit, 40)), |(value, edits)| {
         let clean = json!([value]).to_string().into_bytes();
         for (index, byte, kind) in edits {
             let (mut bytes, at) = (clean.clone(), 1 + index.index(clean.len() - 1));
@@ -150,7 +146,8 @@ proptest! {
             let expected = serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_ok();
             prop_assert_eq!(is_valid, expected, "{}", String::from_utf8_lossy(&bytes));
         }
-    }
+        Ok(())
+    });
 }
 
 #[test]

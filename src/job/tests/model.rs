@@ -6,6 +6,7 @@ use fastrand::Rng;
 
 use super::{Parts, run, settings};
 use crate::api::counter;
+use crate::fuzz::seeds;
 use crate::{
     Combiner, Config, Context, Identity, Job, Lines, Mapper, Reducer, Result, Sum, TextOutput, Values,
     Writable,
@@ -23,7 +24,7 @@ struct Case {
 
 impl Case {
     fn each(check: impl Fn(&Self)) {
-        (0..ROUNDS).map(Self::new).for_each(|case| check(&case));
+        seeds(ROUNDS).for_each(|seed| check(&Self::new(seed)));
     }
 
     fn new(seed: u64) -> Self {
@@ -50,7 +51,7 @@ impl Case {
             ("mr.sort.buffer.bytes", &[64, 400, 5_000, 1 << 20][rng.usize(..4)]),
             ("mr.sort.memory.bytes", &[0, 10_000, 1 << 30][rng.usize(..3)]),
         ]);
-        Self { files, config, threads: rng.usize(1..5), reducers }
+        Self { files, config, threads: [1, 2, 3, 4, rng.usize(5..64), 64][rng.usize(..6)], reducers }
     }
 
     fn run(&self, job: &Job) -> Parts {
@@ -253,7 +254,10 @@ fn threads_share_one_large_partition_and_write_the_same_bytes() {
     assert!(case.run(&Job::map(Lines, Serials).reduce(Join::<true>).write(TextOutput)) == expected);
     assert!(case.run(&Job::map(Lines, Serials).reduce(Join::<false>).write(TextOutput)) == expected);
     let identity = Job::map(Lines, Serials).reduce(Identity).write(TextOutput);
-    assert!(case.run(&identity) == Case { threads: 1, ..case }.run(&identity));
+    let parts = case.run(&identity);
+    let alone = Case { threads: 1, ..case };
+    assert!(alone.run(&identity) == parts);
+    assert!(Case { threads: 64, ..alone }.run(&identity) == parts);
 }
 
 #[test]

@@ -185,11 +185,10 @@ mod tests {
 
     #[test]
     fn plain_pieces_match_as_any_pattern_does() {
-        let mut random = fastrand::Rng::with_seed(1);
-        let mut text = |letters: &[&str]| -> String {
-            (0..random.usize(..7)).map(|_| letters[random.usize(..letters.len())]).collect()
-        };
-        for _ in 0..2000 {
+        for mut random in crate::fuzz::randoms(2000) {
+            let mut text = |letters: &[&str]| -> String {
+                (0..random.usize(..7)).map(|_| letters[random.usize(..letters.len())]).collect()
+            };
             let (pattern, mut column) = (text(&["a", "B", "é", "%", "%"]), Builder::new(Type::Text));
             (0..20).for_each(|_| column.push(Value::Text(text(&["a", "A", "b", "é"]).as_bytes())));
             let operands = [column.finish(), Column::repeat(Value::Text(pattern.as_bytes()), Type::Text, 1)];

@@ -8,6 +8,8 @@
 mod chunk;
 mod compression;
 mod delta;
+#[cfg(test)]
+mod encoding_tests;
 mod footer;
 mod hybrid;
 mod leaf;

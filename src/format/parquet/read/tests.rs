@@ -68,3 +68,17 @@ fn damage_gives_rows_or_an_error() {
     let [refused, read] = outcomes;
     assert!(refused > read / 4 && read > 0, "{outcomes:?}");
 }
+
+#[test]
+fn a_damaged_footer_gives_rows_or_an_error() {
+    let (samples, mut refused) = (samples(), 0);
+    for mut random in crate::fuzz::randoms(500) {
+        let (rest, tail) = samples[random.usize(..samples.len())].split_last_chunk::<8>().unwrap();
+        let (pages, footer) =
+            rest.split_at(rest.len() - u32::from_le_bytes(*tail.first_chunk().unwrap()) as usize);
+        let footer = crate::fuzz::damaged_bytes(&mut random, footer);
+        let bytes = [pages, &footer, &(footer.len() as u32).to_le_bytes(), b"PAR1"].concat();
+        refused += usize::from(read(&bytes, 1 << 20).is_err());
+    }
+    assert!(refused > 0);
+}
