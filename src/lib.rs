@@ -46,9 +46,11 @@ mod java;
 mod job;
 mod os;
 mod output;
+mod parallel;
 mod python;
 mod runtime;
 mod shuffle;
+mod simd;
 #[cfg(feature = "sql")]
 mod sql;
 mod storage;

@@ -14,6 +14,7 @@ use crate::format::split::reading::{SPLIT_MAX, SPLIT_MIN, SplitPolicy, SplitSize
 use crate::format::split::spec::{InputFile, SplitKind};
 use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
 use crate::format::table::TableDescription;
+use crate::parallel;
 use crate::storage::Status;
 
 const PLAIN_SPLIT_BYTES: u64 = 32 << 20;
@@ -72,16 +73,11 @@ pub(crate) fn plan(
 
     let files: Vec<_> = files.into_iter().map(SplitSpec::whole).collect();
     let threads = thread::available_parallelism().map_or(1, NonZero::get).min(MOST_INSPECTING_THREADS);
-    thread::scope(|scope| {
-        let shares = files.chunks(files.len().div_ceil(threads).max(1));
-        let workers: Vec<_> = shares.map(|share| scope.spawn(|| planner.cut_all(share))).collect();
-        let mut specs = Vec::new();
-        for worker in workers {
-            specs.extend(worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?);
-        }
-        align_columns(&mut specs);
-        Ok(specs)
-    })
+    let shares = files.chunks(files.len().div_ceil(threads).max(1));
+    let shares = parallel::map(threads, shares, |share| planner.cut_all(share))?;
+    let mut specs: Vec<_> = shares.into_iter().flatten().collect();
+    align_columns(&mut specs);
+    Ok(specs)
 }
 
 struct Planner<'a> {

@@ -11,6 +11,9 @@ use crate::format::table::{Survey, TableDescription, TableFormat};
 use crate::format::{self, ReadOptions, SplitSpec};
 use crate::storage::Status;
 
+/// To decompress and parse text takes at least so many times as long as to parse it.
+const DECOMPRESSING_COST: u64 = 3;
+
 /// What was learnt, and what it takes to learn more.
 pub(crate) struct Surveyed {
     pub description: TableDescription,
@@ -48,9 +51,14 @@ impl Surveyed {
         }
         let (surveys, mut description) =
             (surveys.into_inner().expect("no holder panics"), TableDescription::default());
+        let mut parsed_bytes = 0;
         for (format, splits) in &splits {
-            description.merge(surveys[format.name()].finish(splits, &reading)?);
+            let own = surveys[format.name()].finish(splits, &reading)?;
+            let times = if splits.iter().any(SplitSpec::is_compressed) { DECOMPRESSING_COST } else { 1 };
+            parsed_bytes += if format.is_text() { own.bytes * times } else { 0 };
+            description.merge(own);
         }
+        description.parsed_bytes = parsed_bytes;
         Ok(Self { description, splits, reading })
     }
 

@@ -41,7 +41,7 @@ impl StagePlan {
     ) -> Result<Self> {
         let reducers = reducers(properties, &config)?;
         config.set(key::REDUCES, reducers);
-        let has_cheap_splits = properties.packs && reducers > 0;
+        let has_cheap_splits = properties.packs && (reducers > 0 || properties.has_hidden_parts);
         let mut tasks = Vec::new();
         for (source, mut files) in sources.into_iter().enumerate() {
             let mut task = Task::new(config.clone(), Cancel::default());

@@ -34,6 +34,11 @@ pub(crate) trait Program: Send + Sync {
     /// For the files of the stage's source with this number.
     fn inspector(&self, source: usize, task: &mut Task) -> Result<Inspector<'_>>;
 
+    /// Loads what all tasks share, with the threads that they will have. A task must not count on it.
+    fn prepare(&self, _threads: usize) -> Result<()> {
+        Ok(())
+    }
+
     /// One attempt at a map task. With no `collector` the stage has no reducers, and records go to `outputs`.
     fn map(
         &self,
@@ -110,6 +115,8 @@ pub(crate) struct StageProperties {
     pub has_costly_combiner: bool,
     /// Whether one task may read many small files.
     pub packs: bool,
+    /// Whether nobody sees how its records are dealt into parts, so that even with no reducer it may have many tasks.
+    pub has_hidden_parts: bool,
     /// If set, a task takes split after split until it has so many bytes, as in Hadoop's `CombineFileInputFormat`.
     pub combined_split_bytes: Option<u64>,
     /// Map tasks are left out once those before them have emitted so many records.
@@ -163,6 +170,7 @@ impl Default for StageProperties {
             needs_input_order: false,
             has_costly_combiner: false,
             packs: true,
+            has_hidden_parts: false,
             combined_split_bytes: None,
             limit: None,
             has_own_format: false,

@@ -13,11 +13,14 @@ use super::summary::Activity;
 use crate::api::Notice;
 use crate::format::SplitSpec;
 use crate::output::{Files, Outputs, Placement};
+use crate::parallel;
 use crate::shuffle::{Collector, KeyRange, Partition, Run, Store, Watch};
 
 /// Input that is sorted already has few distinct places in a sample, so there are many small ones.
 const SAMPLES_PER_REDUCER: usize = 64;
 const SAMPLES: std::ops::RangeInclusive<usize> = 512..=8192;
+/// Each sets a mapper up, which may be slow.
+const MOST_TASKS: usize = 16;
 const SAMPLE_BYTES: usize = 4 << 10;
 /// Any start of a key cuts as safely as the key does.
 const MOST_CUT_BYTES: usize = 1 << 10;
@@ -30,7 +33,7 @@ pub(super) fn cuts(work: &PlannedStage, budget: &Budget) -> Result<Vec<Vec<u8>>>
         (work.context.notifier)(Notice::Warning(warning.into()));
     }
     let store = Store::new(&plan.config, budget.limits.clone(), 1, Vec::new(), group_len.clone());
-    let runs = map_samples(work, &store)?;
+    let runs = map_samples(work, &store, budget.map_threads)?;
     let (sample, read_bytes) = (Partition::new(&store, &runs, 0), AtomicU64::new(0));
     let mut groups =
         sample.groups(KeyRange::default(), Watch { cancel: &work.cancel, read_bytes: &read_bytes })?;
@@ -50,23 +53,31 @@ pub(super) fn cuts(work: &PlannedStage, budget: &Budget) -> Result<Vec<Vec<u8>>>
     Ok(cuts)
 }
 
-fn map_samples(work: &PlannedStage, store: &Arc<Store>) -> Result<Vec<Run>> {
+/// The runs that the samples give. Their records depend on neither the threads nor the budget.
+fn map_samples(work: &PlannedStage, store: &Arc<Store>, threads: usize) -> Result<Vec<Run>> {
     let count = (SAMPLES_PER_REDUCER * work.plan.reducers as usize).clamp(*SAMPLES.start(), *SAMPLES.end());
     let total_bytes: u64 = work.plan.splits().map(SplitSpec::len).sum();
-    let mut collector = Collector::new(store, work.task(Activity::Map, 0, 0, &[]), None);
-    let nowhere = Placement { named_folder: None, ..work.placement(Activity::Map, 0, 1) };
-    let files = Files::new(&work.writing, nowhere);
+    let mut inputs = Vec::new();
     for tasks in work.plan.tasks.chunk_by(|one, next| one.source == next.source) {
         let specs: Vec<SplitSpec> = tasks.iter().flat_map(|task| task.splits.clone()).collect();
         let share = specs.iter().map(SplitSpec::len).sum::<u64>() as f64 / total_bytes.max(1) as f64;
         let splits =
             crate::format::split::samples(&specs, (share * count as f64).ceil() as usize, SAMPLE_BYTES);
-        let input = MapTask { source: tasks[0].source, splits };
-        let mut splits = Splits::new(&input, None, &work.reading, Arc::default()).past_failures();
+        let task = |splits: &[SplitSpec]| MapTask { source: tasks[0].source, splits: splits.to_vec() };
+        // A command is started for each task.
+        let task_count = if work.properties.map.is_piped { 1 } else { MOST_TASKS };
+        inputs.extend(splits.chunks(splits.len().div_ceil(task_count).max(1)).map(task));
+    }
+    let all_runs = parallel::map(threads, &inputs, |input| {
+        let mut collector = Collector::new(store, work.task(Activity::Map, 0, 0, &[]), None);
+        let nowhere = Placement { named_folder: None, ..work.placement(Activity::Map, 0, 1) };
+        let files = Files::new(&work.writing, nowhere);
+        let mut splits = Splits::new(input, None, &work.reading, Arc::default()).past_failures();
         let (mut task, mut outputs) = (work.task(Activity::Map, 0, 0, &[]), Outputs::new(&files, 0, 0));
         crash::catch("the mapper", || {
             work.context.program.map(&mut task, &mut splits, Some(&mut collector), &mut outputs)
         })?;
-    }
-    Ok(collector.take(true)?.0)
+        anyhow::Ok(collector.take(true)?.0)
+    })?;
+    Ok(all_runs.into_iter().flatten().collect())
 }

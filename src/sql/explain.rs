@@ -34,7 +34,13 @@ fn listing<const N: usize>(names: [&str; N], rows: impl Iterator<Item = [String;
     let fields = names.map(|name| Field { name: name.to_owned(), of: Type::Text });
     let reducer = Reducer { shuffle: Shuffle::Listing(batch.finish()), operators: vec![] };
     let destination = Destination::User(fields.to_vec());
-    Ok(Pass { inputs: vec![], reducer: Some(reducer), destination, limits: Limits::default() })
+    Ok(Pass {
+        inputs: vec![],
+        reducer: Some(reducer),
+        destination,
+        limits: Limits::default(),
+        has_shown_parts: true,
+    })
 }
 
 /// What each role does, in order.

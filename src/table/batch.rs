@@ -3,6 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
+use super::selection::{runs, true_rows};
 use super::{Builder, Column, Type};
 
 /// Enough rows to hide the cost of walking an expression, and few enough to stay in the cache.
@@ -71,21 +72,25 @@ impl Batch {
 
     /// The rows whose flag is set.
     pub fn filter(self, keep: &[bool]) -> Self {
-        let rows = true_rows(keep);
-        if rows.len() == self.len { self } else { self.gather(&rows) }
+        self.keep(&true_rows(keep))
     }
-}
 
-/// The numbers of the flags that are set.
-pub(crate) fn true_rows(flags: &[bool]) -> Vec<u32> {
-    let mut rows = vec![0; flags.len()];
-    let mut count = 0;
-    for (row, &flag) in flags.iter().enumerate() {
-        rows[count] = row as u32;
-        count += usize::from(flag);
+    /// These rows, whose numbers rise. Where few are dropped, the others move up in runs.
+    pub fn keep(mut self, rows: &[u32]) -> Self {
+        const LEAST_RUN_ROWS: usize = 16;
+        match self.len - rows.len() {
+            0 => return self,
+            dropped if dropped * LEAST_RUN_ROWS > rows.len() => return self.gather(rows),
+            _ => self.len = rows.len(),
+        }
+        let runs = runs(rows);
+        for column in self.columns.iter_mut().flatten() {
+            if !Arc::get_mut(column).is_some_and(|column| column.keep_runs(&runs)) {
+                *column = Arc::new(column.gather(rows));
+            }
+        }
+        self
     }
-    rows.truncate(count);
-    rows
 }
 
 /// Makes batches row by row.

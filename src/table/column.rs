@@ -216,6 +216,31 @@ impl Column {
             }
     }
 
+    /// Keeps only these rows, in place. It tells whether it could, which a struct cannot.
+    pub(super) fn keep_runs(&mut self, runs: &[Range<usize>]) -> bool {
+        fn keep<T: Copy>(values: &mut Vec<T>, runs: &[Range<usize>]) {
+            let mut len = 0;
+            for run in runs {
+                values.copy_within(run.clone(), len);
+                len += run.len();
+            }
+            values.truncate(len);
+        }
+        match &mut self.data {
+            Data::Integers(values) => keep(values, runs),
+            Data::Floats(values) => keep(values, runs),
+            Data::Wides(values) => keep(values, runs),
+            Data::Texts(Texts { spans, .. }) | Data::Lists(Lists { spans, .. }) => keep(spans, runs),
+            Data::Structs(_) => return false,
+        }
+        if self.has_nulls() {
+            keep(&mut self.nulls, runs)
+        } else {
+            self.nulls.truncate(runs.iter().map(Range::len).sum())
+        }
+        true
+    }
+
     pub fn gather(&self, rows: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
             rows.iter().map(|&row| values[row as usize]).collect()

@@ -12,6 +12,7 @@ mod column;
 pub(crate) mod columnar;
 mod digits;
 pub(crate) mod hash;
+mod selection;
 pub(crate) mod sortable;
 #[cfg(test)]
 mod tests;
@@ -19,9 +20,10 @@ mod text;
 pub(crate) mod time;
 mod types;
 
-pub(crate) use batch::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, CELL_BYTES, Layout, true_rows};
+pub(crate) use batch::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, CELL_BYTES, Layout};
 pub(crate) use builder::Builder;
 pub(crate) use column::{Column, Data, Items, Lists, Texts, Value, same_text};
 pub(crate) use digits::{Slot, spell_float, spell_integer, write_float};
+pub(crate) use selection::true_rows;
 pub(crate) use text::parse_number;
 pub(crate) use types::{DecimalMark, Field, MOST_DIGITS, Physical, Spelled, Type};

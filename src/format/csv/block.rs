@@ -64,7 +64,7 @@ impl<'a> RowBlock<'a> {
 
     /// The same within its quotes, if it has any. The dialect must have them.
     #[inline(always)]
-    pub fn quoted_window(&self, span: RowSpan, position: u32) -> Option<(&'a FieldPrefix, u32)> {
+    pub fn quoted_prefix(&self, span: RowSpan, position: u32) -> Option<(&'a FieldPrefix, u32)> {
         let (start, len) = self.locate(span, position)?;
         let bytes = self.fields.bytes.get(start..=start + size_of::<FieldPrefix>())?;
         let quotes = u32::from(bytes[0] == b'"');

@@ -12,8 +12,8 @@ use super::detect::{Expected, layout_of};
 use super::layout::CsvLayout;
 use super::scanner::{Scanner, Take};
 use crate::format::split::Split;
-use crate::format::split::simd::Instructions;
 use crate::format::table::TableDescription;
+use crate::simd::Instructions;
 use crate::table::Field;
 
 /// With its index, a chunk stays in the first-level cache while its columns are read.

@@ -15,10 +15,10 @@ use super::reader::CsvReader;
 use super::row::{Row, TakeRows};
 use super::scanner::Scanner;
 use crate::api::Task;
-use crate::format::split::simd::Instructions;
 use crate::format::split::stats::ReadStats;
 use crate::format::table::TableFormat;
 use crate::format::{Cutting, InputFormat, Split};
+use crate::simd::Instructions;
 
 /// With its index, a chunk stays in the first-level cache until the mapper has seen it.
 const CHUNK_BYTES: usize = 8 << 10;

@@ -8,7 +8,7 @@
 
 use super::dialect::{Dialect, Quoting};
 use crate::api::memory::prefetch;
-use crate::format::split::simd::{Block, Instructions, Kernel, Positions};
+use crate::simd::{Block, Instructions, Kernel, Positions};
 
 /// The processor's own fetching ahead stops at the end of each page.
 const FETCH_AHEAD_BYTES: usize = 4 << 10;

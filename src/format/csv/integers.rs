@@ -5,7 +5,7 @@
 
 use super::block::{RowBlock, RowSpan};
 use super::digits::UNPARSED;
-use crate::format::split::simd::{Block, Instructions, Kernel, Positions};
+use crate::simd::{Block, Instructions, Kernel, Positions};
 
 /// How many rows are parsed at a time.
 pub(super) const ROWS: usize = 128;

@@ -78,17 +78,23 @@ pub(super) fn may_begin_missing_text(byte: u8) -> bool {
 
 /// Tells nearly all bare fields for plain text, with two look-ups and no loop.
 pub(super) struct PlainText {
-    /// By a first and by a last byte: the [`length_bit`]s of the spellings that have it.
-    starts: [u32; 256],
-    ends: [u32; 256],
+    /// By a first and by a last byte: the [`length_bit`]s of the spellings that have it, and the two bits below.
+    starts: [u64; 256],
+    ends: [u64; 256],
 }
+
+/// Set for a space or a quote at that end, and for every byte at the other.
+const ODD_START: u64 = 1 << 32;
+const ODD_END: u64 = 1 << 33;
 
 impl PlainText {
     pub fn new(missing: Missing) -> Box<Self> {
-        let mut plain = Box::new(Self { starts: [0; 256], ends: [0; 256] });
+        let mut plain = Box::new(Self { starts: [ODD_END; 256], ends: [ODD_START; 256] });
+        plain.starts[..=b'"'.into()].fill(ODD_START | ODD_END);
+        plain.ends[..=b' '.into()].fill(ODD_START | ODD_END);
         for word in missing.spellings().into_iter().map(str::as_bytes) {
-            plain.starts[usize::from(word[0])] |= length_bit(word.len());
-            plain.ends[usize::from(word[word.len() - 1])] |= length_bit(word.len());
+            plain.starts[usize::from(word[0])] |= u64::from(length_bit(word.len()));
+            plain.ends[usize::from(word[word.len() - 1])] |= u64::from(length_bit(word.len()));
         }
         plain
     }
@@ -96,12 +102,22 @@ impl PlainText {
     /// True only of a field that has no quotes or spaces around it and is not missing.
     #[inline(always)]
     pub fn is(&self, first: u8, last: u8, len: usize) -> bool {
-        let spellings = self.starts[usize::from(first)] & self.ends[usize::from(last)];
-        (first > b'"') & (last > b' ') & (spellings & length_bit(len) == 0)
+        self.doubts(first, last) & Self::doubts_of_length(len) == 0
+    }
+
+    /// A field is plain if this and [`doubts_of_length`](Self::doubts_of_length) share no bit.
+    #[inline(always)]
+    pub fn doubts(&self, first: u8, last: u8) -> u64 {
+        self.starts[usize::from(first)] & self.ends[usize::from(last)]
+    }
+
+    #[inline(always)]
+    pub const fn doubts_of_length(len: usize) -> u64 {
+        length_bit(len) as u64 | ODD_START | ODD_END
     }
 }
 
 #[inline(always)]
-pub(super) fn length_bit(len: usize) -> u32 {
+pub(super) const fn length_bit(len: usize) -> u32 {
     1 << (len % 32)
 }

@@ -25,6 +25,7 @@ mod detect;
 mod dialect;
 mod digits;
 mod evidence;
+mod fast_path;
 mod file;
 mod format;
 mod grid;

@@ -17,9 +17,9 @@ use super::quotes::QuoteCheck;
 use super::totals;
 use crate::api::bad_record;
 use crate::format::split::delimiter::{Delimiter, count_line_ends};
-use crate::format::split::simd::Instructions;
 use crate::format::split::stats::ReadStats;
 use crate::format::split::{Piece, Split};
+use crate::simd::Instructions;
 
 const EXTRA_FIELD: &str = "a row has an empty field after its last column, unlike the first rows: \
     if a value in it holds the separator, it needs quotes";

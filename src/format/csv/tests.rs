@@ -11,10 +11,10 @@ use super::digits::UNPARSED;
 use super::format::{mapping, read_rows};
 use super::{Column, Csv, FromCell, Row, number};
 use crate::codec::Codec;
-use crate::format::split::simd::Instructions;
 use crate::format::{Cutting, InputFormat};
 use crate::fuzz::seeds;
 use crate::input::tests::{Case, Outcome, SPLIT_MAX, packed};
+use crate::simd::Instructions;
 use crate::table::DecimalMark;
 
 const WIDEST: u32 = 200;

@@ -20,7 +20,6 @@ mod read_buffer;
 pub(crate) mod reading;
 pub(crate) mod rejected;
 mod sample;
-pub(crate) mod simd;
 pub(crate) mod spec;
 pub(crate) mod stats;
 pub(crate) mod stream;

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::simd::{Block, Instructions, Kernel, Positions};
+use crate::simd::{Block, Instructions, Kernel, Positions};
 
 const CHUNK_BYTES: usize = 1 << 10;
 

@@ -29,6 +29,8 @@ pub(crate) struct TableDescription {
     pub is_open: bool,
     /// An estimate of its size as text.
     pub bytes: u64,
+    /// The same for the files that are text, of which compressed ones count several times.
+    pub parsed_bytes: u64,
     /// An estimate.
     pub rows: u64,
     /// An estimate of each column's different values, where there is one. It may be shorter than the columns.

@@ -28,6 +28,7 @@ impl Runner for Threads {
         let clock = work.context.clock;
         let (store, reducers) = (work.store(budget), work.plan.reducers);
         let start = clock.now();
+        work.context.program.prepare(work.context.threads)?;
         let runs = map_phase::run(&work, budget, &store, tracker, &mut summary.counters);
         summary.steps.push(clock.span(Activity::Map, None, 0, start, runs.is_err()));
         let runs = runs?;

@@ -44,7 +44,7 @@ fn over_distinct_values(plan: &Plan, input: &Plan, keys: usize, calls: &[Aggrega
         let is_plain = matches!(call.function, Aggregate::Count | Aggregate::Sum | Aggregate::Avg);
         is_plain && call.distinct && call.arguments == [(column, of)]
     };
-    if !calls.iter().all(is_alike) || input.estimated_rows() < LEAST_BUCKETED_ROWS {
+    if !calls.iter().all(is_alike) || input.estimated_rows() < MOST_SORTED_GROUPS {
         return None;
     }
     let named = input.named_columns();

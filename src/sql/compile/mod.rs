@@ -44,7 +44,22 @@ pub(super) fn compile(plan: &Plan, config: &Config) -> Result<Vec<Pass>> {
     compiler.survey(plan);
     let flow = compiler.flow(plan, Demand { is_shown: true, ..Demand::all(plan) })?;
     compiler.stages.end(flow, Destination::User(plan.fields.to_vec()));
-    Ok(compiler.stages.passes)
+    let mut passes = compiler.stages.passes;
+    mark_shown_parts(&mut passes);
+    Ok(passes)
+}
+
+/// A stage that only maps writes a part for each that it reads, so those of its inputs show as its own do.
+fn mark_shown_parts(passes: &mut [Pass]) {
+    let mut shown = vec![passes.len() - 1];
+    while let Some(pass) = shown.pop().map(|number| &mut passes[number]) {
+        if !std::mem::replace(&mut pass.has_shown_parts, true) && pass.reducer.is_none() {
+            shown.extend(pass.inputs.iter().filter_map(|input| match input.origin {
+                Origin::Stage(number, _) => Some(number),
+                Origin::Table(_) => None,
+            }));
+        }
+    }
 }
 
 struct Compiler<'a> {

@@ -44,7 +44,7 @@ impl<'a> Stages<'a> {
 
     pub fn end(&mut self, Flow { mut inputs, reducer, .. }: Flow, destination: Destination) {
         inputs.iter_mut().for_each(|input| input.narrow_structs());
-        self.passes.push(Pass { inputs, reducer, destination, limits: self.limits });
+        self.passes.push(Pass { inputs, reducer, destination, limits: self.limits, has_shown_parts: false });
     }
 
     pub fn store(&mut self, flow: Flow, layout: &Layout) -> Result<(Stored, Order)> {

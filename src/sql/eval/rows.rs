@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::table::true_rows;
+
 #[derive(Clone)]
 pub(super) enum Rows {
     All(usize),
@@ -62,7 +64,13 @@ impl Rows {
         match *flags {
             [true] => self.clone(),
             [false] => self.narrowed(Vec::new()),
-            _ => self.filter(|place, _| flags[place]),
+            _ => {
+                let mut kept = true_rows(flags);
+                if let Self::Picked(rows) = self {
+                    kept.iter_mut().for_each(|place| *place = rows[*place as usize]);
+                }
+                self.narrowed(kept)
+            }
         }
     }
 

@@ -28,6 +28,14 @@ pub(super) fn narrowed(plan: &Plan) -> Plan {
     rebuilt(plan, &mut usages)
 }
 
+/// For each node, the columns that any of its uses reads.
+pub(super) fn needed_of_each(plan: &Plan) -> HashMap<*const Node, Vec<bool>> {
+    let mut usages = Usages::new();
+    count(plan, &mut usages);
+    need(plan, &vec![true; plan.width()], &mut usages);
+    usages.into_iter().map(|(node, usage)| (node, usage.needed)).collect()
+}
+
 fn count(plan: &Plan, usages: &mut Usages) {
     let usage = usages.entry(plan.identity()).or_default();
     (usage.uses, usage.waiting) = (usage.uses + 1, usage.waiting + 1);

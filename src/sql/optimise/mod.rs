@@ -2,7 +2,8 @@
 //!
 //! One walk from the top carries conditions down to the scans. On its way it finds the keys of each `join`, and
 //! gives inner joins an `order`, with the help of what the `conditions` imply. Some aggregates are done `early`.
-//! Before the walk, `repeats` become shared plans, and after it shared plans lose the `columns` that nobody reads.
+//! Before the walk, `repeats` become shared plans. After it so do some `scans`, and shared plans lose the `columns`
+//! that nobody reads.
 
 mod columns;
 mod conditions;
@@ -11,6 +12,7 @@ mod graph;
 mod join;
 mod order;
 mod repeats;
+mod scans;
 mod values;
 
 use std::collections::HashMap;
@@ -29,7 +31,7 @@ const HUGE_PAIRS: f64 = 1e10;
 pub(super) fn optimise(plan: &Plan) -> (Plan, Vec<String>) {
     let (mut optimiser, plan) = (Optimiser::default(), &repeats::merged(plan));
     optimiser.count_uses(plan);
-    let plan = columns::narrowed(&optimiser.filtered(plan, vec![]));
+    let plan = columns::narrowed(&scans::shared(&optimiser.filtered(plan, vec![])));
     let mut warnings = Vec::new();
     warn_of_products(&plan, &mut warnings);
     (plan, warnings)

@@ -119,7 +119,7 @@ impl<'a> Pipeline<'a> {
                 return if before + len < end { Ok(()) } else { Err(Stop.into()) };
             }
         };
-        self.push_at(step + 1, if rows.len() == batch.len { batch } else { batch.gather(&rows) }, sink)
+        self.push_at(step + 1, batch.keep(&rows), sink)
     }
 }
 

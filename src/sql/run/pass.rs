@@ -28,6 +28,8 @@ pub(in crate::sql) struct Pass {
     pub reducer: Option<Reducer>,
     pub destination: Destination,
     pub limits: Limits,
+    /// Whether its parts become those of the result, one for one.
+    pub has_shown_parts: bool,
 }
 
 pub(in crate::sql) struct Input {
@@ -130,6 +132,7 @@ impl Program for Pass {
         properties.map.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + map_tables * table_bytes;
         properties.reduce.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + reduce_tables * table_bytes;
         self.destination.declare(&mut properties);
+        properties.has_hidden_parts = !self.has_shown_parts;
         let Some(reducer) = &self.reducer else { return Ok(properties) };
         let is_single = reducer.is_single();
         let is_one = is_single || config.get(key::REDUCES)? == Some(0u32);
@@ -157,13 +160,21 @@ impl Program for Pass {
 
     fn inspector(&self, source: usize, _: &mut Task) -> Result<Inspector<'_>> {
         // Where stored frames end depends on the threads, which must not change what each part holds.
-        let cutting = if self.reducer.is_some() { Cutting::AtLines } else { Cutting::Never };
+        let cutting =
+            if self.reducer.is_some() || !self.has_shown_parts { Cutting::AtLines } else { Cutting::Never };
         Ok(match &self.inputs[source].origin {
             Origin::Table(scan) => Box::new(|file| scan.inspect(file)),
             Origin::Stage(..) => Box::new(move |file| {
                 file.read_as_stored();
                 Ok(cutting)
             }),
+        })
+    }
+
+    fn prepare(&self, threads: usize) -> Result<()> {
+        self.operators().try_for_each(|operator| match operator {
+            Operator::Join(join) => join.prepare(threads),
+            _ => Ok(()),
         })
     }
 

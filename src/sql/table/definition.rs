@@ -103,6 +103,15 @@ impl Table {
         Self { name, paths, columns, bytes, rows, distinct, stored, partitioned, uses }
     }
 
+    /// The work of one scan, as bytes of plain text. It is 0 where a scan may leave out columns or files.
+    pub fn parsed_bytes(&self) -> u64 {
+        if self.partitioned.is_empty() && self.file_name_column().is_none() {
+            self.stored.parsed_bytes
+        } else {
+            0
+        }
+    }
+
     pub fn source(&self) -> StageInput {
         self.paths.clone().map_or(StageInput::JobInput, StageInput::Paths)
     }

@@ -51,7 +51,7 @@ impl Dictionary {
     }
 
     fn look_up(&self, indices: &mut Hybrid, count: usize) -> Result<Data> {
-        fn pick<T: Copy + Default>(values: &[T], indices: &mut Hybrid, count: usize) -> Result<Vec<T>> {
+        fn pick<T: Copy>(values: &[T], indices: &mut Hybrid, count: usize) -> Result<Vec<T>> {
             const BEYOND: &str = "an index lies beyond its dictionary";
             let mut out = Vec::with_capacity(count);
             indices.read(count, |run| {
@@ -60,14 +60,14 @@ impl Dictionary {
                         out.resize(out.len() + len, *values.get(index as usize).context(BEYOND)?);
                     }
                     Run::Listed(indices) => {
-                        let mut is_within = true;
-                        out.extend(indices.iter().map(|&index| {
-                            values.get(index as usize).copied().unwrap_or_else(|| {
-                                is_within = false;
-                                T::default()
-                            })
-                        }));
-                        ensure!(is_within, BEYOND);
+                        // One test for all, which runs in vectors.
+                        let (len, last) = (values.len() as u32, values.len().saturating_sub(1));
+                        ensure!(
+                            len > 0 && indices.iter().fold(true, |all, &index| all & (index < len)),
+                            BEYOND
+                        );
+                        let values = &values[..=last];
+                        out.extend(indices.iter().map(|&index| values[last.min(index as usize)]));
                     }
                 }
                 Ok(())

@@ -128,7 +128,7 @@ impl PartitionedJoin {
         context: Context,
         sink: Sink,
     ) -> Result<()> {
-        let table = JoinTable::new(&self.spec, rows);
+        let table = JoinTable::new(&self.spec, rows, 1);
         let mut held = vec![false; if self.spec.sides[self.spec.held].is_outer { table.len() } else { 0 }];
         let mut first = 0;
         for batch in streamed {

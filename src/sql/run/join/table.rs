@@ -39,13 +39,12 @@ fn with_null_row(mut rows: BatchBuilder, layout: &Layout) -> Batch {
 }
 
 impl JoinTable {
-    pub fn new(spec: &JoinSpec, rows: BatchBuilder) -> Self {
+    pub fn new(spec: &JoinSpec, rows: BatchBuilder, threads: usize) -> Self {
         let (side, len) = (&spec.sides[spec.held], rows.len());
         let rows = with_null_row(rows, &side.layout);
         let mut keys = KeyTable::new(side.keys.iter().filter_map(|&key| side.layout[key]));
-        keys.reserve(len);
-        let numbers = keys.insert_all(rows.pick(&side.keys), len);
-        let lists = (keys.len() < len).then(|| order_by_number(numbers.iter().copied(), keys.len()));
+        let numbers = keys.index_rows(&Vec::from_iter(rows.pick(&side.keys)), len, threads);
+        let lists = numbers.map(|numbers| order_by_number(numbers.iter().copied(), len));
         Self { rows, keys, lists }
     }
 
@@ -63,7 +62,9 @@ impl JoinTable {
     ) -> Result<()> {
         let side = &spec.sides[1 - spec.held];
         let mut numbers = self.keys.find(batch.pick(&side.keys), batch.len);
-        for (_, key) in batch.pick(&side.keys).enumerate().filter(|(key, _)| !spec.null_safe.contains(key)) {
+        let has_strict_nulls =
+            |(place, key): &(usize, &Column)| !spec.null_safe.contains(place) && key.has_nulls();
+        for (_, key) in batch.pick(&side.keys).enumerate().filter(has_strict_nulls) {
             numbers
                 .iter_mut()
                 .zip(&key.nulls)
