@@ -74,8 +74,7 @@ pub(super) fn confine_lookups_if_static() {
         unsafe extern "C" {
             fn __nss_configure_lookup(database: *const c_char, sources: *const c_char) -> c_int;
         }
-        // SAFETY: it only reads a number: the address of the dynamic loader, if there is one.
-        if unsafe { libc::getauxval(libc::AT_BASE) } == 0 {
+        if is_static() {
             for (database, sources) in [(c"hosts", c"files dns"), (c"passwd", c"files"), (c"group", c"files")]
             {
                 // SAFETY: both strings end in NUL and live for ever.
@@ -83,6 +82,13 @@ pub(super) fn confine_lookups_if_static() {
             }
         }
     }
+}
+
+/// Whether this program is linked statically.
+#[cfg_attr(not(feature = "hdfs"), allow(dead_code))]
+pub(crate) fn is_static() -> bool {
+    // SAFETY: it only reads a number: the address of the dynamic loader, if there is one.
+    unsafe { libc::getauxval(libc::AT_BASE) == 0 }
 }
 
 /// The most memory that this process has held. `getrusage` would count that of the program that started it.

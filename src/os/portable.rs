@@ -38,6 +38,11 @@ pub(crate) fn peak_resident_bytes() -> Option<u64> {
     None
 }
 
+#[cfg_attr(not(feature = "hdfs"), allow(dead_code))]
+pub(crate) fn is_static() -> bool {
+    false
+}
+
 pub(crate) fn mapped_bytes() -> Option<u64> {
     None
 }

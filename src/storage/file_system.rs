@@ -48,6 +48,16 @@ pub(super) trait FileSystem: Any + Send + Sync {
     /// Fails if the file exists or its folder does not, so that a removed staging folder stays removed.
     fn create(&self, path: &Path) -> io::Result<Box<dyn FileSink>>;
 
+    /// As `create`, with a copy on each of `nodes` where the file system can see to that.
+    fn create_on(&self, path: &Path, _nodes: &[String]) -> io::Result<Box<dyn FileSink>> {
+        self.create(path)
+    }
+
+    /// Where the blocks in `range` of a file lie. Empty if that is not known.
+    fn replicas(&self, _path: &Path, _range: Range<u64>) -> io::Result<Vec<Replicas>> {
+        Ok(Vec::new())
+    }
+
     /// A file that takes the place of any other when it is closed, in one step. Only an object store has that.
     fn replace(&self, _path: &Path) -> io::Result<Box<dyn FileSink>> {
         Err(io::ErrorKind::Unsupported.into())
@@ -108,6 +118,12 @@ pub(super) trait FileSystem: Any + Send + Sync {
 pub(crate) struct Quotas {
     pub names: Option<u64>,
     pub bytes: Option<u64>,
+}
+
+/// So many bytes of a file, and the data nodes that each have a copy of them.
+pub(crate) struct Replicas {
+    pub bytes: u64,
+    pub nodes: Vec<String>,
 }
 
 /// A new file, unbuffered. It is whole only once `close` has succeeded.

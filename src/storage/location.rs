@@ -207,6 +207,17 @@ impl Location {
         Ok(Box::new(WithLocation { inner, location: self.clone() }))
     }
 
+    /// As `create`. On HDFS the file has a copy on each of `nodes`, if they take it.
+    pub fn create_on(&self, nodes: &[String]) -> Result<Box<dyn FileSink>> {
+        let inner = self.change("create", |system| system.create_on(&self.path, nodes))?;
+        Ok(Box::new(WithLocation { inner, location: self.clone() }))
+    }
+
+    /// On HDFS: where the blocks in `range` of this file lie.
+    pub fn replicas(&self, range: Range<u64>) -> Result<Vec<super::Replicas>> {
+        self.system().replicas(&self.path, range).with_context(|| format!("cannot find the blocks of {self}"))
+    }
+
     /// On S3: a file that takes the place of any other when it is closed.
     pub fn replace(&self) -> Result<Box<dyn FileSink>> {
         let inner = self.change("create", |system| system.replace(&self.path))?;

@@ -33,7 +33,7 @@ pub(crate) mod umask;
 mod wildcard;
 
 pub(crate) use account::Account;
-pub(crate) use file_system::{FileSink, Quotas, WriteAt};
+pub(crate) use file_system::{FileSink, Quotas, Replicas, WriteAt};
 pub(crate) use glob::{glob, is_pattern, split_at_commas};
 pub(crate) use inputs::{MissingInput, RECURSIVE, list_inputs};
 pub(crate) use location::{Location, is_hidden};

@@ -11,7 +11,7 @@ use super::cluster::Cluster;
 use super::exchange::{self, ContainerReport, Failure, MapOutcome, Orders, ReduceOutcome};
 use super::log::Log;
 use super::shares::{self, BoundsCheck, Share, Verdict};
-use super::{application, submission};
+use super::{application, placement, submission};
 use crate::api::{Notice, counter};
 use crate::format::SplitSpec;
 use crate::input::SplitTracker;
@@ -68,8 +68,8 @@ impl Round<'_> {
     fn submit(&self, cluster: &Cluster, summary: &mut StageSummary) -> Result<Log> {
         let Self { work, shares, folder } = *self;
         folder.join(exchange::FAILURES).create_folder()?;
-        let numbers: String = (0..shares.len()).map(|number| format!("{number}\n")).collect();
-        folder.join(exchange::CONTAINERS).write(numbers)?;
+        let input_format =
+            placement::write_input(&folder.join(exchange::CONTAINERS), &work.plan.tasks, shares)?;
         #[cfg_attr(not(feature = "s3"), allow(unused_mut))]
         let mut config = work.context.job_config.clone();
         #[cfg(feature = "s3")]
@@ -87,7 +87,7 @@ impl Round<'_> {
         exchange::write(&papers.join(exchange::ORDERS), &orders)?;
         exchange::write(&papers.join(exchange::PLAN), &work.plan)?;
 
-        let submission = submission::prepare(cluster, work, papers, folder)?;
+        let submission = submission::prepare(cluster, work, papers, folder, input_format)?;
         let (log, succeeded) = application::run(&cluster.client, submission, work, &mut summary.steps)?;
         summary.job_id.clone_from(&log.job);
         if succeeded {

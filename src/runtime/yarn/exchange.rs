@@ -2,7 +2,7 @@
 //!
 //! The orders are shipped with the job. All else goes through a folder beside the output:
 //!
-//! - `containers` is Hadoop's input: a line with each map container's number.
+//! - `containers` is Hadoop's input: a line with each map container's number, in one file or in a file each.
 //! - `failures/ATTEMPT` has the error of an attempt that failed.
 //! - `committed/` is Hadoop's output. It gets the `parts/`, `named/` and report of each winning attempt.
 

@@ -14,6 +14,7 @@ mod container;
 mod driver;
 mod exchange;
 mod log;
+mod placement;
 mod shares;
 mod submission;
 

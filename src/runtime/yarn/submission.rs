@@ -50,8 +50,10 @@ const TASK_KEYS: &[&str] =
     &["cpu.vcores", "env", "log.level", "maxattempts", "node-label-expression", "resource.", "speculative"];
 
 /// What the chunks and the commit rest on, whatever the site's files say.
-const FIXED: [(&str, &str); 10] = [
+const FIXED: [(&str, &str); 11] = [
     ("mapreduce.input.lineinputformat.linespermap", "1"),
+    // Longer than a container's number, which is so never cut.
+    ("mapreduce.input.fileinputformat.split.minsize", "1024"),
     ("stream.map.input.ignoreKey", "true"),
     ("stream.map.output", "rawbytes"),
     ("stream.reduce.input", "rawbytes"),
@@ -78,6 +80,7 @@ pub(super) fn prepare(
     work: &PlannedStage,
     papers: &Location,
     folder: &Location,
+    input_format: &str,
 ) -> Result<Submission> {
     let config = &work.plan.config;
     // Settings may hold secrets, which anybody could read on a command line.
@@ -103,7 +106,7 @@ pub(super) fn prepare(
     let input = folder.join(exchange::CONTAINERS).uri().replace([',', '{', '}', '[', ']', '*', '\\'], "?");
     let task = format!("./{PROGRAM} {COMMAND}");
     command
-        .args(["-input", &input, "-inputformat", &format!("{LIBRARY}.NLineInputFormat")])
+        .args(["-input", &input, "-inputformat", input_format])
         .args(["-output", &folder.join(exchange::COMMITTED).uri()])
         .args(["-outputformat", &format!("{LIBRARY}.NullOutputFormat")])
         .args(["-partitioner", &format!("{LIBRARY}.BinaryPartitioner")])

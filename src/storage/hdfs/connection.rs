@@ -13,6 +13,7 @@ use hdfs_native::{Client, ClientBuilder, HdfsError};
 use tokio::runtime::Runtime;
 
 use super::failure::describe;
+use super::security;
 use crate::api::{Config, Key};
 
 pub(in crate::storage) const CONNECT_TIMEOUT: Key =
@@ -36,13 +37,14 @@ pub(super) struct Connection {
     runtime: Runtime,
     /// Whether the last call was answered. A name node that was is given longer: it may be busy, or failing over.
     answered: AtomicBool,
-    connect_timeout: Duration,
-    call_timeout: Duration,
+    pub connect_timeout: Duration,
+    pub call_timeout: Duration,
 }
 
 impl Connection {
     /// `address` is `host:port`, a name service, or a host on the default port. Nothing is sent yet.
     pub fn new(address: &str, config: &Config) -> Result<Self> {
+        security::check(config)?;
         let runtime = Runtime::new()?;
         // The crate reads the site files too, but does not expand `${x}` in them.
         let settings: HashMap<&str, String> =
@@ -66,7 +68,9 @@ impl Connection {
         let timeout =
             |key| config.read(key).map(|ms| if ms == 0 { Duration::MAX } else { Duration::from_millis(ms) });
         let (connect_timeout, call_timeout) = (timeout(&CONNECT_TIMEOUT)?, timeout(&CALL_TIMEOUT)?);
-        Ok(Self { address, client, runtime, answered: AtomicBool::new(false), connect_timeout, call_timeout })
+        // A name service may be failing over at this very moment.
+        let answered = AtomicBool::new(!has_port(&address));
+        Ok(Self { address, client, runtime, answered, connect_timeout, call_timeout })
     }
 
     /// With its port, unless it is a name service.
@@ -109,6 +113,6 @@ impl Connection {
     }
 }
 
-fn has_port(address: &str) -> bool {
+pub(super) fn has_port(address: &str) -> bool {
     address.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok())
 }

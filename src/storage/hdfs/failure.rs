@@ -16,15 +16,30 @@ pub(super) fn describe(error: HdfsError) -> io::Error {
         HdfsError::DataTransferError(message) if message.starts_with("All DataNodes failed") => {
             io::Error::other("no data node gives a sound copy of one of its blocks")
         }
+        HdfsError::GSSAPIError(.., message) => without_ticket(message.trim()),
+        HdfsError::NoSASLMechanism => without_ticket("there is no ticket"),
         other => io::Error::other(other.to_string()),
     }
 }
 
+fn without_ticket(cause: &str) -> io::Error {
+    let message = format!("the cluster uses Kerberos, and logging in failed: {cause}; `kinit` gets a ticket");
+    io::Error::new(ErrorKind::PermissionDenied, message)
+}
+
 /// `message` is the exception's own, and then its stack trace.
-fn exception(class: &str, message: &str) -> io::Error {
+pub(super) fn exception(class: &str, message: &str) -> io::Error {
     let name = class.rsplit(['.', '$']).next().unwrap_or(class);
     let message = message.lines().next().unwrap_or_default();
     let kind = match name {
+        "AccessControlException" if message.starts_with("SIMPLE authentication is not enabled") => {
+            let advice = "set HADOOP_CONF_DIR to the folder of its site files";
+            return io::Error::new(
+                ErrorKind::PermissionDenied,
+                format!("the cluster uses Kerberos: {advice}"),
+            );
+        }
+        "FileAlreadyExistsException" => return io::Error::new(ErrorKind::AlreadyExists, "File exists"),
         // The name node reports a file on the way to a path as a refused permission.
         "AccessControlException" if message.contains("is not a directory") => ErrorKind::NotADirectory,
         "AccessControlException" | "AuthorizationException" => ErrorKind::PermissionDenied,

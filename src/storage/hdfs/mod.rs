@@ -1,16 +1,19 @@
-//! HDFS, through `hdfs-native`. What the promise of a whole output rests on:
+//! HDFS, through `hdfs-native` and, for writing, `wire`. What the promise of a whole output rests on:
 //!
 //! - A rename is the name node's `rename2` without its overwrite flag: atomic, and refused if the target exists.
 //! - The crate repeats a change only if it cannot have arrived, so a lost answer is an error, never a second change.
-//! - The crate renews the lease of an open file by itself. Only its maker ever writes to a file, so a lease
+//! - The lease of an open file is renewed in the background. Only its maker ever writes to a file, so a lease
 //!   that a dead run still holds is in nobody's way.
 
 mod connection;
 mod failure;
+mod security;
 mod transfer;
+mod wire;
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind, Read};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
@@ -21,7 +24,7 @@ use hdfs_native::{HdfsError, WriteOptions};
 
 use super::file_system::FileSystem;
 use super::umask::{UMASK, Umask};
-use super::{Account, FileSink, Location, Quotas, Status, interrupt};
+use super::{Account, FileSink, Location, Quotas, Replicas, Status, interrupt};
 use crate::api::{Config, Key, Size};
 use connection::Connection;
 pub(super) use connection::{CALL_TIMEOUT, CONNECT_TIMEOUT};
@@ -49,6 +52,8 @@ pub(super) fn root(address: &str, config: &Config) -> Result<Location> {
 struct Hdfs {
     prefix: String,
     connection: Arc<Connection>,
+    /// `None` where all writing is left to the crate.
+    files: Option<wire::Files>,
     new_file: WriteOptions,
     folder_permission: u32,
 }
@@ -65,7 +70,16 @@ impl Hdfs {
         };
         let connection = Arc::new(Connection::new(address, config)?);
         let prefix = format!("hdfs://{}", connection.address());
-        Ok(Self { prefix, connection, new_file, folder_permission: 0o777 & !umask })
+        let files = wire::Files::new(&connection, config)?;
+        Ok(Self { prefix, connection, files, new_file, folder_permission: 0o777 & !umask })
+    }
+
+    /// The writer that outlives a data node, if it can write this file, or a new one in this folder.
+    fn files_for(&self, path: &Path) -> io::Result<Option<&wire::Files>> {
+        match &self.files {
+            Some(files) if files.can_write(text(path)?)? => Ok(Some(files)),
+            _ => Ok(None),
+        }
     }
 
     /// The name node does not know the length of a block that is being written, so the file would be read short.
@@ -116,17 +130,31 @@ impl FileSystem for Hdfs {
     }
 
     fn create(&self, path: &Path) -> io::Result<Box<dyn FileSink>> {
-        let path = text(path)?;
+        self.create_on(path, &[])
+    }
+
+    fn create_on(&self, path: &Path, nodes: &[String]) -> io::Result<Box<dyn FileSink>> {
+        let (files, path) = (self.files_for(path.parent().unwrap_or(path))?, text(path)?);
+        if let Some(files) = files {
+            return interrupt::unless_stopping(|| files.create(path, &self.new_file, nodes));
+        }
         let file =
             interrupt::unless_stopping(|| self.connection.ask(|client| client.create(path, &self.new_file)))?;
         Ok(Box::new(Writer::new(self.connection.clone(), path, file, 0)))
     }
 
     fn append(&self, path: &Path) -> io::Result<Box<dyn FileSink>> {
-        let path = text(path)?;
+        let (files, path) = (self.files_for(path)?, text(path)?);
+        if let Some(files) = files {
+            return files.append(path);
+        }
         let file = self.connection.ask(|client| client.append(path))?;
         let len = self.connection.ask(|client| client.get_file_info(path))?.length;
         Ok(Box::new(Writer::new(self.connection.clone(), path, file, len)))
+    }
+
+    fn replicas(&self, path: &Path, range: Range<u64>) -> io::Result<Vec<Replicas>> {
+        self.files.as_ref().map_or(Ok(Vec::new()), |files| files.replicas(text(path)?, range))
     }
 
     fn quotas(&self, folder: &Path) -> io::Result<Quotas> {

@@ -1,4 +1,4 @@
-//! The bytes of files on HDFS, as `Read` and `Write`.
+//! The crate's reader and writer, as `Read` and `Write`. The writer serves only for what `wire` cannot write.
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::sync::Arc;
