@@ -88,7 +88,10 @@ same_parts() {
 # launch OUTPUT ARGUMENT...: runs mr with that output, and keeps its log.
 launch() {
   local output=("$1")
-  [[ $2 != streaming ]] || output=(-output "$1")
+  case $2 in
+    streaming) output=(-output "$1") ;;
+    sql) output=(-o "$1") ;;
+  esac
   "${PROGRAM:-mr}" "${@:2}" "${output[@]}" 2>log
 }
 
@@ -102,4 +105,40 @@ same_on_yarn() {
   at_least 2 'Launched map tasks'
   diff <(echo "$here") <(grep -E '(Map input|Map output|Reduce output) records=' log)
   same_parts "$1-here" "$1"
+}
+
+# lone_site KEY=VALUE...: makes the folder `lone`, with the settings of a small file system on this host.
+lone_site() {
+  local pair
+  mkdir lone
+  cp -r "$HADOOP_CONF_DIR"/{log4j.properties,webapps} lone
+  {
+    echo '<configuration>'
+    for pair in fs.defaultFS=hdfs://client:8120 hadoop.tmp.dir="$PWD/lone" dfs.replication=1 \
+      dfs.namenode.fs-limits.min-block-size=65536 dfs.{namenode.http-,datanode.,datanode.http.,datanode.ipc.}address=client:0 "$@"; do
+      echo "<property><name>${pair%%=*}</name><value>${pair#*=}</value></property>"
+    done
+    echo '</configuration>'
+  } >lone/core-site.xml
+  cp lone/{core,hdfs}-site.xml
+}
+
+# start_lone_hdfs: $HADOOP_CONF_DIR must name that folder.
+start_lone_hdfs() {
+  hadoop org.apache.hadoop.hdfs.server.namenode.NameNode -format >log 2>&1
+  hadoop org.apache.hadoop.hdfs.server.namenode.NameNode &>lone/namenode.log &
+  lone_daemons=($!)
+  hadoop org.apache.hadoop.hdfs.server.datanode.DataNode &>lone/datanode.log &
+  lone_daemons+=($!)
+  eventually has_lone_report
+}
+
+has_lone_report() {
+  kill -0 "${lone_daemons[0]}" && kill -0 "${lone_daemons[1]}" || fail "$(tail -n 20 lone/*.log)"
+  grep -q 'processReport.*processing time' lone/namenode.log
+}
+
+stop_lone_hdfs() {
+  kill -KILL "${lone_daemons[@]}"
+  wait "${lone_daemons[@]}" 2>/dev/null || true
 }

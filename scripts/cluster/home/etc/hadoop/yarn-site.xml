@@ -1,20 +1,25 @@
 <?xml version="1.0"?>
 <configuration>
-  <property name="yarn.resourcemanager.hostname" value="localhost"/>
+  <property name="yarn.resourcemanager.hostname" value="host3"/>
   <property name="yarn.resourcemanager.connect.retry-interval.ms" value="500"/>
-  <property name="yarn.resourcemanager.nodemanagers.heartbeat-interval-ms" value="200"/>
-  <property name="yarn.resourcemanager.scheduler.class" value="org.apache.hadoop.yarn.server.resourcemanager.scheduler.fifo.FifoScheduler"/>
+  <property name="yarn.resourcemanager.nodemanagers.heartbeat-interval-ms" value="300"/>
+  <property name="yarn.scheduler.capacity.root.queues" value="default"/>
+  <property name="yarn.scheduler.capacity.root.default.capacity" value="100"/>
+  <property name="yarn.scheduler.capacity.maximum-am-resource-percent" value="0.5"/>
+  <!-- As in the capacity-scheduler.xml that Hadoop comes with. -->
+  <property name="yarn.scheduler.capacity.node-locality-delay" value="40"/>
   <property name="yarn.scheduler.minimum-allocation-mb" value="256"/>
   <property name="yarn.application.classpath" value="${env.CLUSTER_JARS}/*"/>
-  <!-- Each node manager is started with -Dnode=1 or -Dnode=2. -->
-  <property name="yarn.nodemanager.hostname" value="localhost"/>
-  <property name="yarn.nodemanager.address" value="localhost:804${node}"/>
-  <property name="yarn.nodemanager.localizer.address" value="localhost:805${node}"/>
-  <property name="yarn.nodemanager.webapp.address" value="localhost:806${node}"/>
-  <property name="yarn.nodemanager.local-dirs" value="${env.CLUSTER_DIR}/node${node}"/>
-  <property name="yarn.nodemanager.log-dirs" value="${env.CLUSTER_DIR}/logs/node${node}"/>
+  <!-- A lost node is given up in half a minute, not in ten. -->
+  <property name="yarn.nm.liveness-monitor.expiry-interval-ms" value="30000"/>
+  <property name="yarn.client.nodemanager-connect.max-wait-ms" value="2000"/>
+  <property name="yarn.client.nodemanager-connect.retry-interval-ms" value="1000"/>
+  <!-- Each daemon is started with -Dhost=NAME. -->
+  <property name="yarn.nodemanager.address" value="0.0.0.0:8041"/>
+  <property name="yarn.nodemanager.local-dirs" value="${env.CLUSTER_DIR}/${host}/containers"/>
+  <property name="yarn.nodemanager.log-dirs" value="${env.CLUSTER_DIR}/logs/${host}"/>
   <property name="yarn.nodemanager.aux-services" value="mapreduce_shuffle"/>
-  <!-- The application master fits beside one task, so two tasks run at a time. -->
+  <!-- The application master fits beside one task, so three tasks run at a time. -->
   <property name="yarn.nodemanager.resource.memory-mb" value="1536"/>
   <property name="yarn.nodemanager.vmem-check-enabled" value="true"/>
   <property name="yarn.nodemanager.disk-health-checker.max-disk-utilization-per-disk-percentage" value="100"/>
