@@ -52,7 +52,8 @@ impl Connection {
         let build = |address: &str| {
             let retries = LONE_RETRIES.into_iter().filter(|_| has_port(address));
             let settings = retries.chain(settings.iter().map(|(key, value)| (*key, value.as_str())));
-            let builder = ClientBuilder::new().with_url(format!("hdfs://{address}")).with_config(settings);
+            let url = format!("hdfs://{}", security::token_address(address, config));
+            let builder = ClientBuilder::new().with_url(url).with_config(settings);
             builder
                 .with_io_runtime(runtime.handle().clone())
                 .build()
