@@ -28,6 +28,8 @@ pub(super) enum Aggregate {
         fraction: f64,
         is_discrete: bool,
     },
+    /// The commonest value, and of those that tie the first. Its `order` is its argument alone.
+    Mode,
     /// Of floats. Its root is the standard deviation.
     Variance {
         is_sample: bool,
@@ -41,6 +43,17 @@ pub(super) enum Aggregate {
     Correlation,
     /// An estimate of how many distinct values there are.
     ApproxDistinct,
+    /// Of integers: the bits that all have, that any has, and that an odd number have.
+    BitAnd,
+    BitOr,
+    BitXor,
+}
+
+impl Aggregate {
+    /// Whether it picks its result from its values in order.
+    pub fn is_picked(&self) -> bool {
+        matches!(self, Self::Percentile { .. } | Self::Mode)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,7 +83,7 @@ impl AggregateCall {
         self.arguments.iter().map(|(column, _)| *column).chain(self.order.iter().map(|slot| slot.column))
     }
 
-    /// How a percentile's values sort.
+    /// How the values of a percentile or a mode sort.
     pub fn percentile_slot(&self) -> Slot {
         let (column, of) = self.arguments[0];
         Slot {
@@ -86,6 +99,6 @@ impl AggregateCall {
 
     /// Whether its state grows with its rows.
     pub fn keeps_values(&self) -> bool {
-        self.distinct || self.is_list() || matches!(self.function, Aggregate::Percentile { .. })
+        self.distinct || self.is_list() || self.function.is_picked()
     }
 }

@@ -26,6 +26,8 @@ pub(super) enum Deferred {
     },
     /// Each item of a list in turn. With `true`, an empty list gives NULL.
     Explode(bool),
+    /// Where the item that its operand explodes stood in its list, from 0.
+    ItemPosition,
 }
 
 /// A call of an aggregate. Its operands are the arguments, then what its `ORDER BY` sorts by.
@@ -51,6 +53,7 @@ impl Deferred {
             Self::Window(_, name) => write!(f, "{name}(…) OVER (…)"),
             Self::Subquery(number) => write!(f, "subquery {}", number + 1),
             Self::Outer { name, .. } => f.write_str(name),
+            Self::ItemPosition => f.write_str("pos"),
             Self::Explode(_) => write!(f, "EXPLODE({})", listed(1)),
         }
     }

@@ -2,7 +2,10 @@
 
 use std::ops::RangeInclusive;
 
+use anyhow::Result;
+
 use crate::sql::function::HelpLine;
+use crate::sql::parse::{Position, refuse};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -23,6 +26,10 @@ pub(super) enum Kind {
     List,
     Set,
     Median,
+    Mode,
+    BitAnd,
+    BitOr,
+    BitXor,
     /// With `true`, one of the values.
     Percentile(bool),
     Variance {
@@ -33,12 +40,34 @@ pub(super) enum Kind {
         is_sample: bool,
     },
     Correlation,
+    Regression(Regression),
+    Grouping,
+    Generator(Generator),
+    Window(WindowKind),
+}
+
+/// What is asked about the line of least squares. Each skips the rows in which either value is NULL.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Regression {
     Slope,
     Intercept,
-    Grouping,
-    /// With `true`, an empty list gives NULL.
+    Determination,
+    Count,
+    /// Of this argument.
+    Mean(usize),
+    /// The sum of the products of these two arguments' distances from their means.
+    Products(usize, usize),
+}
+
+/// The functions that give several rows or columns.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Generator {
+    /// With `true`, an empty list gives NULL. So too in the next two.
     Explode(bool),
-    Window(WindowKind),
+    Numbered(bool),
+    Inline(bool),
+    Stack,
+    JsonTuple,
 }
 
 /// The functions that need `OVER`.
@@ -59,9 +88,9 @@ pub(super) enum WindowKind {
 
 pub(super) struct Entry {
     pub names: &'static [&'static str],
-    pub arguments: &'static str,
+    arguments: &'static str,
     pub help: &'static str,
-    pub arity: RangeInclusive<usize>,
+    arity: RangeInclusive<usize>,
     pub kind: Kind,
 }
 
@@ -73,6 +102,13 @@ const fn entry(
     help: &'static str,
 ) -> Entry {
     Entry { names, arguments, help, arity, kind }
+}
+
+impl Entry {
+    pub fn check_arity(&self, name: &str, count: usize, at: Position) -> Result<()> {
+        let reason = || format!("{name} does not take {count} arguments: it is {name}({})", self.arguments);
+        if self.arity.contains(&count) { Ok(()) } else { Err(refuse(at, reason())) }
+    }
 }
 
 const fn variance(is_sample: bool, is_root: bool) -> Kind {
@@ -95,7 +131,10 @@ const AGGREGATES: &[Entry] = &[
     entry(&["FIRST"], "x [ORDER BY ...]", 1..=2, Kind::End(false), "The first row's x; MIN_BY is faster"),
     entry(&["LAST"], "x [ORDER BY ...]", 1..=2, Kind::End(true), "The last row's x; MAX_BY is faster"),
     entry(&["BOOL_AND", "EVERY"], "condition", 1..=1, Kind::Truth(false), "Whether all rows meet the condition"),
-    entry(&["BOOL_OR"], "condition", 1..=1, Kind::Truth(true), "Whether any row does"),
+    entry(&["BOOL_OR", "ANY", "SOME"], "condition", 1..=1, Kind::Truth(true), "Whether any row does"),
+    entry(&["BIT_AND"], "x", 1..=1, Kind::BitAnd, "The bits that all the integers have"),
+    entry(&["BIT_OR"], "x", 1..=1, Kind::BitOr, "The bits that any has"),
+    entry(&["BIT_XOR"], "x", 1..=1, Kind::BitXor, "The bits that an odd number have"),
     entry(&["GROUP_CONCAT", "STRING_AGG", "LISTAGG"], "text [, separator] [ORDER BY ...]", 1..=2, Kind::Concat, "The texts joined, by commas unless a separator is given"),
     entry(&["COLLECT_LIST", "ARRAY_AGG", "LIST"], "x [ORDER BY ...]", 1..=1, Kind::List, "A list of the values other than NULL"),
     entry(&["COLLECT_SET"], "x [ORDER BY ...]", 1..=1, Kind::Set, "A list of the different values"),
@@ -103,6 +142,7 @@ const AGGREGATES: &[Entry] = &[
     entry(&["PERCENTILE", "PERCENTILE_CONT", "QUANTILE_CONT"], "x, fraction", 2..=2, Kind::Percentile(false), "The exact percentile, between the two nearest values. A list of fractions gives a list"),
     entry(&["PERCENTILE_DISC", "QUANTILE_DISC", "QUANTILE"], "x, fraction", 2..=2, Kind::Percentile(true), "The first value that reaches the fraction"),
     entry(&["PERCENTILE_APPROX", "APPROX_PERCENTILE", "APPROX_QUANTILE"], "x, fraction [, accuracy]", 2..=3, Kind::Percentile(false), "PERCENTILE, which is exact"),
+    entry(&["MODE"], "x", 1..=1, Kind::Mode, "The commonest value; of those that tie, the least"),
     entry(&["VAR_SAMP", "VARIANCE"], "x", 1..=1, variance(true, false), "The variance of a sample"),
     entry(&["VAR_POP"], "x", 1..=1, variance(false, false), "The variance of a population"),
     entry(&["STDDEV_SAMP", "STDDEV"], "x", 1..=1, variance(true, true), "The standard deviation of a sample"),
@@ -110,8 +150,15 @@ const AGGREGATES: &[Entry] = &[
     entry(&["COVAR_SAMP"], "y, x", 2..=2, Kind::Covariance { is_sample: true }, "The covariance of a sample"),
     entry(&["COVAR_POP"], "y, x", 2..=2, Kind::Covariance { is_sample: false }, "The covariance of a population"),
     entry(&["CORR"], "y, x", 2..=2, Kind::Correlation, "Pearson's correlation"),
-    entry(&["REGR_SLOPE"], "y, x", 2..=2, Kind::Slope, "The slope of the line of least squares"),
-    entry(&["REGR_INTERCEPT"], "y, x", 2..=2, Kind::Intercept, "Its y where x is 0"),
+    entry(&["REGR_SLOPE"], "y, x", 2..=2, Kind::Regression(Regression::Slope), "The slope of the line of least squares"),
+    entry(&["REGR_INTERCEPT"], "y, x", 2..=2, Kind::Regression(Regression::Intercept), "Its y where x is 0"),
+    entry(&["REGR_R2"], "y, x", 2..=2, Kind::Regression(Regression::Determination), "The share of y's variance that it explains"),
+    entry(&["REGR_COUNT"], "y, x", 2..=2, Kind::Regression(Regression::Count), "How many rows have both values"),
+    entry(&["REGR_AVGX"], "y, x", 2..=2, Kind::Regression(Regression::Mean(1)), "Their mean x"),
+    entry(&["REGR_AVGY"], "y, x", 2..=2, Kind::Regression(Regression::Mean(0)), "Their mean y"),
+    entry(&["REGR_SXX"], "y, x", 2..=2, Kind::Regression(Regression::Products(1, 1)), "Their count times VAR_POP(x)"),
+    entry(&["REGR_SYY"], "y, x", 2..=2, Kind::Regression(Regression::Products(0, 0)), "Their count times VAR_POP(y)"),
+    entry(&["REGR_SXY"], "y, x", 2..=2, Kind::Regression(Regression::Products(0, 1)), "Their count times COVAR_POP(y, x)"),
     entry(&["GROUPING", "GROUPING_ID"], "key, ...", 0..=62, Kind::Grouping, "A bit for each key, which is 1 if the row's grouping set leaves it out"),
 ];
 
@@ -132,12 +179,21 @@ const WINDOWS: &[Entry] = &[
 
 #[rustfmt::skip]
 const GENERATORS: &[Entry] = &[
-    entry(&["EXPLODE", "UNNEST"], "list", 1..=1, Kind::Explode(false), "A row for each item"),
-    entry(&["EXPLODE_OUTER"], "list", 1..=1, Kind::Explode(true), "The same, with a NULL for an empty list"),
+    entry(&["EXPLODE", "UNNEST"], "list", 1..=1, Kind::Generator(Generator::Explode(false)), "A row for each item"),
+    entry(&["EXPLODE_OUTER"], "list", 1..=1, Kind::Generator(Generator::Explode(true)), "The same, with a NULL for an empty list"),
+    entry(&["POSEXPLODE"], "list", 1..=1, Kind::Generator(Generator::Numbered(false)), "A row for each item, with its position from 0 before it"),
+    entry(&["POSEXPLODE_OUTER"], "list", 1..=1, Kind::Generator(Generator::Numbered(true)), "The same, with NULLs for an empty list"),
+    entry(&["INLINE"], "structs", 1..=1, Kind::Generator(Generator::Inline(false)), "A row for each struct of a list, with a column for each member"),
+    entry(&["INLINE_OUTER"], "structs", 1..=1, Kind::Generator(Generator::Inline(true)), "The same, with NULLs for an empty list"),
+    entry(&["STACK"], "count, value, ...", 2..=usize::MAX, Kind::Generator(Generator::Stack), "The values, dealt into so many rows"),
+    entry(&["JSON_TUPLE"], "json, key, ...", 2..=usize::MAX, Kind::Generator(Generator::JsonTuple), "One row, with a column of text for each key"),
 ];
 
-const TOPICS: [(&str, &[Entry]); 3] =
-    [("Aggregates, which also take OVER", AGGREGATES), ("Windows", WINDOWS), ("Rows from lists", GENERATORS)];
+const TOPICS: [(&str, &[Entry]); 3] = [
+    ("Aggregates, which also take OVER", AGGREGATES),
+    ("Windows", WINDOWS),
+    ("Generators, for SELECT or LATERAL VIEW", GENERATORS),
+];
 
 pub(in crate::sql) fn help_lines() -> impl Iterator<Item = (&'static str, Vec<HelpLine>)> {
     let line =

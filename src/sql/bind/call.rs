@@ -5,13 +5,15 @@ use std::sync::Arc;
 use anyhow::Result;
 use sqlparser::ast::{self, DuplicateTreatment, FunctionArg, FunctionArgExpr, FunctionArguments};
 
-use super::scope::{Names, advice};
+use super::scope::{Names, advice, plain_name};
 use super::{Binder, aggregate, typing};
 use crate::sql::eval::fold;
 use crate::sql::expr::{Arithmetic, Cast, Comparison, Expr, Op};
 use crate::sql::function::{self, ArgumentType, Binding, Body, Bound, Form, Function, ReturnType};
 use crate::sql::parse::{Position, refuse};
+use crate::sql::plan::{integer, negated, null};
 use crate::sql::session;
+use crate::table::time::Unit;
 use crate::table::{Spelled, Type, Value};
 
 impl Binder<'_, '_> {
@@ -42,6 +44,16 @@ impl Binder<'_, '_> {
             (filter.is_some(), "FILTER"),
             (null_treatment.is_some(), "NULLS"),
         ])?;
+        if name == "STRUCT"
+            && let Some(values) = plain(listed)
+        {
+            let name =
+                |number, value| plain_name(value).map_or_else(|| format!("col{number}"), str::to_owned);
+            return self.structure(
+                (1..).zip(values).map(|(number, value): (usize, _)| (name(number, value), value)).collect(),
+                names,
+            );
+        }
         if function::all().all(|(known, _)| known != name) {
             return Err(refuse(at, format!("the function {name} is not supported{}", instead_of(name))));
         }
@@ -59,6 +71,17 @@ impl Binder<'_, '_> {
         let mut arguments = Vec::new();
         for argument in listed {
             match argument {
+                FunctionArg::Unnamed(FunctionArgExpr::Expr(ast::Expr::Identifier(word)))
+                    if arguments.is_empty() && is_bare_unit(name, listed.len(), word) =>
+                {
+                    if name.replace('_', "") == "DATEDIFF" {
+                        session::warn(format!(
+                            "{name}({word}, …) counts how often one begins, as in SQL Server: write '{word}' to say so, \
+                             or TIMESTAMPDIFF to count whole ones, as Spark does"
+                        ));
+                    }
+                    arguments.push(Expr::constant(Value::Text(word.value.as_bytes()), word.span.start));
+                }
                 FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => {
                     arguments.push(self.expression(expr, names)?)
                 }
@@ -76,6 +99,43 @@ impl Binder<'_, '_> {
             && arguments.iter().all(|argument| matches!(argument.of, Type::List(_)));
         apply_at(if joins_lists { "ARRAY_CONCAT" } else { name }, arguments, at)
     }
+
+    /// A struct with these members.
+    pub(super) fn structure(&mut self, members: Vec<(String, &ast::Expr)>, names: Names) -> Result<Expr> {
+        let (mut arguments, at) = (Vec::new(), self.at);
+        for (name, value) in members {
+            arguments
+                .extend([Expr::constant(Value::Text(name.as_bytes()), at), self.expression(value, names)?]);
+        }
+        apply_at("NAMED_STRUCT", arguments, at)
+    }
+}
+
+/// The arguments, if each is an expression and no more.
+pub(super) fn plain(arguments: &[FunctionArg]) -> Option<Vec<&ast::Expr>> {
+    let exprs = arguments.iter().map(|argument| match argument {
+        FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
+        _ => None,
+    });
+    exprs.collect()
+}
+
+/// The same, of an expression that calls `name`.
+pub(super) fn plain_arguments<'e>(expr: &'e ast::Expr, name: &str) -> Option<Vec<&'e ast::Expr>> {
+    let ast::Expr::Function(call @ ast::Function { args: FunctionArguments::List(list), .. }) = expr else {
+        return None;
+    };
+    plain(&list.args).filter(|_| call.name.to_string().eq_ignore_ascii_case(name))
+}
+
+/// Whether a call's first argument is a unit without quotes, as in `DATEADD(month, 1, day)`.
+fn is_bare_unit(name: &str, count: usize, word: &ast::Ident) -> bool {
+    let takes_unit = match name.replace('_', "").as_str() {
+        "DATEADD" | "DATEDIFF" | "TIMESTAMPADD" | "TIMESTAMPDIFF" => count == 3,
+        "DATEPART" | "DATETRUNC" => count == 2,
+        _ => false,
+    };
+    takes_unit && word.quote_style.is_none() && Unit::parse(&word.value).is_some()
 }
 
 fn instead_of(name: &str) -> String {
@@ -153,7 +213,7 @@ fn suits(takes: ArgumentType, of: Type) -> bool {
         ArgumentType::Integer | ArgumentType::Float | ArgumentType::Number => {
             of.is_number() || matches!(of, Type::Null | Type::Spelled(Spelled::Numeral { .. }))
         }
-        ArgumentType::Date | ArgumentType::Timestamp => of != Type::Interval,
+        ArgumentType::Date | ArgumentType::Timestamp | ArgumentType::Time => of != Type::Interval,
         ArgumentType::Interval => of == Type::Interval,
         ArgumentType::Text => !matches!(of, Type::List(_)),
         ArgumentType::Any
@@ -172,6 +232,7 @@ fn converted(function: &Function, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
         ArgumentType::Number => typing::number(argument),
         ArgumentType::Date => typing::date(argument),
         ArgumentType::Timestamp => typing::timestamp(argument),
+        ArgumentType::Time => typing::time(argument),
         ArgumentType::Interval => typing::interval(argument),
         ArgumentType::List if !matches!(argument.of, Type::List(_)) => {
             typing::convert(argument, Type::list(Type::Null), Cast::Written)
@@ -224,6 +285,41 @@ fn spell(form: Form, mut operands: Vec<Expr>) -> Result<Expr> {
         Form::Add => combine(Arithmetic::Add)?,
         Form::Subtract => combine(Arithmetic::Subtract)?,
         Form::Argument => first,
+        Form::Divide => combine(Arithmetic::Divide)?,
+        Form::AddUnits => {
+            let name = if let Some(Value::Text(name)) = first.as_constant() { name } else { b"" };
+            let Some(unit) = Unit::parse(&String::from_utf8_lossy(name)) else {
+                return Err(refuse(
+                    first.at,
+                    format!("{} is not a unit such as month, day or hour", first.brief()),
+                ));
+            };
+            let unit = Expr::typed(Value::Wide(unit.interval()), Type::Interval, first.at);
+            let length = typing::arithmetic(Arithmetic::Multiply, unit, operands.remove(0))?;
+            typing::arithmetic(Arithmetic::Add, operands.remove(0), length)?
+        }
+        Form::Cast(to) => typing::convert(first, to, Cast::Written)?,
+        Form::TriedCast(to) => typing::convert(first, to, Cast::Tried)?,
+        Form::IsNull => typing::test(Op::IsNull, vec![first]).cast(Type::Truth, Cast::Implied),
+        Form::IsNotNull => negated(first.null_test()).cast(Type::Truth, Cast::Implied),
+        Form::IfNan => {
+            let is_nan = apply("ISNAN", vec![first.clone()])?;
+            typing::case(vec![is_nan], vec![operands.remove(0), first])
+        }
+        Form::Decode => {
+            let (pairs, rest) = operands.as_chunks();
+            let tests = pairs.iter().map(|[key, _]| typing::not_distinct(first.clone(), key.clone()));
+            let otherwise = rest.first().cloned().unwrap_or(null(Type::Null));
+            let results = pairs.iter().map(|[_, result]| result.clone()).chain([otherwise]);
+            typing::case(tests.collect::<Result<_>>()?, results.collect())
+        }
+        Form::Pick => {
+            let tests = (1..=operands.len() as i64)
+                .map(|number| typing::compare(Comparison::Equal, first.clone(), integer(number)));
+            let tests = tests.collect::<Result<_>>()?;
+            typing::case(tests, [operands, vec![null(Type::Null)]].concat())
+        }
+        Form::JsonObject => apply("TO_JSON", vec![apply("NAMED_STRUCT", [vec![first], operands].concat())?])?,
         Form::TypeName => Expr::constant(Value::Text(first.of.to_string().as_bytes()), first.at),
         Form::Coalesce => typing::coalesce([first].into_iter().chain(operands).collect()),
         Form::NullIf => {

@@ -10,6 +10,7 @@ use super::scope::Names;
 use super::{Binder, call, typing};
 use crate::sql::expr::{Arithmetic, Comparison, Expr, Op};
 use crate::sql::parse::{MOST_DEPTH, refuse, too_deep};
+use crate::sql::plan::integer;
 use crate::table::{Type, Value};
 
 impl Binder<'_, '_> {
@@ -101,23 +102,18 @@ impl Binder<'_, '_> {
             E::In { expr, target: InTarget::List(items), negated, global: false } => {
                 (*negated, self.among(expr, items, names)?)
             }
-            E::Like { negated, any: false, expr: text, pattern, escape_char }
-            | E::ILike { negated, any: false, expr: text, pattern, escape_char } => (
-                *negated,
-                self.like([text, pattern], escape_char.as_deref(), matches!(expr, E::ILike { .. }), names)?,
-            ),
-            E::Like { negated: false, any: true, expr: text, pattern, escape_char } => {
-                let patterns = if let E::Tuple(list) = &**pattern
-                    && !list.is_empty()
-                {
-                    &list[..]
-                } else {
-                    std::slice::from_ref(&**pattern)
-                };
-                let tests = patterns
-                    .iter()
-                    .map(|pattern| self.like([text, pattern], escape_char.as_deref(), false, names));
-                (false, typing::test(Op::Or, tests.collect::<Result<_>>()?))
+            E::Like { negated, any, expr: text, pattern, escape_char }
+            | E::ILike { negated, any, expr: text, pattern, escape_char } => {
+                let (patterns, is_ilike) = (patterns(pattern, *any), matches!(expr, E::ILike { .. }));
+                let mut tests = Vec::new();
+                for pattern in patterns {
+                    tests.push(not_if(
+                        *negated,
+                        self.like([text, pattern], escape_char.as_deref(), is_ilike, names)?,
+                    ));
+                }
+                let connective = if *any { Op::Or } else { Op::And };
+                (false, if tests.len() == 1 { tests.remove(0) } else { typing::test(connective, tests) })
             }
             E::RLike { negated, expr, pattern, regexp: _ } => (*negated, self.rlike([expr, pattern], names)?),
             other => return self.phrase(other, names),
@@ -154,6 +150,16 @@ impl Binder<'_, '_> {
             E::Position { expr, r#in } => ("LOCATE", vec![expr, r#in]),
             E::Floor { expr, field } if *field == PLAIN => ("FLOOR", vec![expr]),
             E::Ceil { expr, field } if *field == PLAIN => ("CEIL", vec![expr]),
+            E::Overlay { expr, overlay_what, overlay_from, overlay_for } => (
+                "OVERLAY",
+                [&**expr, overlay_what, overlay_from].into_iter().chain(overlay_for.as_deref()).collect(),
+            ),
+            E::Dictionary(members) => {
+                return self.structure(
+                    members.iter().map(|member| (member.key.value.clone(), &*member.value)).collect(),
+                    names,
+                );
+            }
             E::Array(list) => ("ARRAY", list.elem.iter().collect()),
             E::Extract { field, expr, syntax: _ } => return self.extract(field, expr, names),
             E::AtTimeZone { .. } => {
@@ -194,7 +200,10 @@ impl Binder<'_, '_> {
                 typing::arithmetic(operator, Expr::constant(Value::Integer(left), operand.at), operand)
             }
             (UnaryOperator::Plus, _) => typing::number(self.expression(operand, names)?),
-            (UnaryOperator::Not, _) => {
+            (UnaryOperator::BitwiseNot, _) => {
+                call::apply("BITXOR", vec![self.expression(operand, names)?, integer(-1)])
+            }
+            (UnaryOperator::Not | UnaryOperator::BangNot, _) => {
                 Ok(typing::test(Op::Not, vec![typing::condition(self.expression(operand, names)?)?]))
             }
             _ => Err(self.unsupported(op)),
@@ -291,6 +300,15 @@ impl Binder<'_, '_> {
             .push(self.expressions(otherwise, names)?.pop().unwrap_or(Expr::constant(Value::Null, self.at)));
         Ok(typing::case(conditions, results))
     }
+}
+
+/// Those of `LIKE ANY (a, b)` or `LIKE ALL (a, b)`, or else the one. The parser takes the second for a call.
+fn patterns(written: &ast::Expr, is_any: bool) -> Vec<&ast::Expr> {
+    let listed = match written {
+        ast::Expr::Tuple(list) if is_any => Some(list.iter().collect()),
+        _ => call::plain_arguments(written, "ALL"),
+    };
+    listed.filter(|list: &Vec<_>| !list.is_empty()).unwrap_or_else(|| vec![written])
 }
 
 fn comparison(op: &BinaryOperator) -> Option<Comparison> {

@@ -1,22 +1,18 @@
-//! Binds `FROM`: tables, subqueries, and lists that become rows.
+//! Binds `FROM`: tables, subqueries and generators.
 
 use anyhow::Result;
 use sqlparser::ast::{
-    self, FunctionArg, FunctionArgExpr, FunctionArguments, Ident, JoinConstraint, JoinOperator, LateralView,
-    TableAlias, TableFactor, TableWithJoins,
+    self, FunctionArg, FunctionArgExpr, Ident, JoinConstraint, JoinOperator, LateralView, TableAlias,
+    TableFactor, TableWithJoins,
 };
 
+use super::Binder;
+use super::generator::GeneratorCall;
 use super::join::JoinSides;
-use super::lower::check_clause;
-use super::scope::{Names, Scope, fold};
+use super::scope::{Relation, Scope};
 use super::table::visible_width;
-use super::{Binder, call, typing};
-use crate::sql::expr::{Arithmetic, Expr};
 use crate::sql::parse::refuse;
-use crate::sql::plan::{Plan, integer};
-use crate::table::Type;
-
-pub(super) type Relation = (Plan, Scope);
+use crate::sql::plan::Plan;
 
 /// DuckDB's names for reading a file. The file's own content says what it is.
 const READERS: [&str; 7] = [
@@ -28,81 +24,6 @@ const READERS: [&str; 7] = [
     "READ_NDJSON",
     "PARQUET_SCAN",
 ];
-
-/// A function that makes a row of each item of a list.
-pub(super) struct Unnesting<'q> {
-    /// The list, or with `is_series` the bounds of a list of numbers.
-    arguments: Vec<&'q ast::Expr>,
-    is_series: bool,
-    /// Whether an empty list gives a row of NULLs.
-    pub is_outer: bool,
-    place: Place,
-    table: Option<&'q Ident>,
-    columns: Vec<&'q Ident>,
-}
-
-/// The column that tells where an item stood in its list.
-#[derive(Clone, Copy, PartialEq)]
-enum Place {
-    Omitted,
-    /// Hive's `POSEXPLODE`, which counts from 0.
-    Before,
-    /// `WITH ORDINALITY`, which counts from 1.
-    After,
-}
-
-impl<'q> Unnesting<'q> {
-    fn of_call(name: &ast::ObjectName, arguments: &'q [FunctionArg]) -> Option<Self> {
-        let plain = |argument: &'q FunctionArg| match argument {
-            FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => Some(expr),
-            _ => None,
-        };
-        let (name, arguments) =
-            (name.to_string().to_uppercase(), arguments.iter().map(plain).collect::<Option<Vec<_>>>()?);
-        let place = match (name.trim_end_matches("_OUTER"), arguments.len()) {
-            ("UNNEST" | "EXPLODE", 1) | ("GENERATE_SERIES", 2 | 3) => Place::Omitted,
-            ("POSEXPLODE", 1) => Place::Before,
-            _ => return None,
-        };
-        let (is_series, is_outer) = (arguments.len() > 1, name.ends_with("_OUTER"));
-        Some(Self { arguments, is_series, is_outer, place, table: None, columns: vec![] })
-    }
-
-    pub fn of_factor(factor: &'q TableFactor) -> Option<Self> {
-        let (name, arguments, has_ordinality, alias) = match factor {
-            TableFactor::Table { name, args: Some(args), with_ordinality, alias, .. } => {
-                (name, &args.args, with_ordinality, alias)
-            }
-            TableFactor::Function { name, args, with_ordinality, alias, lateral: _ } => {
-                (name, args, with_ordinality, alias)
-            }
-            _ => return None,
-        };
-        let call = Self::of_call(name, arguments)?;
-        Some(Self {
-            place: if *has_ordinality { Place::After } else { call.place },
-            table: alias.as_ref().map(|alias| &alias.name),
-            columns: alias.iter().flat_map(|alias| &alias.columns).map(|column| &column.name).collect(),
-            ..call
-        })
-    }
-
-    fn of_view(view: &'q LateralView) -> Option<Self> {
-        let LateralView { lateral_view, lateral_view_name, lateral_col_alias, outer } = view;
-        let ast::Expr::Function(ast::Function { name, args: FunctionArguments::List(list), .. }) =
-            lateral_view
-        else {
-            return None;
-        };
-        let call = Self::of_call(name, &list.args)?;
-        Some(Self {
-            is_outer: call.is_outer || *outer,
-            table: lateral_view_name.0.last().and_then(|part| part.as_ident()),
-            columns: lateral_col_alias.iter().collect(),
-            ..call
-        })
-    }
-}
 
 impl Binder<'_, '_> {
     /// A comma joins tables by the conditions that `WHERE` adds later.
@@ -125,12 +46,11 @@ impl Binder<'_, '_> {
             }
         }
         for view in views {
-            let Some(unnesting) = Unnesting::of_view(view) else {
-                let reason =
-                    "LATERAL VIEW takes EXPLODE(list) or POSEXPLODE(list): GET_JSON_OBJECT reads JSON";
+            let Some(call) = GeneratorCall::of_view(view) else {
+                let reason = "LATERAL VIEW takes EXPLODE, POSEXPLODE, INLINE, STACK or JSON_TUPLE";
                 return Err(refuse(self.tokens.find("LATERAL", self.at), reason));
             };
-            relation = self.unnested(relation, &unnesting)?;
+            relation = self.beside_generated(relation, &call)?;
         }
         Ok(relation)
     }
@@ -147,8 +67,8 @@ impl Binder<'_, '_> {
     }
 
     pub(super) fn factor(&mut self, factor: &TableFactor) -> Result<Relation> {
-        if let Some(unnesting) = Unnesting::of_factor(factor) {
-            return self.unnested((Plan::one_row(), Scope::default()), &unnesting);
+        if let Some(call) = GeneratorCall::of_factor(factor) {
+            return self.beside_generated((Plan::one_row(), Scope::default()), &call);
         }
         let (plan, alias, own_name) = match factor {
             TableFactor::Table {
@@ -184,6 +104,22 @@ impl Binder<'_, '_> {
                     .collect();
                 (plan.project(columns), alias, None)
             }
+            TableFactor::Pivot {
+                table,
+                aggregate_functions,
+                value_column,
+                value_source,
+                default_on_null: None,
+                alias,
+            } => {
+                let relation = self.factor(table)?;
+                (self.pivot(relation, aggregate_functions, value_column, value_source)?, alias, None)
+            }
+            TableFactor::Unpivot { table, value, name, columns, null_inclusion, alias } => {
+                let (relation, keeps_nulls) =
+                    (self.factor(table)?, *null_inclusion == Some(ast::NullInclusion::IncludeNulls));
+                (self.unpivot(relation, value, name, columns, keeps_nulls)?, alias, None)
+            }
             other => return Err(self.unsupported(other)),
         };
         let (plan, name) = match alias {
@@ -216,69 +152,11 @@ impl Binder<'_, '_> {
         ])?;
         named(plan, name, &columns.iter().map(|column| &column.name).collect::<Vec<_>>())
     }
-
-    /// Each row once for each item of a list that may be computed from it.
-    pub(super) fn unnested(
-        &mut self,
-        (plan, mut scope): Relation,
-        unnesting: &Unnesting,
-    ) -> Result<Relation> {
-        let mut arguments = self.expressions(unnesting.arguments.iter().copied(), Names::of(&scope))?;
-        let (name, list) = match unnesting.is_series {
-            true => ("generate_series", call::apply("SEQUENCE", arguments)?),
-            false => ("col", listed(arguments.remove(0))?),
-        };
-        let mut list = [list];
-        check_clause("FROM", &list, false)?;
-        let mut columns = plan.named_columns();
-        let plan = self.lower(plan, &mut list)?;
-        let start = plan.width();
-        let plan = plan.extend(list).unnest(start, unnesting.is_outer);
-        let (place, item) = (plan.column(start + 1), plan.column(start + 2));
-        let mut added = match unnesting.place {
-            Place::Omitted => vec![(name.to_owned(), item)],
-            Place::Before => vec![("pos".to_owned(), place), (name.to_owned(), item)],
-            Place::After => vec![
-                (name.to_owned(), item),
-                ("ordinality".to_owned(), typing::arithmetic(Arithmetic::Add, place, integer(1))?),
-            ],
-        };
-        if let Some(extra) = unnesting.columns.get(added.len()) {
-            return Err(refuse(
-                extra.span.start,
-                format!("{extra} names nothing: there are {} columns", added.len()),
-            ));
-        }
-        added.iter_mut().zip(&unnesting.columns).for_each(|((name, _), given)| name.clone_from(&given.value));
-        let width = columns.len();
-        columns.extend(added);
-        let plan = plan.project(columns);
-        let table = unnesting.table.map(|table| table.value.as_str());
-        scope.columns.extend(Scope::of(&plan, table).columns.split_off(width));
-        // With no names for its columns, `UNNEST(tags) AS tag` names the item.
-        if let (Some(table), [], Place::Omitted) = (table, &unnesting.columns[..], unnesting.place) {
-            let mut same = scope.columns[scope.columns.len() - 1].clone();
-            (same.table, same.name, same.folded, same.is_hidden) =
-                (None, table.to_owned(), fold(table), true);
-            scope.columns.push(same);
-        }
-        Ok((self.checked(plan)?, scope))
-    }
 }
 
 /// Whether it may use the columns of the tables before it.
 pub(super) fn reads_left(factor: &TableFactor) -> bool {
-    matches!(factor, TableFactor::Derived { lateral: true, .. }) || Unnesting::of_factor(factor).is_some()
-}
-
-pub(super) fn listed(expr: Expr) -> Result<Expr> {
-    match expr.of {
-        Type::List(_) => Ok(expr),
-        other => Err(refuse(
-            expr.at,
-            format!("{} is {other}, where a list is needed: SPLIT makes one of text", expr.brief()),
-        )),
-    }
+    matches!(factor, TableFactor::Derived { lateral: true, .. }) || GeneratorCall::of_factor(factor).is_some()
 }
 
 /// Gives the columns of the table `name` these names, if there are any.

@@ -4,6 +4,7 @@ use anyhow::Result;
 use sqlparser::ast::{self, GroupByExpr, GroupByWithModifier};
 
 use super::Binder;
+use super::call::plain_arguments;
 use super::lower::check_clause;
 use super::order::Columns;
 use super::scope::Names;
@@ -118,6 +119,17 @@ impl Binder<'_, '_> {
         columns: &Columns,
         names: Names,
     ) -> Result<Vec<Set>> {
+        if let ast::Expr::GroupingSets(lists) = item
+            && lists.iter().any(|list| as_nested(list).is_some())
+        {
+            let mut sets = Vec::new();
+            for list in lists {
+                let item = as_nested(list).unwrap_or_else(|| ast::Expr::Tuple(list.clone()));
+                sets.extend(self.sets_of(&item, keys, columns, names)?);
+                self.check_sets(sets.len())?;
+            }
+            return Ok(sets);
+        }
         let mut set = |items: &[ast::Expr]| -> Result<Set> {
             let mut key = |item| match self.position(item, columns.len(), names)? {
                 Some(index) => Ok(Expr { at: self.at, ..columns[index].1.clone() }),
@@ -238,6 +250,15 @@ impl Binder<'_, '_> {
             false => expanded.aggregate_with(Plan::new(Node::Values(totals), key_fields), calls),
         })
     }
+}
+
+/// Within `GROUPING SETS`, the parser takes `ROLLUP` and `CUBE` for calls.
+fn as_nested(set: &[ast::Expr]) -> Option<ast::Expr> {
+    let [call] = set else { return None };
+    let list =
+        |part: &ast::Expr| if let ast::Expr::Tuple(keys) = part { keys.clone() } else { vec![part.clone()] };
+    let lists = |name| plain_arguments(call, name).map(|parts| parts.into_iter().map(list).collect());
+    lists("ROLLUP").map(ast::Expr::Rollup).or_else(|| lists("CUBE").map(ast::Expr::Cube))
 }
 
 fn rollup(parts: &[Set]) -> Vec<Set> {

@@ -3,15 +3,16 @@
 use anyhow::Result;
 use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
 
-use super::from::{Relation, Unnesting, reads_left};
+use super::from::reads_left;
+use super::generator::GeneratorCall;
 use super::lower::check_clause;
-use super::scope::{Names, Scope, ScopeColumn};
+use super::scope::{Names, Relation, Scope, ScopeColumn};
 use super::{Binder, typing};
 use crate::sql::decorrelate::Dependent;
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Comparison, Expr};
 use crate::sql::parse::refuse;
-use crate::sql::plan::{Join, JoinKind, Plan};
+use crate::sql::plan::{Join, JoinKind, Plan, integer, negated};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct JoinSides {
@@ -69,10 +70,10 @@ impl Binder<'_, '_> {
             }
         };
         let is_always = on.is_none_or(|on| on.to_string().eq_ignore_ascii_case("true"));
-        match Unnesting::of_factor(right) {
-            Some(mut unnesting) if manner == JoinSides::INNER || is_always => {
-                unnesting.is_outer |= manner == JoinSides::LEFT;
-                let (plan, scope) = self.unnested(left, &unnesting)?;
+        match GeneratorCall::of_factor(right) {
+            Some(mut call) if manner == JoinSides::INNER || is_always => {
+                call.is_outer |= manner == JoinSides::LEFT;
+                let (plan, scope) = self.beside_generated(left, &call)?;
                 let conditions =
                     self.row_conditions("ON", on.filter(|_| !is_always), Names::of(&scope), plan.scans)?;
                 Ok((self.filtered(plan, conditions)?, scope))
@@ -161,7 +162,7 @@ impl Binder<'_, '_> {
     fn matching(&mut self, mut join: Join, conditions: Vec<Expr>) -> Result<Plan> {
         let (widths, mut subqueries) = (join.sides.each_ref().map(Plan::width), [vec![], vec![]]);
         let is_subquery = |node: &Expr| matches!(node.as_deferred(), Some(Deferred::Subquery(_)));
-        let mut torn = None;
+        let mut reads_both = false;
         for condition in &conditions {
             condition.rewritten(&mut |node| {
                 let side = (0..2).find(|&side| {
@@ -169,15 +170,14 @@ impl Binder<'_, '_> {
                 });
                 match side {
                     Some(side) => subqueries[side].push(node.clone()),
-                    None if is_subquery(node) => torn = Some(node.at),
+                    None if is_subquery(node) => reads_both = true,
                     None => return None,
                 }
                 Some(node.clone())
             });
         }
-        if let Some(at) = torn {
-            let reason = "in the ON of this join, a subquery can read only one side: use LEFT JOIN LATERAL, or EXISTS in WHERE";
-            return Err(refuse(at, reason));
+        if reads_both {
+            return self.matching_pairs(join, &conditions);
         }
         let mut values = subqueries.clone();
         values[1].iter_mut().for_each(|value| *value = value.moved(&|column| column - widths[0]));
@@ -195,6 +195,38 @@ impl Binder<'_, '_> {
         join.conditions = conditions.iter().map(|condition| condition.rewritten(&mut placed)).collect();
         let width = widths[0] + if join.kind == JoinKind::Pairs { widths[1] } else { 0 };
         Ok(join.plan().pick((0..width).map(place)))
+    }
+
+    /// The same where a subquery reads both sides. An inner join finds the pairs that match among the sides' different
+    /// values, and the join itself then goes through those pairs.
+    fn matching_pairs(&mut self, mut join: Join, conditions: &[Expr]) -> Result<Plan> {
+        let ([left, right], at) = (join.sides.clone(), join.at);
+        let mut is_read = vec![false; left.width() + right.width()];
+        conditions.iter().for_each(|condition| condition.mark_columns(&mut is_read));
+        let read: Vec<_> = (0..is_read.len()).filter(|&column| is_read[column]).collect();
+        let keys = [0, 1]
+            .map(|side| read.iter().filter_map(|&column| join.place_in(side, column)).collect::<Vec<_>>());
+        let values = [0, 1].map(|side| join.sides[side].clone().pick(keys[side].clone()).distinct());
+        let place = |column| read.partition_point(|&other| other < column);
+        let conditions = conditions.iter().map(|condition| condition.moved(&place)).collect();
+        // The last column tells a pair from the NULLs beside a right row that is in none.
+        let pairs =
+            self.filtered(Join::new(JoinKind::Pairs, values, at).plan(), conditions)?.extend([integer(1)]);
+
+        let sides = [right.clone(), pairs.clone()];
+        let mut paired = Join { outer: [join.outer[1], false], ..Join::new(JoinKind::Pairs, sides, at) };
+        for (&own, other) in keys[1].iter().zip(keys[0].len()..) {
+            paired.add_key([right.column(own), pairs.column(other)], true);
+        }
+        let paired = paired.plan();
+        for (&own, other) in keys[0].iter().zip(right.width()..) {
+            join.add_key([left.column(own), paired.column(other)], true);
+        }
+        let marker = paired.column(paired.width() - 1).moved(&|column| left.width() + column);
+        join.conditions.push(negated(marker.null_test()));
+        join.sides[1] = paired;
+        let width = if join.kind == JoinKind::Pairs { is_read.len() } else { left.width() };
+        Ok(join.plan().pick(0..width))
     }
 
     /// The conditions of a clause that judges single rows. Each of so many `scans` may get a copy.

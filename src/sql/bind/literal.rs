@@ -74,6 +74,7 @@ impl Binder<'_, '_> {
             (_, "SIGNED" | "INT2" | "INT4" | "INT8" | "LONG") => Type::Integer,
             // Those who write it so, as in `ROUND(x::NUMERIC, 2)`, expect the fraction to stay.
             (_, "NUMERIC") if !written.contains('(') => Type::Decimal { precision: MOST_DIGITS, scale: 9 },
+            (_, "HUGEINT") => Type::Decimal { precision: MOST_DIGITS, scale: 0 },
             (_, "JSON") => Type::Text,
             _ => Type::parse(&written).ok_or_else(|| {
                 let reason = format!("the type {written:.60} is not supported: use {}", Type::EXPECTED);

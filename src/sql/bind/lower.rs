@@ -113,9 +113,14 @@ impl Binder<'_, '_> {
             }
             for expr in &mut *exprs {
                 *expr = expr.rewritten(&mut |node| {
-                    let value = &values
-                        [node.as_deferred().and_then(|_| ready.iter().position(|part| part == node))?];
-                    Some(Expr { at: node.at, ..value.clone() })
+                    let number = |node: &Expr| ready.iter().position(|part| part == node);
+                    let value = match node.as_deferred()? {
+                        Deferred::ItemPosition => {
+                            number(&node.operands[0]).map(|_| plan.column(plan.width() - 2))?
+                        }
+                        _ => values[number(node)?].clone(),
+                    };
+                    Some(Expr { at: node.at, ..value })
                 });
             }
         }

@@ -8,6 +8,7 @@ mod aggregate;
 mod call;
 mod expression;
 mod from;
+mod generator;
 mod group;
 mod join;
 mod literal;
@@ -15,6 +16,7 @@ mod lower;
 mod name;
 mod order;
 mod over_rows;
+mod pivot;
 mod predicate;
 mod scope;
 mod select;
@@ -23,6 +25,7 @@ mod subquery;
 mod summarize;
 mod table;
 mod typing;
+mod view;
 mod window;
 
 use std::fmt::Display;
@@ -30,7 +33,7 @@ use std::fmt::Display;
 use anyhow::{Error, Result};
 use sqlparser::ast::{self, SetExpr};
 
-use super::parse::{IfKnown, MOST_DEPTH, Position, Statement, Tokens, refuse, too_deep};
+use super::parse::{MOST_DEPTH, Position, Statement, Tokens, refuse, too_deep};
 use super::plan::Plan;
 use super::table::Catalog;
 use crate::api::Config;
@@ -45,7 +48,7 @@ pub(crate) use table::{FOLDER, TABLE};
 const MOST_NODES: usize = 1_000_000;
 const MOST_SCANS: usize = 1000;
 
-/// A recursion is bound again when its types widen, and so is each one within it.
+/// A recursion is bound again when its types widen, and so is each one within it. So are views, when one is replaced.
 const MOST_BOUND_SELECTS: usize = 20_000;
 
 /// The plan of each statement that has a result.
@@ -56,13 +59,14 @@ pub(super) fn bind(
     paths: &mut TablePaths,
     config: &Config,
 ) -> Result<Vec<Plan>> {
-    let (with, enclosing, subqueries, windows, named_windows) = Default::default();
+    let (views, with, enclosing, subqueries, windows, named_windows) = Default::default();
     let at = Position::new(1, 1);
     let mut binder = Binder {
         tokens,
         catalog,
         paths,
         config,
+        views,
         with,
         enclosing,
         subqueries,
@@ -80,7 +84,8 @@ struct Binder<'a, 'c> {
     catalog: &'a mut Catalog<'c>,
     paths: &'a mut TablePaths,
     config: &'a Config,
-    /// The views and `WITH` tables in sight, the innermost last.
+    views: view::Views<'a>,
+    /// The `WITH` tables in sight, the innermost last.
     with: Vec<(String, Plan)>,
     /// The queries around the one that is being bound, the innermost last.
     enclosing: Vec<name::Enclosing>,
@@ -96,7 +101,7 @@ struct Binder<'a, 'c> {
     selects: usize,
 }
 
-impl Binder<'_, '_> {
+impl<'a> Binder<'a, '_> {
     /// Refuses `what`, whose first word stands in the query.
     fn unsupported(&self, what: impl Display) -> Error {
         let what = format!("{:.60}", what.to_string());
@@ -126,16 +131,13 @@ impl Binder<'_, '_> {
     fn count_select(&mut self) -> Result<()> {
         self.selects += 1;
         if self.selects > MOST_BOUND_SELECTS {
-            Err(refuse(self.at, "WITH RECURSIVE is nested too deeply"))
+            Err(refuse(self.at, "WITH RECURSIVE is nested too deeply, or views are replaced too often"))
         } else {
             Ok(())
         }
     }
 
-    fn statement(&mut self, statement: &Statement) -> Result<Option<Plan>> {
-        let find = |binder: &Self, name: &ast::Ident| {
-            binder.with.iter().position(|(known, _)| *known == fold(&name.value))
-        };
+    fn statement(&mut self, statement: &'a Statement) -> Result<Option<Plan>> {
         match statement {
             Statement::Question(question) => {
                 let plan = self.query(&question.query)?;
@@ -145,27 +147,8 @@ impl Binder<'_, '_> {
                     plan
                 }));
             }
-            Statement::CreateView { name, columns, query, if_known } => {
-                let plan = from::named(self.query(query)?, name, &columns.iter().collect::<Vec<_>>())?;
-                match (find(self, name), if_known) {
-                    (None, _) => self.with.push((fold(&name.value), plan)),
-                    (Some(place), IfKnown::Replace) => self.with[place].1 = plan,
-                    (Some(_), IfKnown::Keep) => {}
-                    (Some(_), IfKnown::Refuse) => {
-                        return Err(refuse(
-                            name.span.start,
-                            format!("there is a view {name} already: use CREATE OR REPLACE VIEW"),
-                        ));
-                    }
-                }
-            }
-            Statement::DropView { name, must_exist } => match find(self, name) {
-                Some(place) => drop(self.with.remove(place)),
-                None if *must_exist => {
-                    return Err(refuse(name.span.start, format!("there is no view {name}")));
-                }
-                None => {}
-            },
+            Statement::CreateView(definition) => self.create_view(definition)?,
+            Statement::DropView { name, must_exist } => self.drop_view(name, *must_exist)?,
         }
         Ok(None)
     }

@@ -9,9 +9,9 @@ use sqlparser::ast::{
 };
 use sqlparser::tokenizer::Span;
 
-use super::aggregate::{self, Kind, WindowKind};
+use super::aggregate::{self, Kind, Regression, WindowKind};
 use super::call::{apply_at, warn_of_escape};
-use super::from::listed;
+use super::generator::generate;
 use super::lower::check_clause;
 use super::order::SortKeys;
 use super::scope::Names;
@@ -19,7 +19,7 @@ use super::window::Over;
 use super::{Binder, typing};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::deferred::{Aggregation, Deferred};
-use crate::sql::expr::{Arithmetic, Expr, Op};
+use crate::sql::expr::{Arithmetic, Comparison, Expr, Op};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{integer, negated, null};
 use crate::sql::table::Table;
@@ -65,19 +65,11 @@ impl Binder<'_, '_> {
             }
         };
         let outer_values = self.enclosing.last().map_or(0, |around| around.values.len());
-        let is_of_group = call.over.is_none() && !matches!(entry.kind, Kind::Explode(_));
+        let is_of_group = call.over.is_none() && !matches!(entry.kind, Kind::Generator(_));
         let names = Names { sees_groups: names.sees_groups && !is_of_group, ..names };
         let (arguments, clauses) = self.arguments(call, list, name, entry.kind, names)?;
-        if !entry.arity.contains(&arguments.len()) || (clauses.distinct && arguments.is_empty()) {
-            return Err(refuse(
-                at,
-                format!(
-                    "{name} does not take {} arguments: it is {name}({})",
-                    arguments.len(),
-                    entry.arguments
-                ),
-            ));
-        }
+        entry.check_arity(name, arguments.len(), at)?;
+        self.refuse_any(&[(clauses.distinct && arguments.is_empty(), "DISTINCT without a value")])?;
         if is_of_group {
             let read =
                 arguments.iter().chain(&clauses.filter).chain(clauses.order.iter().map(|(key, _)| key));
@@ -135,7 +127,9 @@ impl Binder<'_, '_> {
         }
         let order = match (kind, order) {
             // `PERCENTILE_CONT(0.9) WITHIN GROUP (ORDER BY x)`.
-            (Kind::Percentile(_), [key]) if arguments.len() == 1 => {
+            (Kind::Percentile(_) | Kind::Mode, [key])
+                if arguments.len() == usize::from(kind != Kind::Mode) =>
+            {
                 arguments.insert(0, self.expression(&key.expr, names)?);
                 vec![(arguments[0].clone(), self.direction(&key.options)?)]
             }
@@ -155,7 +149,7 @@ impl Binder<'_, '_> {
         let over = over.as_ref().map(|over| self.over(over, names)).transpose()?;
         let distinct = list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
         let is_aggregate = match kind {
-            Kind::Window(_) | Kind::Grouping | Kind::Explode(_) => false,
+            Kind::Window(_) | Kind::Grouping | Kind::Generator(_) => false,
             Kind::End(_) => over.is_none(),
             _ => true,
         };
@@ -164,7 +158,7 @@ impl Binder<'_, '_> {
             (!is_aggregate && distinct, "DISTINCT in this call"),
             (!is_aggregate && filter.is_some(), "FILTER in this call"),
             (!is_aggregate && !order.is_empty(), "ORDER BY in this call"),
-            (matches!(kind, Kind::Grouping | Kind::Explode(_)) && over.is_some(), "OVER in this call"),
+            (matches!(kind, Kind::Grouping | Kind::Generator(_)) && over.is_some(), "OVER in this call"),
         ])?;
         Ok((arguments, Clauses { name, at, ignores_nulls, over, distinct, filter, order }))
     }
@@ -211,12 +205,28 @@ impl Binder<'_, '_> {
             Kind::Grouping => {
                 return Ok(Expr::new(Op::Deferred(Deferred::Grouping), arguments, Type::Integer, call.at));
             }
-            Kind::Explode(is_outer) => {
-                let list = listed(first)?;
-                let Type::List(item) = list.of else { unreachable!("it is a list") };
-                return Ok(Expr::new(Op::Deferred(Deferred::Explode(is_outer)), vec![list], *item, call.at));
+            Kind::Generator(generator) => {
+                let mut columns = generate(generator, arguments, false, call.at)?;
+                let reason = format!(
+                    "{} gives several columns, so it stands alone in SELECT or LATERAL VIEW",
+                    call.name
+                );
+                return if columns.len() == 1 {
+                    Ok(columns.remove(0).1)
+                } else {
+                    Err(refuse(call.at, reason))
+                };
             }
-            Kind::Slope | Kind::Intercept => return self.regression(kind, floats(arguments)?, call),
+            Kind::Regression(asked) => return self.regression(asked, floats(arguments)?, call),
+            Kind::BitAnd => (Aggregate::BitAnd, vec![typing::integer(first)?], Type::Integer),
+            Kind::BitOr => (Aggregate::BitOr, vec![typing::integer(first)?], Type::Integer),
+            Kind::BitXor => (Aggregate::BitXor, vec![typing::integer(first)?], Type::Integer),
+            Kind::Mode => (Aggregate::Mode, arguments, first.of),
+            Kind::Avg if first.of == Type::Interval => {
+                let sum = self.folded(Aggregate::Sum, arguments.clone(), Type::Interval, &call)?;
+                let count = self.folded(Aggregate::Count, arguments, Type::Integer, &call)?;
+                return typing::arithmetic(Arithmetic::Divide, sum, count);
+            }
             Kind::Count => (Aggregate::Count, arguments, Type::Integer),
             Kind::CountIf => {
                 (Aggregate::Count, vec![only_if(typing::condition(first)?, integer(1))], Type::Integer)
@@ -256,7 +266,8 @@ impl Binder<'_, '_> {
                 )
             }
             Kind::End(is_last) => {
-                let (number, of) = (self.row_number(std::mem::take(&mut call.order), call.at), first.of);
+                let (number, of) =
+                    (self.row_number(vec![], std::mem::take(&mut call.order), call.at), first.of);
                 let number = if call.ignores_nulls {
                     only_if(negated(first.clone().null_test()), number)
                 } else {
@@ -331,22 +342,43 @@ impl Binder<'_, '_> {
         self.folded(Aggregate::Percentile { fraction, is_discrete }, vec![value], of, call)
     }
 
-    fn regression(&mut self, kind: Kind, both: Vec<Expr>, mut call: Clauses) -> Result<Expr> {
+    fn regression(&mut self, asked: Regression, both: Vec<Expr>, mut call: Clauses) -> Result<Expr> {
         let present = both.iter().map(|value| negated(value.clone().null_test()));
         call.filter = Expr::all(call.filter.take().into_iter().chain(present).collect());
-        let mut of =
-            |function, arguments: &[Expr]| self.folded(function, arguments.to_vec(), Type::Float, &call);
-        let spread = of(Aggregate::Variance { is_sample: false, is_root: false }, &both[1..])?;
-        let slope = typing::arithmetic(
-            Arithmetic::Divide,
-            of(Aggregate::Covariance { is_sample: false }, &both)?,
-            spread,
-        )?;
-        if kind == Kind::Slope {
-            return Ok(slope);
+        let (y, x) = (0, 1);
+        let mut of = |function, columns: &[usize]| {
+            let of = if function == Aggregate::Count { Type::Integer } else { Type::Float };
+            self.folded(function, columns.iter().map(|&column| both[column].clone()).collect(), of, &call)
+        };
+        let covariance = Aggregate::Covariance { is_sample: false };
+        let variance = Aggregate::Variance { is_sample: false, is_root: false };
+        let times = |left, right| typing::arithmetic(Arithmetic::Multiply, left, right);
+        match asked {
+            Regression::Count => of(Aggregate::Count, &[x]),
+            Regression::Mean(column) => of(Aggregate::Avg, &[column]),
+            Regression::Products(one, other) => {
+                times(of(Aggregate::Count, &[x])?, of(covariance, &[one, other])?)
+            }
+            Regression::Determination => {
+                let mut is_constant =
+                    |column| typing::compare(Comparison::Equal, of(variance.clone(), &[column])?, integer(0));
+                let constants = vec![is_constant(x)?, is_constant(y)?];
+                let correlation = of(Aggregate::Correlation, &[y, x])?;
+                Ok(typing::case(
+                    constants,
+                    vec![null(Type::Float), integer(1), times(correlation.clone(), correlation)?],
+                ))
+            }
+            Regression::Slope | Regression::Intercept => {
+                let slope =
+                    typing::arithmetic(Arithmetic::Divide, of(covariance, &[y, x])?, of(variance, &[x])?)?;
+                if asked == Regression::Slope {
+                    return Ok(slope);
+                }
+                let rise = times(slope, of(Aggregate::Avg, &[x])?)?;
+                typing::arithmetic(Arithmetic::Subtract, of(Aggregate::Avg, &[y])?, rise)
+            }
         }
-        let rise = typing::arithmetic(Arithmetic::Multiply, slope, of(Aggregate::Avg, &both[1..])?)?;
-        typing::arithmetic(Arithmetic::Subtract, of(Aggregate::Avg, &both[..1])?, rise)
     }
 
     /// A call of one of the engine's aggregates, over a group or a window.
@@ -363,7 +395,7 @@ impl Binder<'_, '_> {
         }
         let order = match function {
             Aggregate::GroupConcat(_) | Aggregate::Collect => call.order.clone(),
-            Aggregate::Percentile { .. } => {
+            Aggregate::Percentile { .. } | Aggregate::Mode => {
                 let descending = call.order.first().is_some_and(|(_, direction)| direction.descending);
                 vec![(operands[0].clone(), Direction { descending, nulls_last: false })]
             }
@@ -390,7 +422,7 @@ impl Binder<'_, '_> {
     }
 }
 
-fn only_if(condition: Expr, value: Expr) -> Expr {
+pub(super) fn only_if(condition: Expr, value: Expr) -> Expr {
     let of = value.of;
     typing::case(vec![condition], vec![value, null(of)])
 }

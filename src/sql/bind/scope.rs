@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Error, Result};
-use sqlparser::ast::Ident;
+use sqlparser::ast::{self, Ident};
 
 use crate::sql::expr::{Expr, list};
 use crate::sql::parse::refuse;
@@ -19,11 +19,22 @@ pub(super) fn fold(name: &str) -> String {
     name.to_lowercase()
 }
 
+/// The last part of a name, if the expression is no more than one.
+pub(super) fn plain_name(expr: &ast::Expr) -> Option<&str> {
+    match expr {
+        ast::Expr::Identifier(name) => Some(&name.value),
+        ast::Expr::CompoundIdentifier(parts) => parts.last().map(|name| name.value.as_str()),
+        _ => None,
+    }
+}
+
 /// The columns that `FROM` gives.
 #[derive(Clone, Default)]
 pub(super) struct Scope {
     pub columns: Vec<ScopeColumn>,
 }
+
+pub(super) type Relation = (Plan, Scope);
 
 #[derive(Clone)]
 pub(super) struct ScopeColumn {
@@ -40,6 +51,10 @@ pub(super) struct ScopeColumn {
 
 impl Scope {
     pub fn of(plan: &Plan, table: Option<&str>) -> Self {
+        Self::of_columns(plan.named_columns(), table)
+    }
+
+    pub fn of_columns(columns: Vec<(String, Expr)>, table: Option<&str>) -> Self {
         let named = |(name, expr): (String, Expr)| ScopeColumn {
             table: table.map(fold),
             folded: fold(&name),
@@ -48,7 +63,7 @@ impl Scope {
             needs_table: false,
             is_hidden: false,
         };
-        Self { columns: plan.named_columns().into_iter().map(named).collect() }
+        Self { columns: columns.into_iter().map(named).collect() }
     }
 
     /// The same names for columns that follow so many others.

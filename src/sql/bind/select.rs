@@ -2,19 +2,20 @@
 
 use anyhow::Result;
 use sqlparser::ast::{
-    self, Distinct, ExcludeSelectItem, GroupByExpr, Ident, OrderByExpr, OrderByKind, SelectFlavor,
+    self, Distinct, ExcludeSelectItem, GroupByExpr, Ident, OrderByExpr, OrderByKind, RenameSelectItem,
     SelectItem, SelectItemQualifiedWildcardKind, WildcardAdditionalOptions,
 };
 
 use super::Binder;
+use super::generator::GeneratorCall;
 use super::group::Groups;
 use super::lower::check_clause;
-use super::order::{Columns, sort};
-use super::scope::{Alias, Aliases, Names, Scope, fold};
+use super::order::{Columns, sort, whole_number};
+use super::scope::{Alias, Aliases, Names, Scope, fold, plain_name};
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Expr, Op};
 use crate::sql::parse::refuse;
-use crate::sql::plan::{Plan, null};
+use crate::sql::plan::{Node, Plan, null};
 
 /// `SELECT *, *` doubles them at each step.
 const MOST_COLUMNS: usize = 50_000;
@@ -29,7 +30,25 @@ impl Binder<'_, '_> {
         let outer_windows = std::mem::replace(&mut self.named_windows, select.named_window.clone());
         let plan = self.select_from(select, order.or(hive_order(select).as_ref()), input, &scope);
         self.named_windows = outer_windows;
-        plan
+        self.top(plan?, select.top.as_ref())
+    }
+
+    /// `SELECT TOP n`.
+    fn top(&mut self, plan: Plan, top: Option<&ast::Top>) -> Result<Plan> {
+        let Some(ast::Top { with_ties, percent, quantity }) = top else { return Ok(plan) };
+        let count = match quantity {
+            _ if *with_ties || *percent => None,
+            Some(ast::TopQuantity::Constant(count)) => Some(*count),
+            Some(ast::TopQuantity::Expr(count)) => {
+                whole_number(self.expression(count, Names::of(&Scope::default()))?, "TOP takes")?
+                    .try_into()
+                    .ok()
+            }
+            None => None,
+        };
+        let reason = "TOP takes a number of rows: for TIES or PERCENT, use QUALIFY with RANK or CUME_DIST";
+        let count = count.ok_or_else(|| refuse(self.tokens.find("TOP", self.at), reason))?;
+        Ok(plan.then(|input| Node::Limit { input, offset: 0, count }))
     }
 
     fn select_from(
@@ -39,7 +58,10 @@ impl Binder<'_, '_> {
         input: Plan,
         scope: &Scope,
     ) -> Result<Plan> {
-        let (columns, aliases) = self.select_list(&select.projection, scope, &select.group_by)?;
+        // `FROM t` alone selects all.
+        let all = [SelectItem::Wildcard(WildcardAdditionalOptions::default())];
+        let items = if select.projection.is_empty() { &all } else { &select.projection[..] };
+        let (columns, aliases) = self.select_list(items, scope, &select.group_by)?;
         let of_rows = Names { scope, aliases: Some(&aliases), sees_groups: false };
         let of_groups = Names { sees_groups: true, ..of_rows };
         let conditions = self.row_conditions("WHERE", select.selection.as_ref(), of_rows, input.scans)?;
@@ -102,22 +124,15 @@ impl Binder<'_, '_> {
         let ast::Select {
             select_token: _, optimizer_hints: _, top_before_distinct: _, window_before_qualify: _, projection: _,
             from: _, lateral_views: _, selection: _, group_by: _, having: _, named_window: _, qualify: _,
-            distinct: _, cluster_by: _, distribute_by: _, sort_by: _,
-            select_modifiers, top, exclude, into, prewhere, connect_by, value_table_mode, flavor,
+            distinct: _, cluster_by: _, distribute_by: _, sort_by: _, top: _, flavor: _,
+            select_modifiers, exclude, into, prewhere, connect_by, value_table_mode,
         } = select;
-        if top.is_some() {
-            return Err(refuse(
-                self.tokens.find("TOP", self.at),
-                "TOP is not supported: end the query with LIMIT",
-            ));
-        }
         self.refuse_any(&[
             (select_modifiers.is_some() || value_table_mode.is_some(), "SELECT with modifiers"),
             (exclude.is_some(), "EXCLUDE"),
             (into.is_some(), "INTO"),
             (prewhere.is_some(), "PREWHERE"),
             (!connect_by.is_empty(), "CONNECT BY"),
-            (*flavor != SelectFlavor::Standard, "FROM before SELECT"),
         ])
     }
 
@@ -131,7 +146,21 @@ impl Binder<'_, '_> {
         let (mut columns, mut aliases) = (Columns::new(), Aliases::new());
         for item in items {
             let names = Names { scope, aliases: Some(&aliases), sees_groups: true };
+            let call = match item {
+                SelectItem::UnnamedExpr(expr) => GeneratorCall::of_item(expr, &[]),
+                SelectItem::ExprWithAlias { expr, alias } => {
+                    GeneratorCall::of_item(expr, std::slice::from_ref(alias))
+                }
+                SelectItem::ExprWithAliases { expr, aliases } => GeneratorCall::of_item(expr, aliases),
+                _ => None,
+            };
             match item {
+                _ if let Some(call) = &call => {
+                    for (name, expr) in self.generated(call, names)? {
+                        columns.push((name.clone(), expr.clone()));
+                        aliases.entry(fold(&name)).or_insert(Alias { name, expr, hides_column: false });
+                    }
+                }
                 SelectItem::UnnamedExpr(written) => {
                     let expr = self.expression(written, names)?;
                     let name = match (plain_name(written), &expr.op) {
@@ -193,7 +222,7 @@ impl Binder<'_, '_> {
         } = options;
         let at = wildcard_token.0.span.start;
         self.at = at;
-        if opt_ilike.is_some() || opt_rename.is_some() || opt_alias.is_some() {
+        if opt_ilike.is_some() || opt_alias.is_some() {
             return Err(self.unsupported(format!("*{options}")));
         }
         let shown = names.scope.within(table)?.filter(|(_, column)| !column.is_hidden);
@@ -224,6 +253,16 @@ impl Binder<'_, '_> {
             let index = place(&columns, &item.column_name)?;
             columns[index].1 = self.expression(&item.expr, names)?;
         }
+        let renamed = match opt_rename {
+            Some(RenameSelectItem::Single(item)) => std::slice::from_ref(item),
+            Some(RenameSelectItem::Multiple(items)) => items,
+            None => &[],
+        };
+        let places = renamed.iter().map(|item| place(&columns, &item.ident)).collect::<Result<Vec<_>>>()?;
+        places
+            .into_iter()
+            .zip(renamed)
+            .for_each(|(index, item)| columns[index].0.clone_from(&item.alias.value));
         Ok(columns)
     }
 }
@@ -239,12 +278,4 @@ fn hive_order(select: &ast::Select) -> Option<OrderByKind> {
         .map(ascending)
         .chain(select.sort_by.iter().cloned());
     Some(keys.collect::<Vec<_>>()).filter(|keys| !keys.is_empty()).map(OrderByKind::Expressions)
-}
-
-fn plain_name(expr: &ast::Expr) -> Option<&str> {
-    match expr {
-        ast::Expr::Identifier(name) => Some(&name.value),
-        ast::Expr::CompoundIdentifier(parts) => parts.last().map(|name| name.value.as_str()),
-        _ => None,
-    }
 }

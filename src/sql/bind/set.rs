@@ -9,7 +9,7 @@ use super::{Binder, typing};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::expr::{Cast, Expr};
 use crate::sql::parse::refuse;
-use crate::sql::plan::{AggregateCall, Node, Plan, Recursion, equal, integer};
+use crate::sql::plan::{AggregateCall, Node, Plan, Recursion, equal, integer, null};
 use crate::table::{Field, MOST_DIGITS, Type};
 
 /// A recursion's columns may widen so often, as from NULL to integer to float. A decimal could do so without end.
@@ -49,7 +49,16 @@ impl Binder<'_, '_> {
         // A run of unions is one node, whose first `distinct` parts lose their duplicates.
         let (mut parts, mut distinct) = (vec![self.body(first)?], 0);
         for link in links {
-            let (is_all, right) = (self.is_all(&link)?, self.part(&link, parts[0].width())?);
+            let (is_all, right) = match (link.operator, link.quantifier) {
+                (
+                    SetOperator::Union,
+                    SetQuantifier::ByName | SetQuantifier::AllByName | SetQuantifier::DistinctByName,
+                ) => {
+                    let right = self.body(link.right)?;
+                    (link.quantifier == SetQuantifier::AllByName, self.by_name(&mut parts, right)?)
+                }
+                _ => (self.is_all(&link)?, self.part(&link, parts[0].width())?),
+            };
             if link.operator == SetOperator::Union {
                 parts.push(right);
                 distinct = if is_all { distinct } else { parts.len() };
@@ -59,6 +68,34 @@ impl Binder<'_, '_> {
             }
         }
         self.checked(self.united(parts, distinct))
+    }
+
+    /// Puts the columns of `right` in the order of those of `parts`. Each side gets NULLs for the names that it lacks.
+    fn by_name(&self, parts: &mut [Plan], right: Plan) -> Result<Plan> {
+        let [own, others] = [&parts[0], &right]
+            .map(|plan| plan.fields.iter().map(|field| fold(&field.name)).collect::<Vec<_>>());
+        for names in [&own, &others] {
+            if let Some(twice) = (0..names.len()).find(|&place| names[..place].contains(&names[place])) {
+                return Err(refuse(
+                    self.at,
+                    format!("UNION BY NAME has two columns called {}", names[twice]),
+                ));
+            }
+        }
+        let added: Vec<_> = (0..others.len()).filter(|&place| !own.contains(&others[place])).collect();
+        for part in parts {
+            let blanks = added.iter().map(|&place| (right.fields[place].name.clone(), null(Type::Null)));
+            *part = part.clone().project(part.named_columns().into_iter().chain(blanks).collect());
+        }
+        let column = |name| {
+            others
+                .iter()
+                .position(|other| other == name)
+                .map_or(null(Type::Null), |place| right.column(place))
+        };
+        let columns: Vec<_> =
+            own.iter().map(column).chain(added.iter().map(|&place| right.column(place))).collect();
+        Ok(right.compute(columns))
     }
 
     fn is_all(&self, link: &Link) -> Result<bool> {

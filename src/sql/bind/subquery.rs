@@ -7,11 +7,11 @@ use sqlparser::ast::{self, BinaryOperator, InTarget};
 
 use super::name::Enclosing;
 use super::scope::Names;
-use super::{Binder, typing};
+use super::{Binder, call, typing};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::decorrelate::Dependent;
 use crate::sql::deferred::Deferred;
-use crate::sql::expr::{Comparison, Expr, Op};
+use crate::sql::expr::{Cast, Comparison, Expr, Op};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{AggregateCall, JoinKind, Node, Plan, conjuncts, integer, negated, null};
 use crate::table::{Type, Value};
@@ -57,6 +57,20 @@ impl Binder<'_, '_> {
             }
             E::AnyOp { left, compare_op, right, .. } | E::AllOp { left, compare_op, right } => {
                 let is_all = matches!(expr, E::AllOp { .. });
+                // `x = ANY (list)` and `x <> ALL (list)`.
+                if comparison(compare_op, is_all) == Some(Comparison::Equal)
+                    && !matches!(**right, E::Subquery(_))
+                {
+                    let operands = self.expressions([&**right, &**left], names)?;
+                    let found =
+                        call::apply("ARRAY_CONTAINS", operands.clone())?.cast(Type::Condition, Cast::Implied);
+                    let [size, present] =
+                        [operands[0].clone(), call::apply("ARRAY_COMPACT", vec![operands[0].clone()])?]
+                            .map(|list| call::apply("SIZE", vec![list]));
+                    let has_null = typing::compare(Comparison::Greater, size?, present?)?;
+                    let open = typing::test(Op::And, vec![null(Type::Condition), has_null]);
+                    return Ok(not_if(is_all, typing::test(Op::Or, vec![found, open])));
+                }
                 let (Some(comparison), E::Subquery(query)) = (comparison(compare_op, is_all), &**right)
                 else {
                     let reason =

@@ -1,15 +1,18 @@
 //! Finds what a table's name means: a `WITH` table or a view, what `--table` says, or a file of that name.
 
 use std::collections::BTreeMap;
+use std::mem;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use sqlparser::ast::{Ident, ObjectName};
 
 use super::Binder;
 use super::name::key_for;
-use super::scope::{advice, fold};
+use super::scope::{Names, Scope, advice, fold};
 use crate::api::{Config, Key};
 use crate::runtime::key;
+use crate::sql::expr::Expr;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{Node, Plan};
 use crate::sql::session;
@@ -149,6 +152,11 @@ impl Binder<'_, '_> {
         if let Some((_, plan)) = self.with.iter().rfind(|(known, _)| parts.len() == 1 && *known == folded) {
             return Ok((plan.clone(), written));
         }
+        if let [_] = parts[..]
+            && let Some(plan) = self.view(&folded)?
+        {
+            return Ok((plan, written));
+        }
         let Some(path) = self.paths.find(&parts, self.config, self.at)? else {
             return self.file(&written, parts.len() == 1);
         };
@@ -165,11 +173,34 @@ impl Binder<'_, '_> {
 
     /// `is_name` says that the path was not written in single quotes.
     pub(super) fn file(&mut self, path: &str, is_name: bool) -> Result<(Plan, String)> {
-        let table = self.catalog.table(path, is_name, self.at)?;
+        let mut table = self.catalog.table(path, is_name, self.at)?;
+        if self.catalog.is_unopened(&table) {
+            let conditions = self.folder_conditions(&table);
+            table = self.catalog.open(&table, &conditions);
+        }
         session::note_table(&table);
         let stem = path.rsplit('/').find(|step| !step.is_empty()).and_then(|file| file.split('.').next());
         let fields = table.columns.clone();
         Ok((Plan::new(Node::Scan(table), fields), stem.unwrap_or_default().to_owned()))
+    }
+
+    /// The conditions anywhere in the query that would fit a table of which only the folders are known.
+    fn folder_conditions(&mut self, table: &Arc<Table>) -> Vec<Expr> {
+        /// Each is tried on every file.
+        const MOST_CONDITIONS: usize = 16;
+        let scope = Scope::of(&Plan::new(Node::Scan(table.clone()), table.columns.clone()), None);
+        let names: Vec<_> = table.columns.iter().map(|column| column.name.as_str()).collect();
+        let (written, around) =
+            (self.tokens.conditions_on(&names), (mem::take(&mut self.enclosing), self.at));
+        let bound =
+            written.iter().filter_map(|written| self.conditions(Some(written), Names::of(&scope)).ok());
+        let conditions = bound
+            .flatten()
+            .filter(|condition| condition.find_deferred(|_| true).is_none())
+            .take(MOST_CONDITIONS)
+            .collect();
+        (self.enclosing, self.at) = around;
+        conditions
     }
 
     /// The columns of `SELECT * FROM name`.

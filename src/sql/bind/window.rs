@@ -6,14 +6,16 @@ use sqlparser::ast::{self, NamedWindowExpr, WindowFrameBound, WindowFrameUnits, 
 use super::aggregate::WindowKind;
 use super::group::place;
 use super::order::{SortKeys, whole_number};
-use super::over_rows::Clauses;
+use super::over_rows::{Clauses, only_if};
 use super::scope::{Names, advice, fold};
 use super::{Binder, typing};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::deferred::{Aggregation, Deferred};
 use crate::sql::expr::{Arithmetic, Expr, Op, list};
-use crate::sql::parse::{Position, refuse};
-use crate::sql::plan::{AggregateCall, Bound, Join, JoinKind, Plan, WindowCall, WindowFunction};
+use crate::sql::parse::{Exclusion, Position, refuse};
+use crate::sql::plan::{
+    AggregateCall, Bound, Join, JoinKind, Plan, WindowCall, WindowFunction, equal, integer,
+};
 use crate::table::sortable::Direction;
 use crate::table::{Field, Spelled, Type, Value};
 
@@ -25,6 +27,7 @@ pub(super) struct Over {
     partition: usize,
     order: Vec<Direction>,
     frame: [Bound; 2],
+    exclusion: Exclusion,
 }
 
 /// A call whose numbers are those of its expression's operands, which begin with the partition's keys and the order's.
@@ -39,13 +42,29 @@ impl Over {
     fn new(partition: Vec<Expr>, order: SortKeys) -> Self {
         let frame = [Bound::Unbounded, if order.is_empty() { Bound::Unbounded } else { Bound::Peers }];
         let (keys, order): (Vec<_>, _) = order.into_iter().unzip();
-        Self { partition: partition.len(), operands: [partition, keys].concat(), order, frame }
+        Self {
+            partition: partition.len(),
+            operands: [partition, keys].concat(),
+            order,
+            frame,
+            exclusion: Exclusion::NoOthers,
+        }
+    }
+
+    /// Whether a frame only gains rows as it moves.
+    fn is_running(&self) -> bool {
+        self.frame[0] == Bound::Unbounded && self.exclusion == Exclusion::NoOthers
+    }
+
+    fn sort_keys(&self) -> SortKeys {
+        self.operands[self.partition..].iter().cloned().zip(self.order.iter().copied()).collect()
     }
 }
 
 impl Binder<'_, '_> {
     pub(super) fn over(&mut self, window: &WindowType, names: Names) -> Result<Over> {
-        let WindowSpec { window_name: _, partition_by, order_by, window_frame } = self.spelled_out(window)?;
+        let (WindowSpec { window_name: _, partition_by, order_by, window_frame }, exclusion) =
+            self.spelled_out(window)?;
         let partition = self.expressions(&partition_by, names)?;
         let mut over = Over::new(partition.clone(), self.inner_order(&order_by, names)?);
         let Some(ast::WindowFrame { units, start_bound, end_bound }) = window_frame else { return Ok(over) };
@@ -83,6 +102,7 @@ impl Binder<'_, '_> {
             };
             over = Over::new(partition, vec![key]);
         }
+        over.exclusion = exclusion;
         for (side, (bound, offset)) in bounds.iter().zip(offsets).enumerate() {
             let is_preceding = matches!(bound, WindowFrameBound::Preceding(_));
             over.frame[side] = match (bound, offset, units) {
@@ -125,7 +145,7 @@ impl Binder<'_, '_> {
     }
 
     /// With what it takes from the windows that it names.
-    fn spelled_out(&self, window: &WindowType) -> Result<WindowSpec> {
+    fn spelled_out(&self, window: &WindowType) -> Result<(WindowSpec, Exclusion)> {
         let named = |name: &ast::Ident| WindowSpec {
             window_name: Some(name.clone()),
             partition_by: vec![],
@@ -137,16 +157,19 @@ impl Binder<'_, '_> {
             WindowType::NamedWindow(name) => named(name),
         };
         let mut unused: Vec<_> = self.named_windows.iter().collect();
+        let mut exclusion = Exclusion::take(&mut whole.window_name);
         while let Some(name) = whole.window_name.take() {
             let Some(found) = unused.iter().position(|known| fold(&known.0.value) == fold(&name.value))
             else {
                 let advice = advice(&name.value, unused.iter().map(|known| known.0.value.as_str()));
                 return Err(refuse(name.span.start, format!("there is no window {name}{advice}")));
             };
-            let base = match &unused.remove(found).1 {
+            let mut base = match &unused.remove(found).1 {
                 NamedWindowExpr::WindowSpec(spec) => spec.clone(),
                 NamedWindowExpr::NamedWindow(other) => named(other),
             };
+            let inherited = Exclusion::take(&mut base.window_name);
+            exclusion = if whole.window_frame.is_some() { exclusion } else { inherited };
             let repeats = |own: bool, other: bool| own && other;
             if repeats(!whole.partition_by.is_empty(), !base.partition_by.is_empty())
                 || repeats(!whole.order_by.is_empty(), !base.order_by.is_empty())
@@ -161,7 +184,7 @@ impl Binder<'_, '_> {
             (whole.window_name, whole.window_frame) =
                 (base.window_name, whole.window_frame.or(base.window_frame));
         }
-        Ok(whole)
+        Ok((whole, exclusion))
     }
 
     /// The numbers in `function` are those of the `arguments`.
@@ -175,9 +198,8 @@ impl Binder<'_, '_> {
         at: Position,
     ) -> Expr {
         let result = Field { name: format!("{name}({})", list(arguments.first().map(Expr::brief))), of };
-        let mut call = WindowCall { function, frame: [Bound::Unbounded; 2], result }
-            .moved(&|argument| over.operands.len() + argument);
-        call.frame = over.frame;
+        let mut call = WindowCall::new(function, result).moved(&|argument| over.operands.len() + argument);
+        (call.frame, call.exclusion) = (over.frame, over.exclusion);
         let call = Call { call, partition: over.partition, order: over.order.clone() };
         let number = self.windows.iter().position(|known| *known == call).unwrap_or_else(|| {
             self.windows.push(call);
@@ -187,29 +209,51 @@ impl Binder<'_, '_> {
         Expr::new(Op::Deferred(Deferred::Window(number, name)), operands, of, at)
     }
 
-    /// The number of each row among all.
-    pub(super) fn row_number(&mut self, order: SortKeys, at: Position) -> Expr {
+    /// The number of each row in its partition.
+    pub(super) fn row_number(&mut self, partition: Vec<Expr>, order: SortKeys, at: Position) -> Expr {
         self.call_of(
             "ROW_NUMBER",
             WindowFunction::RowNumber,
             vec![],
             Type::Integer,
-            &Over::new(vec![], order),
+            &Over::new(partition, order),
             at,
         )
     }
 
     /// `expr` is the call as it would be without `OVER`.
     pub(super) fn window_aggregate(&mut self, aggregation: &Aggregation, expr: &Expr, over: &Over) -> Expr {
-        let call = aggregation.call(expr, &(0..expr.operands.len()).collect::<Vec<_>>());
-        self.call_of(
-            aggregation.name,
-            WindowFunction::Aggregate(call),
-            expr.operands.to_vec(),
-            expr.of,
-            over,
-            expr.at,
-        )
+        let (mut operands, mut over) = (expr.operands.to_vec(), over.clone());
+        let mut call = aggregation.call(expr, &(0..operands.len()).collect::<Vec<_>>());
+        // A sketch cannot forget a value.
+        if call.function == Aggregate::ApproxDistinct && !over.is_running() {
+            (call.function, call.distinct) = (Aggregate::Count, true);
+        }
+        if call.distinct
+            && call.order.is_empty()
+            && !call.is_list()
+            && over.is_running()
+            && over.frame[1] != Bound::Unbounded
+        {
+            operands[0] = only_if(self.is_first_of_value(&operands, &mut over, expr.at), operands[0].clone());
+            call.distinct = false;
+        }
+        self.call_of(aggregation.name, WindowFunction::Aggregate(call), operands, expr.of, &over, expr.at)
+    }
+
+    /// Whether no earlier row of the partition has these values. A running `DISTINCT` aggregate is a plain one of
+    /// such rows, and the sort that finds them can spill.
+    fn is_first_of_value(&mut self, values: &[Expr], over: &mut Over, at: Position) -> Expr {
+        let partition = over.operands[..over.partition].to_vec();
+        if matches!(over.frame[1], Bound::Rows(_)) {
+            // Both sorts must then settle ties alike.
+            let number = self.row_number(partition.clone(), over.sort_keys(), at);
+            *over = Over {
+                frame: over.frame,
+                ..Over::new(partition.clone(), vec![(number, Direction::default())])
+            };
+        }
+        equal(self.row_number([&partition[..], values].concat(), over.sort_keys(), at), integer(1))
     }
 
     pub(super) fn window_function(
@@ -252,6 +296,7 @@ impl Binder<'_, '_> {
                 arguments = typing::alike(arguments);
                 if ignores_nulls && offset != 0 {
                     // It is the nth value of all the rows on that side.
+                    over.exclusion = Exclusion::NoOthers;
                     over.frame = if offset > 0 {
                         [Bound::Rows(1), Bound::Unbounded]
                     } else {
@@ -326,8 +371,9 @@ struct Sort {
 /// An aggregate of a whole partition for which a window would have to hold every value in memory.
 fn whole_aggregate(call: &WindowCall) -> Option<&AggregateCall> {
     let WindowFunction::Aggregate(aggregate) = &call.function else { return None };
-    let holds_values = aggregate.distinct || matches!(aggregate.function, Aggregate::Percentile { .. });
-    (holds_values && call.frame == [Bound::Unbounded; 2]).then_some(aggregate)
+    let holds_values = aggregate.distinct || aggregate.function.is_picked();
+    (holds_values && call.frame == [Bound::Unbounded; 2] && call.exclusion == Exclusion::NoOthers)
+        .then_some(aggregate)
 }
 
 /// Computes such calls by grouping `source`, which can spill, and joins the groups to the rows.

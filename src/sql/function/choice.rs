@@ -8,16 +8,25 @@ use crate::table::{Type, Value, time};
 
 functions! {
     COALESCE (value: Any ..value: Any) -> Decided, "The first value that is not NULL", Spelled(Form::Coalesce);
-    IFNULL | NVL (value: Any, other: Any) -> Decided, "The value, or the other if it is NULL", Spelled(Form::Coalesce);
+    IFNULL | NVL | ISNULL (value: Any, other: Any) -> Decided, "The value, or the other if it is NULL", Spelled(Form::Coalesce);
     NULLIF (value: Any, other: Any) -> Decided, "The value, or NULL if it equals the other", Spelled(Form::NullIf);
     IF | IIF (condition: Any, then: Any, otherwise: Any) -> Decided, "One of two values", Spelled(Form::If);
     NVL2 (value: Any, then: Any, otherwise: Any) -> Decided, "The same, by whether the value is not NULL",
         Spelled(Form::IfNotNull);
+    ISNULL (value: Any) -> Truth, "Whether it is NULL", Spelled(Form::IsNull);
+    ISNOTNULL (value: Any) -> Truth, "Whether it is not", Spelled(Form::IsNotNull);
+    NANVL (x: Float, other: Float) -> Float, "x, or the other if it is NaN", Spelled(Form::IfNan);
+    DECODE (value: Any, key: Any, result: Any ..more: Any) -> Decided,
+        "The result after the first key that is the value, NULL or not; else a last argument with no key", Spelled(Form::Decode);
+    ELT (number: Integer, value: Any ..value: Any) -> Decided, "The value of that number, from 1", Spelled(Form::Pick);
     GREATEST (value: Ordered ..value: Ordered) -> First, "The greatest value, or NULL if any is NULL",
         Kernel(|call| extreme(call, Ordering::Greater));
     LEAST (value: Ordered ..value: Ordered) -> First, "The least value, or NULL if any is NULL",
         Kernel(|call| extreme(call, Ordering::Less));
     TYPEOF (value: Any) -> Text, "The name of its type", Spelled(Form::TypeName);
+    INT | BIGINT (value: Any) -> Integer, "CAST(value AS INTEGER)", Spelled(Form::Cast(Type::Integer));
+    DOUBLE | FLOAT (value: Any) -> Float, "CAST(value AS FLOAT)", Spelled(Form::Cast(Type::Float));
+    STRING (value: Any) -> Text, "CAST(value AS TEXT)", Spelled(Form::Cast(Type::Text));
 }
 
 fn extreme(call: &Call, side: Ordering) -> Outcome {

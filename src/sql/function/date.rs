@@ -11,6 +11,7 @@ use super::call::{Call, Outcome, Problem};
 use super::definition::{Binding, Form, Preparation, functions, kernel};
 use super::pattern::Pattern;
 use crate::sql::session;
+use crate::table::Type;
 use crate::table::time::{self, DAY_MICROS, SECOND_MICROS, Unit};
 
 pub(crate) const OUT_OF_RANGE: &str = "the time is outside the years 0 to 9999";
@@ -32,6 +33,8 @@ functions! {
     DAYOFYEAR (date: Date) -> Integer, "Its day of the year, from 1", Kernel(|call| of_date(call, |date| date.day_of_year().into()));
     DAYOFWEEK (date: Date) -> Integer, "1 for Sunday to 7 for Saturday",
         Kernel(|call| of_date(call, |date| date.weekday().to_sunday_one_offset().into()));
+    WEEKDAY (date: Date) -> Integer, "0 for Monday to 6 for Sunday",
+        Kernel(|call| of_date(call, |date| date.weekday().to_monday_zero_offset().into()));
     ISODOW (date: Date) -> Integer, "1 for Monday to 7 for Sunday",
         Kernel(|call| of_date(call, |date| date.weekday().to_monday_one_offset().into()));
     HOUR (time: Timestamp) -> Integer, "Its hour, 0 to 23", Kernel(|call| of_clock(call, 3600, 24));
@@ -40,7 +43,7 @@ functions! {
     DATE_PART | DATEPART (part: Text, time: Timestamp) -> Integer,
         "EXTRACT(part FROM time): a unit, DOW (0 for Sunday), DOY, ISODOW, ISOYEAR or EPOCH", Prepared(part_of_time);
     DATE_PART | DATEPART (part: Text, length: Interval) -> Integer, "The same of an interval: a unit or EPOCH", Prepared(part_of_interval);
-    DATE_TRUNC (unit: Text, time: Timestamp) -> Timestamp, "The start of its year, quarter, month, week, day, hour, minute or second",
+    DATE_TRUNC | DATETRUNC (unit: Text, time: Timestamp) -> Timestamp, "The start of its year, quarter, month, week, day, hour, minute or second",
         Prepared(|binding| {
         let unit = unit(binding, 0)?;
         kernel(move |call| call.map(|row| start(call.integer(1, row), unit).ok_or(OUT_OF_RANGE)))
@@ -60,8 +63,9 @@ functions! {
     });
     LAST_DAY (date: Date) -> Date, "The last day of its month", Kernel(|call| of_date(call, |date| time::days(date.last_of_month())));
     NEXT_DAY (date: Date, weekday: Text) -> Date, "The first later day that is a 'Monday', 'TUE' or 'we'", Prepared(next_day);
-    DATE_ADD (date: Date, days: Integer) -> Date, "So many days later", Spelled(Form::Add);
+    DATE_ADD | DATEADD (date: Date, days: Integer) -> Date, "So many days later", Spelled(Form::Add);
     DATE_ADD (time: Any, length: Interval) -> Decided, "time + length", Spelled(Form::Add);
+    TIMESTAMPADD | DATEADD | DATE_ADD (unit: Text, count: Integer, time: Time) -> Decided, "So many units later", Spelled(Form::AddUnits);
     DATE_SUB (date: Date, days: Integer) -> Date, "So many days earlier", Spelled(Form::Subtract);
     DATE_SUB (time: Any, length: Interval) -> Decided, "time - length", Spelled(Form::Subtract);
     ADD_MONTHS (date: Date, months: Integer) -> Date, "So many months later; a month's last day gives a last day",
@@ -72,11 +76,15 @@ functions! {
         let unit = unit(binding, 0)?;
         kernel(move |call| call.map(|row| crossings(call.integer(1, row), call.integer(2, row), unit).ok_or(OUT_OF_RANGE)))
     });
+    TIMESTAMPDIFF (unit: Text, start: Timestamp, end: Timestamp) -> Integer, "How many whole units lie between them", Prepared(|binding| {
+        let unit = unit(binding, 0)?;
+        kernel(move |call| call.map(|row| whole_units(call.integer(1, row), call.integer(2, row), unit).ok_or(OUT_OF_RANGE)))
+    });
     MONTHS_BETWEEN (end: Timestamp, start: Timestamp) -> Float, "The months from start to end, with a fraction in months of 31 days",
         Kernel(|call| call.map(|row| months_between(call.integer(0, row), call.integer(1, row)).ok_or(OUT_OF_RANGE)));
     JULIANDAY (time: Timestamp) -> Float, "Its Julian day, with the time as a fraction",
         Kernel(|call| call.map(|row| JULIAN_1970 + call.integer(0, row) as f64 / DAY_MICROS as f64));
-    UNIX_TIMESTAMP | TO_UNIX_TIMESTAMP | EPOCH (time: Timestamp) -> Integer, "Its whole seconds since 1970",
+    UNIX_TIMESTAMP | TO_UNIX_TIMESTAMP | EPOCH | UNIX_SECONDS (time: Timestamp) -> Integer, "Its whole seconds since 1970",
         Prepared(|_| since_1970(0, SECOND_MICROS));
     EPOCH (length: Interval) -> Integer, "An interval's whole seconds", Kernel(|call| call.map(|row| seconds(call.wide(0, row))));
     UNIX_TIMESTAMP () -> Integer, "Those of the query's start", Prepared(|_| {
@@ -95,6 +103,7 @@ functions! {
         }))
     });
     TO_TIMESTAMP | TIMESTAMP | DATETIME (time: Timestamp) -> Timestamp, "A date or an ISO text as a timestamp", Spelled(Form::Argument);
+    TRY_TO_TIMESTAMP (text: Text) -> Timestamp, "The same, or NULL", Spelled(Form::TriedCast(Type::Timestamp));
     FROM_UTC_TIMESTAMP (time: Timestamp, zone: Text) -> Timestamp, "What the zone's clocks showed at this time in UTC",
         Prepared(|binding| in_zone(binding, clock));
     TO_UTC_TIMESTAMP (time: Timestamp, zone: Text) -> Timestamp, "The time in UTC when the zone's clocks showed this",
@@ -270,6 +279,18 @@ fn crossings(start: i64, end: i64, unit: Unit) -> Option<i64> {
         return Some(crossings(start, end, Unit::Micros(DAY_MICROS))? / 7);
     }
     ordinal(end, unit)?.checked_sub(ordinal(start, unit)?)
+}
+
+fn whole_units(start: i64, end: i64, unit: Unit) -> Option<i64> {
+    match unit {
+        Unit::Micros(micros) => Some((end - start) / micros),
+        Unit::Months(_) if end < start => whole_units(end, start, unit).map(|count| -count),
+        Unit::Months(months) => {
+            let within_month = |timestamp| Some(timestamp - self::start(timestamp, Unit::Months(1))?);
+            let is_short = within_month(end)? < within_month(start)?;
+            Some((crossings(start, end, Unit::Months(1))? - i64::from(is_short)) / months)
+        }
+    }
 }
 
 fn is_last_day(time: DateTime) -> bool {

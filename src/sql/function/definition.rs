@@ -30,6 +30,8 @@ pub(crate) enum ArgumentType {
     Number,
     Date,
     Timestamp,
+    /// A date or a timestamp, as it is.
+    Time,
     Interval,
     List,
     /// The one type that holds all such arguments.
@@ -89,6 +91,18 @@ pub(crate) enum Form {
     /// The argument itself, as it was converted.
     Argument,
     TypeName,
+    Divide,
+    /// A unit, a count and a time.
+    AddUnits,
+    Cast(Type),
+    TriedCast(Type),
+    IsNull,
+    IsNotNull,
+    IfNan,
+    Decode,
+    /// The argument whose number the first one is.
+    Pick,
+    JsonObject,
 }
 
 /// What is known of a call before any row is read.

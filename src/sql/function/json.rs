@@ -8,7 +8,7 @@ use serde::de::{Deserialize, Deserializer, IgnoredAny, MapAccess, SeqAccess, Vis
 use serde_json::value::RawValue;
 
 use super::call::{Call, Outcome, Problem};
-use super::definition::{Binding, Preparation, functions, kernel};
+use super::definition::{Binding, Form, Preparation, functions, kernel};
 use super::list::push_texts;
 use super::pattern::Pattern;
 use crate::table::{Builder, Value};
@@ -41,6 +41,7 @@ functions! {
     JSON_VALID (text: Text) -> Truth, "Whether it is JSON",
         Kernel(|call| call.map(|row| serde_json::from_slice::<&RawValue>(call.text(0, row)).is_ok()));
     TO_JSON (value: Any) -> Text, "The value as JSON", Kernel(to_json);
+    JSON_OBJECT (key: Any, value: Any ..more: Any) -> Text, "An object, from keys in quotes and values by turns", Spelled(Form::JsonObject);
 }
 
 const NOT_JSON: &str = "it is not JSON (GET_JSON_OBJECT gives NULL for such text, and JSON_VALID finds it)";

@@ -20,16 +20,8 @@ functions! {
         [] => push_texts(call, characters(call.text(0, row)), column),
         separator => push_texts(call, call.text(0, row).split_str(separator), column),
     }));
-    SEQUENCE | GENERATE_SERIES (first: Integer, last: Integer [step: Integer]) -> Decided, "The whole numbers from first to last", Prepared(|binding| {
-        binding.of = Type::list(Type::Integer);
-        kernel(|call| call.build(|row, column| {
-            let (first, last, step) = (call.integer(0, row), call.integer(1, row), call.integer_or(2, row, 1));
-            let numbers = std::iter::successors(Some(first), |number| number.checked_add(step));
-            let numbers = numbers.take_while(|&number| if step > 0 { number <= last } else { number >= last });
-            (step != 0).then(|| push_list(call, numbers.map(Value::Integer), column))
-        }))
-    });
-    SIZE | CARDINALITY | ARRAY_LENGTH | LENGTH | LEN (list: List) -> Integer, "How many items it has",
+
+    SIZE | CARDINALITY | ARRAY_LENGTH | ARRAY_SIZE | LENGTH | LEN (list: List) -> Integer, "How many items it has",
         Kernel(|call| call.map(|row| call.items(0, row).iter().len() as i64));
     GET (list: List, index: Integer) -> Item, "list[index]: an item, counted from 0, or NULL",
         Kernel(|call| item(call, |_, index| usize::try_from(index).ok()));
@@ -62,15 +54,26 @@ functions! {
     }));
     REVERSE | ARRAY_REVERSE | LIST_REVERSE (list: List) -> First, "The items from last to first",
         Kernel(|call| call.build(|row, column| push_list(call, call.items(0, row).iter().rev(), column)));
-    ARRAY_DISTINCT | LIST_DISTINCT (list: List) -> First, "The first of each kind of item", Kernel(|call| call.build(|row, column| {
-        let mut seen = HashSet::new();
-        let is_new = |item: &Value| {
-            let mut key = Vec::new();
-            sortable::write(*item, &mut key);
-            seen.insert(key)
-        };
-        push_list(call, call.items(0, row).iter().filter(is_new), column)
+    ARRAY_DISTINCT | LIST_DISTINCT (list: List) -> First, "The first of each kind of item",
+        Kernel(|call| call.build(|row, column| push_list(call, distinct(&mut call.items(0, row).iter()).into_iter(), column)));
+    ARRAY_UNION (list: Alike, other: Alike) -> First, "The different items of both", Prepared(|binding| of_two(binding, |_, _| true));
+    ARRAY_INTERSECT | LIST_INTERSECT (list: Alike, other: Alike) -> First, "The different items that both have",
+        Prepared(|binding| of_two(binding, |in_first, in_other| in_first && in_other));
+    ARRAY_EXCEPT (list: Alike, other: Alike) -> First, "The different items that the other lacks",
+        Prepared(|binding| of_two(binding, |_, in_other| !in_other));
+    ARRAY_REMOVE (list: List, value: Item) -> First, "Without that value", Kernel(|call| call.build(|row, column| {
+        let items = call.items(0, row).iter().filter(|item| order(*item, call.get(1, row), item_type(call)).is_ne());
+        push_list(call, items, column)
     }));
+    ARRAY_COMPACT (list: List) -> First, "Without its NULLs",
+        Kernel(|call| call.build(|row, column| push_list(call, present(call.items(0, row)), column)));
+    FLATTEN (lists: List) -> Item, "The items of all the lists", Prepared(|binding| {
+        let Type::List(_) = binding.of else { return Err("it takes a list of lists".to_owned()) };
+        kernel(|call| call.build(|row, column| {
+            let lists = call.items(0, row).iter().map(|list| if let Value::List(items) = list { Some(items) } else { None });
+            lists.collect::<Option<Vec<_>>>().map(|lists| push_list(call, lists.into_iter().flat_map(|list| list.iter()), column))
+        }))
+    });
     ARRAY_CONCAT | LIST_CONCAT (list: Alike ..list: Alike) -> First, "list || list: the items of all", Prepared(|binding| {
         let Type::List(_) = binding.of else { return Err("it takes lists".to_owned()) };
         kernel(|call| call.build(|row, column| {
@@ -86,7 +89,7 @@ functions! {
     NAMED_STRUCT (name: Any, value: Any ..more: Any) -> Decided, "A struct, from names and values by turns", Prepared(named_struct);
 }
 
-fn push_list<'v>(
+pub(super) fn push_list<'v>(
     call: &Call,
     items: impl Iterator<Item = Value<'v>>,
     column: &mut Builder,
@@ -105,6 +108,34 @@ pub(super) fn push_texts<'t>(
     column: &mut Builder,
 ) -> Result<(), Problem> {
     push_list(call, texts.map(Value::Text), column)
+}
+
+fn sortable_bytes(item: Value) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    sortable::write(item, &mut bytes);
+    bytes
+}
+
+fn distinct<'v>(items: &mut dyn Iterator<Item = Value<'v>>) -> Vec<Value<'v>> {
+    let mut seen = HashSet::new();
+    items.filter(|item| seen.insert(sortable_bytes(*item))).collect()
+}
+
+/// For a function that keeps each different item of two lists by which of them have it.
+fn of_two(binding: &Binding, is_kept: fn(bool, bool) -> bool) -> Preparation {
+    let Type::List(_) = binding.of else { return Err("it takes lists".to_owned()) };
+    kernel(move |call| {
+        call.build(|row, column| {
+            let [first, other] =
+                [0, 1].map(|place| call.items(place, row).iter().map(sortable_bytes).collect::<HashSet<_>>());
+            let mut items = distinct(&mut call.items(0, row).iter().chain(call.items(1, row).iter()));
+            items.retain(|item| {
+                let bytes = sortable_bytes(*item);
+                is_kept(first.contains(&bytes), other.contains(&bytes))
+            });
+            push_list(call, items.into_iter(), column)
+        })
+    })
 }
 
 fn present(items: Items<'_>) -> impl Iterator<Item = Value<'_>> {

@@ -17,6 +17,7 @@ mod number;
 mod pattern;
 mod printing;
 mod regex;
+mod series;
 mod text;
 mod time_text;
 mod url;
@@ -37,7 +38,7 @@ const TOPICS: &[(&str, &[&[Function]])] = &[
     ("URLs", &[url::FUNCTIONS]),
     ("Dates and times", &[date::FUNCTIONS, time_text::FUNCTIONS]),
     ("JSON", &[json::FUNCTIONS]),
-    ("Lists and structs", &[list::FUNCTIONS]),
+    ("Lists and structs", &[list::FUNCTIONS, series::FUNCTIONS]),
     ("Hashes and encodings", &[digest::FUNCTIONS]),
 ];
 

@@ -21,7 +21,7 @@ functions! {
         Kernel(|call| call.map(|row| call.float(0, row).partial_cmp(&0.0).map(|side| side as i64)));
     ROUND (x: Number [places: Integer]) -> Decided, "The nearest number, with halves away from zero",
         Prepared(|binding| round(binding, Rounding::HalfAway));
-    BROUND | ROUND_EVEN (x: Number [places: Integer]) -> Decided, "The nearest number, with halves to the even digit",
+    BROUND | ROUND_EVEN | RINT (x: Number [places: Integer]) -> Decided, "The nearest number, with halves to the even digit",
         Prepared(|binding| round(binding, Rounding::HalfEven));
     TRUNC | TRUNCATE (x: Number [places: Integer]) -> Decided, "The number without its further digits",
         Prepared(|binding| round(binding, Rounding::TowardZero));
@@ -29,11 +29,24 @@ functions! {
     CEIL | CEILING (x: Number) -> Decided, "The nearest whole number that is no less", Prepared(|binding| whole(binding, 1));
     MOD (x: Any, y: Any) -> Decided, "x % y, which has the sign of x", Spelled(Form::Remainder);
     PMOD (x: Any, y: Any) -> Decided, "The remainder that has the sign of y", Spelled(Form::Modulo);
+    TRY_DIVIDE (x: Any, y: Any) -> Decided, "x / y, which is NULL if y is 0", Spelled(Form::Divide);
+    GCD (x: Integer, y: Integer) -> Integer, "The greatest common divisor", Kernel(|call| call.map(|row| {
+        let [mut x, mut y] = [0, 1].map(|place| call.integer(place, row).unsigned_abs());
+        while y != 0 {
+            (x, y) = (y, x % y);
+        }
+        i64::try_from(x).map_err(|_| INTEGER_OVERFLOW)
+    }));
+    FACTORIAL (x: Integer) -> Integer, "The product of the numbers from 1 to x", Kernel(|call| call.map(|row| {
+        Some(call.integer(0, row)).filter(|x| *x >= 0).map(|x| (1..=x).try_fold(1, i64::checked_mul).ok_or(INTEGER_OVERFLOW))
+    }));
     POWER | POW (x: Float, y: Float) -> Float, "x to the power of y", Kernel(|call| two(call, f64::powf));
     SQRT (x: Float) -> Float, "The square root", Kernel(|call| one(call, f64::sqrt));
     CBRT (x: Float) -> Float, "The cube root", Kernel(|call| one(call, f64::cbrt));
     EXP (x: Float) -> Float, "e to the power of x", Kernel(|call| one(call, f64::exp));
     LN (x: Float) -> Float, "The natural logarithm", Kernel(|call| one(call, |x| positive(x).ln()));
+    LOG1P (x: Float) -> Float, "LN(1 + x)", Kernel(|call| one(call, |x| if x > -1.0 { x.ln_1p() } else { f64::NAN }));
+    EXPM1 (x: Float) -> Float, "EXP(x) - 1", Kernel(|call| one(call, f64::exp_m1));
     LOG10 (x: Float) -> Float, "The logarithm to base 10", Kernel(|call| one(call, |x| positive(x).log10()));
     LOG2 (x: Float) -> Float, "The logarithm to base 2", Kernel(|call| one(call, |x| positive(x).log2()));
     LOG (base: Float, x: Float) -> Float, "The logarithm to a base",
@@ -45,11 +58,16 @@ functions! {
     ACOS (x: Float) -> Float, "The angle that has this cosine", Kernel(|call| one(call, f64::acos));
     ATAN (x: Float) -> Float, "The angle that has this tangent", Kernel(|call| one(call, f64::atan));
     ATAN2 (y: Float, x: Float) -> Float, "The angle of the point (x, y)", Kernel(|call| two(call, f64::atan2));
+    HYPOT (x: Float, y: Float) -> Float, "Its distance from the origin", Kernel(|call| two(call, f64::hypot));
+    SINH (x: Float) -> Float, "The hyperbolic sine", Kernel(|call| one(call, f64::sinh));
+    COSH (x: Float) -> Float, "The hyperbolic cosine", Kernel(|call| one(call, f64::cosh));
+    TANH (x: Float) -> Float, "The hyperbolic tangent", Kernel(|call| one(call, f64::tanh));
     DEGREES (x: Float) -> Float, "Radians as degrees", Kernel(|call| one(call, f64::to_degrees));
     RADIANS (x: Float) -> Float, "Degrees as radians", Kernel(|call| one(call, f64::to_radians));
     PI () -> Float, "3.14159...", Kernel(|call| call.map(|_| consts::PI));
     E () -> Float, "2.71828...", Kernel(|call| call.map(|_| consts::E));
     ISNAN (x: Float) -> Truth, "Whether it is NaN", Kernel(|call| call.map(|row| call.float(0, row).is_nan()));
+    ISFINITE (x: Float) -> Truth, "Whether it is neither NaN nor infinite", Kernel(|call| call.map(|row| call.float(0, row).is_finite()));
     WIDTH_BUCKET (x: Float, low: Float, high: Float, count: Integer) -> Integer,
         "Which of count equal buckets holds x: 0 before them, count + 1 after", Kernel(|call| call.map(|row| {
         let ([x, low, high], count) = ([0, 1, 2].map(|place| call.float(place, row)), call.integer(3, row));
@@ -59,6 +77,8 @@ functions! {
     BITAND (x: Integer, y: Integer) -> Integer, "x & y: the bits that both have", Kernel(|call| bits(call, |x, y| x & y));
     BITOR (x: Integer, y: Integer) -> Integer, "x | y: the bits that either has", Kernel(|call| bits(call, |x, y| x | y));
     BITXOR (x: Integer, y: Integer) -> Integer, "The bits that only one has", Kernel(|call| bits(call, |x, y| x ^ y));
+    BIT_COUNT (x: Integer) -> Integer, "How many of its 64 bits are set",
+        Kernel(|call| call.map(|row| i64::from(call.integer(0, row).count_ones())));
     SHIFTLEFT (x: Integer, count: Integer) -> Integer, "x << count, in 64 bits",
         Kernel(|call| bits(call, shifted));
     SHIFTRIGHT (x: Integer, count: Integer) -> Integer, "x >> count, which keeps the sign",

@@ -21,7 +21,14 @@ functions! {
     });
     REGEXP_EXTRACT (text: Text, regex: Text [group: Integer]) -> Text,
         "A group of the first match, or empty text; by default the first, or all if there is none", Prepared(extract);
-    REGEXP_EXTRACT_ALL (text: Text, regex: Text [group: Integer]) -> Texts, "The same of every match", Prepared(|binding| {
+    REGEXP_SUBSTR (text: Text, regex: Text) -> Text, "The first match, or NULL", Prepared(|binding| {
+        let regex = regex(binding, None)?;
+        kernel(move |call| {
+            let mut regex = regex.rows(call);
+            call.narrow(|row, text| regex.get(row).map(|regex| regex.find(text).map(|found| found.as_bytes())))
+        })
+    });
+    REGEXP_EXTRACT_ALL (text: Text, regex: Text [group: Integer]) -> Texts, "REGEXP_EXTRACT of every match", Prepared(|binding| {
         let regex = regex(binding, None)?;
         kernel(move |call| {
             let mut regex = regex.rows(call);

@@ -29,7 +29,7 @@ functions! {
     }));
     CONCAT_WS (separator: Text, value: Any ..value: Any) -> Text,
         "The values and lists' items that are not NULL, with the separator between", Kernel(joined);
-    SUBSTR | SUBSTRING (text: Text, from: Integer [count: Integer]) -> Text, "A part; a negative position counts from the end",
+    SUBSTR | SUBSTRING | MID (text: Text, from: Integer [count: Integer]) -> Text, "A part; a negative position counts from the end",
         Kernel(|call| call.narrow(|row, text| substring(text, call.integer(1, row), (call.operands.len() > 2).then(|| call.integer(2, row)))));
     LEFT (text: Text, count: Integer) -> Text, "The first characters; for a negative count, all but the last",
         Kernel(|call| call.narrow(|row, text| &text[..offset(text, kept(text, call.integer(1, row)))]));
@@ -45,7 +45,7 @@ functions! {
     RPAD (text: Text, width: Integer [filling: Text]) -> Text, "Filled on the right, or cut, to the width", Kernel(|call| pad(call, false));
     INSTR | STRPOS (text: Text, part: Text) -> Integer, "POSITION(part IN text): where the part first is, or 0",
         Kernel(|call| call.map(|row| position(call.text(0, row), call.text(1, row), 1)));
-    LOCATE | POSITION (part: Text, text: Text [from: Integer]) -> Integer, "The same, from a position on",
+    LOCATE | POSITION | CHARINDEX (part: Text, text: Text [from: Integer]) -> Integer, "The same, from a position on",
         Kernel(|call| call.map(|row| position(call.text(1, row), call.text(0, row), call.integer_or(2, row, 1))));
     CONTAINS (text: Text, part: Text) -> Truth, "Whether the part is in it",
         Kernel(|call| call.map(|row| call.text(0, row).contains_str(call.text(1, row))));
@@ -53,15 +53,22 @@ functions! {
         Kernel(|call| call.map(|row| call.text(0, row).starts_with(call.text(1, row))));
     ENDS_WITH | ENDSWITH (text: Text, part: Text) -> Truth, "Whether it ends with the part",
         Kernel(|call| call.map(|row| call.text(0, row).ends_with(call.text(1, row))));
-    REPLACE (text: Text, old: Text, new: Text) -> Text, "With each old part replaced", Prepared(|binding| tidying(binding, |call| call.write(|row, out| {
+    REPLACE (text: Text, old: Text [new: Text]) -> Text, "With each old part replaced, or dropped", Prepared(|binding| tidying(binding, |call| call.write(|row, out| {
         let (text, old) = (call.text(0, row), call.text(1, row));
         let most_pieces = if old.is_empty() { 1 } else { usize::MAX };
         text.splitn_str(most_pieces, old).enumerate().try_for_each(|(place, piece)| {
-            out.extend_from_slice(if place > 0 { call.text(2, row) } else { b"" });
+            out.extend_from_slice(if place > 0 { call.text_or(2, row, b"") } else { b"" });
             out.extend_from_slice(piece);
             call.allow(out.len())
         })
     })));
+    OVERLAY (text: Text, new: Text, from: Integer [count: Integer]) -> Text,
+        "OVERLAY(text PLACING new FROM n FOR count): with so many characters replaced, by default as many as are new",
+        Kernel(|call| call.write(|row, out| {
+        let (text, new, start) = (call.text(0, row), call.text(1, row), call.integer(2, row).max(1) as usize - 1);
+        let end = start.saturating_add(usize::try_from(call.integer_or(3, row, -1)).unwrap_or_else(|_| count(new)));
+        out.extend([&text[..offset(text, start)], new, &text[offset(text, end)..]].concat());
+    }));
     TRANSLATE (text: Text, from: Text, to: Text) -> Text, "With each character of from replaced by that of to, or dropped",
         Prepared(|binding| tidying(binding, |call| call.write(|row, out| {
         for character in characters(call.text(0, row)) {
@@ -87,7 +94,7 @@ functions! {
         let place = call.text(1, row).split_str(",").position(|piece| piece == call.text(0, row));
         place.map_or(0, |place| place as i64 + 1)
     }));
-    ASCII | UNICODE (text: Text) -> Integer, "The code of its first character, or 0",
+    ASCII | UNICODE | ORD (text: Text) -> Integer, "The code of its first character, or 0",
         Kernel(|call| call.map(|row| call.text(0, row).chars().next().map_or(0, |first| i64::from(u32::from(first)))));
     CHR | CHAR (code: Integer) -> Text, "The character with this code", Kernel(|call| call.write(|row, out| {
         let character = char::from_u32(call.integer(0, row).try_into().ok()?)?;

@@ -16,6 +16,8 @@ functions! {
         Prepared(|binding| format(Pattern::new(binding, 1, from_java)?, |timestamp, _| Some(timestamp)));
     STRFTIME (time: Timestamp, pattern: Text) -> Text, "The time by a C pattern, such as '%d/%m/%Y %H:%M'",
         Prepared(|binding| format(Pattern::new(binding, 1, from_c)?, |timestamp, _| Some(timestamp)));
+    TO_CHAR (time: Timestamp, pattern: Text) -> Text, "The time by a pattern of PostgreSQL's, such as 'DD Mon YYYY HH24:MI:SS'",
+        Prepared(|binding| format(Pattern::new(binding, 1, from_postgres)?, |timestamp, _| Some(timestamp)));
     FROM_UNIXTIME (seconds: Integer, pattern: Text) -> Text, "Seconds since 1970 by a Java pattern",
         Prepared(|binding| format(Pattern::new(binding, 1, from_java)?, of_seconds));
     FROM_UNIXTIME (seconds: Integer) -> Timestamp, "Seconds since 1970 as a timestamp", Prepared(|_| {
@@ -26,7 +28,7 @@ functions! {
     MONTHNAME (time: Timestamp) -> Text, "Its month, in English", Kernel(|call| name(call, "%B"));
     TO_DATE (text: Text, pattern: Text) -> Date, "The day that the text spells by a Java pattern, or NULL",
         Prepared(|binding| parse(binding, from_java, |timestamp, _| Ok(timestamp.map(|micros| micros.div_euclid(DAY_MICROS)))));
-    TO_TIMESTAMP (text: Text, pattern: Text) -> Timestamp, "The time that it spells, or NULL",
+    TO_TIMESTAMP | TRY_TO_TIMESTAMP (text: Text, pattern: Text) -> Timestamp, "The time that it spells, or NULL",
         Prepared(|binding| parse(binding, from_java, |timestamp, _| Ok(timestamp)));
     UNIX_TIMESTAMP | TO_UNIX_TIMESTAMP (text: Text, pattern: Text) -> Integer, "That time's seconds since 1970, or NULL",
         Prepared(|binding| parse(binding, from_java, |timestamp, zone| {
@@ -102,6 +104,39 @@ fn from_c(pattern: &[u8]) -> Result<Layout, String> {
     let pattern = pattern.to_str_lossy();
     let pieces = pattern.split("%%").map(|piece| piece.replace("%f", "%6f").replace("%g", "%3f"));
     Layout::new(pieces.collect::<Vec<_>>().join("%%"))
+}
+
+/// Only the fields that cannot be taken for Java's, which Spark's `TO_CHAR` has. So `HH` and `mm` are refused.
+fn from_postgres(pattern: &[u8]) -> Result<Layout, String> {
+    #[rustfmt::skip]
+    const FIELDS: [(&str, &str); 23] = [
+        ("YYYY", "%Y"), ("yyyy", "%Y"), ("YY", "%y"), ("IYYY", "%G"), ("IW", "%V"), ("Q", "%q"), ("MM", "%m"),
+        ("Mon", "%b"), ("MON", "%^b"), ("FMMonth", "%B"), ("DDD", "%j"), ("DD", "%d"), ("dd", "%d"), ("Dy", "%a"),
+        ("DY", "%^a"), ("FMDay", "%A"), ("HH24", "%H"), ("HH12", "%I"), ("MI", "%M"), ("SS", "%S"), ("AM", "%p"),
+        ("PM", "%p"), ("%", "%%"),
+    ];
+    let (pattern, mut directives) = (pattern.to_str_lossy(), String::new());
+    for (number, piece) in pattern.split('"').enumerate() {
+        let mut rest = if number % 2 == 0 { piece } else { "" };
+        directives += &piece[rest.len()..].replace('%', "%%");
+        while let Some(sign) = rest.chars().next() {
+            let (field, directive) = match FIELDS.iter().find(|(field, _)| rest.starts_with(field)) {
+                Some(found) => *found,
+                None if sign.is_ascii_alphabetic() => {
+                    let fields: Vec<_> =
+                        FIELDS.iter().map(|(field, _)| *field).filter(|field| *field != "%").collect();
+                    return Err(format!(
+                        "the pattern's fields are {}: DATE_FORMAT takes Java's",
+                        fields.join(" ")
+                    ));
+                }
+                None => (&rest[..sign.len_utf8()], &rest[..sign.len_utf8()]),
+            };
+            directives += directive;
+            rest = &rest[field.len()..];
+        }
+    }
+    Layout::new(directives)
 }
 
 fn from_java(pattern: &[u8]) -> Result<Layout, String> {

@@ -9,10 +9,14 @@ use sqlparser::parser::{Parser, ParserError};
 
 const SQLITE: SQLiteDialect = SQLiteDialect {};
 
+/// In the first, `[a b]` is a name, as in SQLite. In the second, brackets make lists and pick their items.
+pub(super) static NAMES: Dialect = Dialect { has_bracketed_names: true };
+pub(super) static LISTS: Dialect = Dialect { has_bracketed_names: false };
+
 #[derive(Debug)]
 pub(super) struct Dialect {
     /// Whether `[a b]` is a name.
-    pub has_bracketed_names: bool,
+    has_bracketed_names: bool,
 }
 
 macro_rules! flags {
@@ -55,7 +59,9 @@ impl sqlparser::dialect::Dialect for Dialect {
 
     // The others'.
     flags! {
-        allow_extract_custom, allow_extract_single_quotes, supports_cross_join_constraint,
+        allow_extract_custom, allow_extract_single_quotes, supports_bang_not_operator,
+        supports_dictionary_syntax, supports_from_first_select, supports_select_item_multi_column_alias,
+        supports_select_wildcard_rename, supports_cross_join_constraint,
         supports_cte_materialization, supports_group_by_expr, supports_group_by_with_modifier,
         supports_order_by_all, supports_select_wildcard_except, supports_select_wildcard_exclude,
         supports_select_wildcard_replace, supports_values_as_table_factor,

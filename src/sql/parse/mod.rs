@@ -2,6 +2,7 @@
 
 mod dialect;
 mod refusal;
+mod respell;
 mod tokens;
 
 use anyhow::Result;
@@ -12,18 +13,14 @@ use sqlparser::parser::{IsOptional, Parser, ParserError};
 use sqlparser::tokenizer::Token;
 
 pub(super) use refusal::{MOST_DEPTH, Position, point_out, refuse, too_deep};
+pub(super) use respell::Exclusion;
 pub(crate) use tokens::MOST_QUERY_BYTES;
 pub(super) use tokens::Tokens;
 
 pub(super) enum Statement {
     /// One that has a result.
     Question(QueryStatement),
-    CreateView {
-        name: Ident,
-        columns: Vec<Ident>,
-        query: Box<Query>,
-        if_known: IfKnown,
-    },
+    CreateView(ViewDefinition),
     DropView {
         name: Ident,
         must_exist: bool,
@@ -43,6 +40,15 @@ pub(crate) enum QueryMode {
     Rows,
     Explain,
     Describe,
+}
+
+pub(super) struct ViewDefinition {
+    pub name: Ident,
+    pub columns: Vec<Ident>,
+    pub query: Box<Query>,
+    pub if_known: IfKnown,
+    /// A temporary table keeps its rows, whatever becomes of the views that it was made from.
+    pub is_table: bool,
 }
 
 /// What `CREATE VIEW` does with a name that a view has already.
@@ -79,7 +85,7 @@ fn statement(parser: &mut Parser) -> Result<Statement> {
     if parser.parse_keyword(Keyword::CREATE) {
         return create_view(parser, at);
     }
-    if parser.parse_keywords(&[Keyword::DROP, Keyword::VIEW]) {
+    if [Keyword::VIEW, Keyword::TABLE].into_iter().any(|kind| parser.parse_keywords(&[Keyword::DROP, kind])) {
         let must_exist = !parser.parse_keywords(&[Keyword::IF, Keyword::EXISTS]);
         return Ok(Statement::DropView { name: parser.parse_identifier()?, must_exist });
     }
@@ -102,9 +108,10 @@ fn statement(parser: &mut Parser) -> Result<Statement> {
 fn create_view(parser: &mut Parser, at: Position) -> Result<Statement> {
     let replaces = parser.parse_keywords(&[Keyword::OR, Keyword::REPLACE]);
     // Every view ends with its file.
-    let _ = parser.parse_one_of_keywords(&[Keyword::TEMP, Keyword::TEMPORARY]);
-    if !parser.parse_keyword(Keyword::VIEW) {
-        let advice = "CREATE VIEW names a query, --table names files, and -o writes a result";
+    let is_temporary = parser.parse_one_of_keywords(&[Keyword::TEMP, Keyword::TEMPORARY]).is_some();
+    let is_table = is_temporary && parser.parse_keyword(Keyword::TABLE);
+    if !is_table && !parser.parse_keyword(Keyword::VIEW) {
+        let advice = "CREATE VIEW or CREATE TEMPORARY TABLE names a query, --table names files, and -o writes a result";
         return Err(refuse(at, format!("CREATE {} is not supported: {advice}", parser.peek_token_ref())));
     }
     let if_known = match parser.parse_keywords(&[Keyword::IF, Keyword::NOT, Keyword::EXISTS]) {
@@ -115,12 +122,14 @@ fn create_view(parser: &mut Parser, at: Position) -> Result<Statement> {
     let name = parser.parse_identifier()?;
     let columns = parser.parse_parenthesized_column_list(IsOptional::Optional, false)?;
     parser.expect_keyword_is(Keyword::AS)?;
-    Ok(Statement::CreateView { name, columns, query: query(parser)?, if_known })
+    Ok(Statement::CreateView(ViewDefinition { name, columns, query: query(parser)?, if_known, is_table }))
 }
 
 fn starts_query(parser: &Parser) -> bool {
     parser.peek_token_ref().token == Token::LParen
-        || parser.peek_one_of_keywords(&[Keyword::SELECT, Keyword::WITH, Keyword::VALUES]).is_some()
+        || parser
+            .peek_one_of_keywords(&[Keyword::SELECT, Keyword::WITH, Keyword::VALUES, Keyword::FROM])
+            .is_some()
 }
 
 fn query(parser: &mut Parser) -> Result<Box<Query>> {

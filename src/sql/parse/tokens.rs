@@ -1,13 +1,16 @@
 //! Cuts a query into tokens, and holds it to the limits on size before the parser builds its tree.
 
 use anyhow::Result;
-use sqlparser::dialect::Dialect as _;
+
+use sqlparser::ast::Expr;
+use sqlparser::dialect::{Dialect as _, Precedence};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, TokenWithSpan, Tokenizer, Word};
 
-use super::dialect::Dialect;
+use super::dialect::{Dialect, LISTS, NAMES};
 use super::refusal::{MOST_DEPTH, Position, refuse, too_deep};
+use super::respell::{keyword, respell};
 use crate::api::usage;
 
 pub(crate) const MOST_QUERY_BYTES: usize = 1 << 20;
@@ -17,10 +20,6 @@ const MOST_TOKENS: usize = 100_000;
 const MOST_SELECTS: usize = 3000;
 /// Of brackets, `CASE` and `NOT`.
 const MOST_NESTING: usize = 100;
-
-/// In the first, `[a b]` is a name, as in SQLite. In the second, brackets make lists and pick their items.
-static NAMES: Dialect = Dialect { has_bracketed_names: true };
-static LISTS: Dialect = Dialect { has_bracketed_names: false };
 
 /// A query's tokens, less spaces and comments. The last one is the end of the text.
 pub(in crate::sql) struct Tokens(Vec<TokenWithSpan>);
@@ -50,15 +49,38 @@ impl Tokens {
         check_false_aliases(&tokens)?;
         let end = tokens.last().ok_or_else(|| usage!("the query is empty"))?.span.end;
         tokens.push(TokenWithSpan::at(Token::EOF, end, end));
-        free_names(&mut tokens);
-        join_lateral_views(&mut tokens);
+        respell(&mut tokens);
         Ok(Self(tokens))
     }
 
     pub(super) fn parser(&self) -> Parser<'static> {
-        Parser::new(&LISTS)
-            .with_recursion_limit(MOST_DEPTH + 3 * MOST_NESTING)
-            .with_tokens_with_locations(self.0.clone())
+        parser_of(self.0.clone())
+    }
+
+    /// The conditions, in any clause, that have one of these names and no subquery. Names lose their tables.
+    pub fn conditions_on(&self, names: &[&str]) -> Vec<Expr> {
+        use Keyword as K;
+        let is_period = |place: usize| self.0.get(place).is_some_and(|token| token.token == Token::Period);
+        let kept = (0..self.0.len()).filter(|&place| !is_period(place) && !is_period(place + 1));
+        let tokens: Vec<_> = kept.map(|place| self.0[place].clone()).collect();
+        let is_named = |token: &TokenWithSpan| matches!(&token.token, Token::Word(word) if names.iter().any(|name| name.eq_ignore_ascii_case(&word.value)));
+        let (mut parser, mut conditions) = (parser_of(tokens.clone()), Vec::new());
+        for start in (1..tokens.len())
+            .filter(|&start| [K::WHERE, K::ON, K::HAVING, K::AND].contains(&keyword(&tokens[start - 1])))
+        {
+            (parser.index()..start).for_each(|_| parser.advance_token());
+            (start..parser.index()).for_each(|_| parser.prev_token());
+            let Ok(condition) = parser.parse_subexpr(LISTS.prec_value(Precedence::And)) else { continue };
+            let own = &tokens[start..parser.index().min(tokens.len())];
+            // SQLite's `x IN t` is a subquery too.
+            let names_table =
+                own.array_windows().any(|[word, next]| keyword(word) == K::IN && next.token != Token::LParen);
+            if own.iter().any(is_named) && !names_table && own.iter().all(|token| keyword(token) != K::SELECT)
+            {
+                conditions.push(condition);
+            }
+        }
+        conditions
     }
 
     /// Where the first word or sign of `text` next stands, looking from `from` on and then before it.
@@ -75,16 +97,16 @@ impl Tokens {
     }
 }
 
+fn parser_of(tokens: Vec<TokenWithSpan>) -> Parser<'static> {
+    Parser::new(&LISTS).with_recursion_limit(MOST_DEPTH + 3 * MOST_NESTING).with_tokens_with_locations(tokens)
+}
+
 fn tokenize(query: &str, dialect: &Dialect) -> Result<Vec<TokenWithSpan>> {
     let mut tokens = Tokenizer::new(dialect, query)
         .tokenize_with_location()
         .map_err(|error| refuse(error.location, error.message))?;
     tokens.retain(|token| !matches!(token.token, Token::Whitespace(_)));
     Ok(tokens)
-}
-
-fn keyword(token: &TokenWithSpan) -> Keyword {
-    if let Token::Word(word) = &token.token { word.keyword } else { Keyword::NoKeyword }
 }
 
 /// Whether every `[` is stuck to a value, as in `tags[1]`, or opens what can only be a list.
@@ -117,7 +139,8 @@ fn check_nesting(tokens: &[TokenWithSpan]) -> Result<()> {
             (Token::RParen | Token::RBracket, _) | (_, Keyword::END) => nesting = nesting.saturating_sub(1),
             _ => {}
         }
-        negations = if keyword == Keyword::NOT { negations + 1 } else { 0 };
+        negations =
+            if keyword == Keyword::NOT || *token == Token::ExclamationMark { negations + 1 } else { 0 };
         if nesting + negations > MOST_NESTING {
             return Err(too_deep(span.start, MOST_NESTING));
         }
@@ -141,72 +164,4 @@ fn check_false_aliases(tokens: &[TokenWithSpan]) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// Makes names of the words that the parser reserves and SQLite does not, unless their own syntax follows.
-fn free_names(tokens: &mut [TokenWithSpan]) {
-    for index in 1..tokens.len() {
-        let next = &tokens[index].token;
-        let is_call = *next == Token::LParen;
-        let has_operand =
-            is_call || matches!(next, Token::Number(..) | Token::SingleQuotedString(_) | Token::Colon);
-        let is_unit = |ahead: usize| {
-            tokens.get(index + ahead).is_some_and(|token| LISTS.is_interval_qualifier(keyword(token)))
-        };
-        let has_unit = match next {
-            Token::Minus => {
-                is_unit(2)
-                    && matches!(tokens[index + 1].token, Token::Number(..) | Token::SingleQuotedString(_))
-            }
-            Token::Word(word) => word.keyword == Keyword::NoKeyword && is_unit(1),
-            _ => false,
-        };
-        let follows_with = index > 1 && keyword(&tokens[index - 2]) == Keyword::WITH;
-        let Token::Word(word) = &mut tokens[index - 1].token else { continue };
-        let is_name = match word.keyword {
-            Keyword::TRIM | Keyword::ANY | Keyword::SOME | Keyword::LOCALTIME | Keyword::LOCALTIMESTAMP => {
-                !is_call
-            }
-            Keyword::CUBE | Keyword::ROLLUP => !is_call && !follows_with,
-            Keyword::TOP => !has_operand,
-            Keyword::INTERVAL => !has_operand && !has_unit,
-            _ => false,
-        };
-        if is_name {
-            word.keyword = Keyword::NoKeyword;
-        }
-    }
-}
-
-/// Hive lets a join follow `LATERAL VIEW f(x) t AS a, b`, and the parser does not: that becomes `JOIN f(x) t (a, b)`.
-fn join_lateral_views(tokens: &mut Vec<TokenWithSpan>) {
-    use Keyword as K;
-    for start in (0..tokens.len() - 1).rev() {
-        if [keyword(&tokens[start]), keyword(&tokens[start + 1])] != [K::LATERAL, K::VIEW] {
-            continue;
-        }
-        let mut depth = 0;
-        let is_own_as = |token: &TokenWithSpan| {
-            depth += i32::from(token.token == Token::LParen) - i32::from(token.token == Token::RParen);
-            depth == 0 && keyword(token) == K::AS
-        };
-        let Some(names) = tokens[start..].iter().position(is_own_as).map(|offset| start + offset) else {
-            continue;
-        };
-        let more =
-            tokens[names..].chunks_exact(2).skip(1).take_while(|pair| pair[0].token == Token::Comma).count();
-        let end = names + 2 * (more + 1);
-        let joins = [K::JOIN, K::INNER, K::LEFT, K::RIGHT, K::FULL, K::CROSS, K::NATURAL, K::SEMI, K::ANTI];
-        if !tokens.get(end).is_some_and(|next| joins.contains(&keyword(next))) {
-            continue;
-        }
-        tokens.insert(end, TokenWithSpan::new(Token::RParen, tokens[end - 1].span));
-        tokens[names].token = Token::LParen;
-        let is_outer = keyword(&tokens[start + 2]) == K::OUTER;
-        let words: &[&str] = if is_outer { &["LEFT", "OUTER", "JOIN"] } else { &["CROSS", "JOIN"] };
-        tokens[start..]
-            .iter_mut()
-            .zip(words)
-            .for_each(|(token, word)| token.token = Token::make_keyword(word));
-    }
 }

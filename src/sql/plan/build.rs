@@ -1,8 +1,6 @@
 //! Short ways to put nodes on a plan.
 
-use super::{
-    AggregateCall, Bound, Join, JoinKind, Node, Plan, Window, WindowCall, WindowFunction, integer, null,
-};
+use super::{AggregateCall, Join, JoinKind, Node, Plan, Window, WindowCall, WindowFunction, integer, null};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::expr::{Comparison, Expr, Op};
 use crate::sql::parse::Position;
@@ -81,7 +79,7 @@ impl Plan {
     /// Adds a column that numbers each partition's rows from 1.
     pub fn numbered(self, partition: Vec<usize>, order: Vec<(usize, Direction)>) -> Self {
         let result = Field { name: "the row's number".into(), of: Type::Integer };
-        let call = WindowCall { function: WindowFunction::RowNumber, frame: [Bound::Unbounded; 2], result };
+        let call = WindowCall::new(WindowFunction::RowNumber, result);
         self.window(partition, order, vec![call])
     }
 

@@ -2,6 +2,7 @@
 
 use super::Plan;
 use crate::sql::aggregate::AggregateCall;
+use crate::sql::parse::Exclusion;
 use crate::table::Field;
 use crate::table::sortable::Direction;
 
@@ -19,6 +20,7 @@ pub(in crate::sql) struct WindowCall {
     pub function: WindowFunction,
     /// Its first and its last row. Only `Nth` and aggregates look at it.
     pub frame: [Bound; 2],
+    pub exclusion: Exclusion,
     pub result: Field,
 }
 
@@ -62,6 +64,11 @@ pub(in crate::sql) enum Bound {
 }
 
 impl WindowCall {
+    /// Its frame is the whole partition.
+    pub fn new(function: WindowFunction, result: Field) -> Self {
+        Self { function, frame: [Bound::Unbounded; 2], exclusion: Exclusion::NoOthers, result }
+    }
+
     /// The columns that it reads.
     pub fn columns(&self) -> Vec<usize> {
         let mut columns = match &self.function {

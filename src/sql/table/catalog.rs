@@ -1,14 +1,14 @@
 //! Finds the tables of one query, and learns no more of them than the query needs.
 //!
 //! Columns must be known before conditions are, and conditions say which files need not be opened. So a
-//! partitioned table is first guessed from one file, and the query is planned again once its files are known.
+//! partitioned table is first guessed from one file that is likely to be read, and the query is planned again once
+//! its files are known.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use bstr::ByteSlice;
 
 use super::conditions::may_pass_unsurveyed;
 use super::definition::Table;
@@ -18,6 +18,7 @@ use crate::format::split::partition::partitions;
 use crate::format::table::TYPES;
 use crate::input::Surveyed;
 use crate::runtime::key;
+use crate::sql::expr::Expr;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::{QUERY, session};
 use crate::storage::{Location, MissingInput, ScratchFolder, Status, list_inputs};
@@ -50,6 +51,8 @@ pub(in crate::sql) struct UnknownName(pub String);
 /// How much has been learnt of a table.
 struct Study {
     files: Vec<Status>,
+    /// Those that pass the most of the query's conditions on folders.
+    likely: Vec<Status>,
     surveyed: Surveyed,
     extent: Extent,
     /// The keys that were searched for in vain. `None` stands for all.
@@ -59,7 +62,9 @@ struct Study {
 /// The files that were surveyed.
 #[derive(Clone, Copy, PartialEq)]
 enum Extent {
+    Nothing,
     One,
+    Likely,
     NotPruned,
     All,
 }
@@ -137,6 +142,27 @@ impl<'a> Catalog<'a> {
         Ok(self.tables.entry(path.to_owned()).or_insert(table).clone())
     }
 
+    /// Whether the table has only the columns of its folders so far, and waits for [`open`](Self::open).
+    pub fn is_unopened(&self, table: &Arc<Table>) -> bool {
+        self.path_of(table)
+            .and_then(|path| self.studies.get(&path))
+            .is_some_and(|study| study.extent == Extent::Nothing)
+    }
+
+    /// Guesses its columns from a file that passes the most of `conditions`, which need not be the scans' own.
+    pub fn open(&mut self, table: &Arc<Table>, conditions: &[Expr]) -> Arc<Table> {
+        let path = self.path_of(table).expect("it came from here");
+        let study = self.studies.get_mut(&path).expect("it is unopened");
+        study.guess(table, conditions, self.config);
+        let table = study.table(&table.name, table.paths.clone(), &self.types, self.config);
+        self.tables.insert(path, table.clone());
+        table
+    }
+
+    fn path_of(&self, table: &Arc<Table>) -> Option<String> {
+        self.tables.iter().find(|(_, known)| Arc::ptr_eq(known, table)).map(|(path, _)| path.clone())
+    }
+
     /// A pipe can be read once, and a table is read for its types first.
     fn spool(&mut self, pipe: &mut Status) -> Result<()> {
         let folder = ScratchFolder::new(self.config)?;
@@ -172,28 +198,36 @@ impl<'a> Catalog<'a> {
 
 impl Study {
     fn begin(files: Vec<Status>, config: &Config) -> Result<Self> {
-        // The file most likely to be read anyway: the last of those whose folders the query mentions most.
-        let query = config.raw(QUERY.name).unwrap_or_default().as_bytes();
-        let mentions = |file: &Status| {
-            let folders = partitions(&file.location, file.depth);
-            let values = folders.iter().filter_map(|folder| folder.value.as_ref());
-            (!folders.is_empty()).then(|| values.filter(|value| query.contains_str(value)).count())
+        let is_partitioned = files.iter().any(|file| !partitions(&file.location, file.depth).is_empty());
+        let (first, extent) =
+            if is_partitioned { (vec![], Extent::Nothing) } else { (files.clone(), Extent::All) };
+        Ok(Self {
+            surveyed: survey(first, config)?,
+            files,
+            likely: vec![],
+            extent,
+            searched: BTreeSet::new(),
+        })
+    }
+
+    fn guess(&mut self, table: &Table, conditions: &[Expr], config: &Config) {
+        let passed = |file: &Status| {
+            conditions.chunks(1).filter(|condition| may_pass_unsurveyed(table, condition, file)).count()
         };
-        let mut likely: Vec<_> = files.iter().filter_map(|file| Some((mentions(file)?, file))).collect();
-        likely.sort_by_key(|(count, _)| *count);
-        // One that is empty or damaged tells nothing, and may well be pruned.
-        let mut tries = likely
+        let mut ranked: Vec<_> = self.files.iter().map(|file| (passed(file), file)).collect();
+        ranked.sort_by_key(|(count, _)| *count);
+        let best = ranked.chunk_by(|one, next| one.0 == next.0).next_back().unwrap_or_default();
+        self.likely = best.iter().map(|&(_, file)| file.clone()).collect();
+        // One that is empty or damaged tells nothing. No column at all may do, where those of the folders are enough.
+        let mut tries = ranked
             .iter()
             .rev()
             .take(MOST_GUESSES)
             .filter_map(|&(_, file)| survey(vec![file.clone()], config).ok());
-        let (surveyed, extent) = match tries.find(|surveyed| !surveyed.description.columns.is_empty()) {
-            Some(surveyed) => (surveyed, Extent::One),
-            None if likely.is_empty() => (survey(files.clone(), config)?, Extent::All),
-            // No column at all may do, where the query needs only those of the folders.
-            None => (survey(vec![], config)?, Extent::One),
-        };
-        Ok(Self { files, surveyed, extent, searched: BTreeSet::new() })
+        if let Some(surveyed) = tries.find(|surveyed| !surveyed.description.columns.is_empty()) {
+            self.surveyed = surveyed;
+        }
+        self.extent = Extent::One;
     }
 
     fn table(&self, name: &str, paths: Option<Vec<String>>, types: &Types, config: &Config) -> Arc<Table> {
@@ -212,7 +246,7 @@ impl Study {
     /// Learns what a query that could be planned still needs. Tells whether there was anything.
     fn complete(&mut self, table: &Table, config: &Config) -> Result<bool> {
         let uses = table.uses.lock().expect("no holder panics");
-        if self.extent == Extent::One {
+        if matches!(self.extent, Extent::One | Extent::Likely) {
             let is_read = |file: &&Status| {
                 uses.is_empty() || uses.iter().any(|scan| may_pass_unsurveyed(table, &scan.conditions, file))
             };
@@ -244,9 +278,24 @@ impl Study {
         if self.extent == Extent::All {
             return Ok(unknown.is_some() && self.search(unknown));
         }
-        (self.surveyed, self.extent) = (survey(self.files.clone(), config)?, Extent::All);
+        let is_narrowed = self.extent == Extent::One && self.likely.len() < self.files.len();
+        (self.surveyed, self.extent) = match is_narrowed.then(|| survey(self.likely.clone(), config)) {
+            Some(Ok(surveyed)) => (surveyed, Extent::Likely),
+            _ => (self.survey_sound(config)?, Extent::All),
+        };
         self.searched.clear();
         Ok(true)
+    }
+
+    /// Surveys all the files, less the damaged ones that look to be pruned. A scan fails at any that is not.
+    fn survey_sound(&self, config: &Config) -> Result<Surveyed> {
+        survey(self.files.clone(), config).or_else(|_| {
+            let likely: BTreeSet<_> = self.likely.iter().map(|file| file.location.uri()).collect();
+            let is_kept = |file: &&Status| {
+                likely.contains(&file.location.uri()) || survey(vec![(*file).clone()], config).is_ok()
+            };
+            survey(self.files.iter().filter(is_kept).cloned().collect(), config)
+        })
     }
 
     fn search(&mut self, name: Option<&str>) -> bool {

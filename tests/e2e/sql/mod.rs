@@ -2,7 +2,9 @@
 
 mod against_sqlite;
 mod command;
+mod dialects;
 mod everyday;
+mod frames;
 mod generator;
 mod language;
 mod large;
@@ -12,6 +14,7 @@ mod plans;
 mod refusals;
 mod relations;
 mod tables;
+mod views;
 
 use crate::workdir::{Run, Workdir};
 

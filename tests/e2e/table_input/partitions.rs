@@ -96,3 +96,20 @@ fn a_result_has_its_columns_though_every_file_is_ruled_out() {
     dir.ask("-o out.parquet", query).succeeds();
     assert_eq!(dir.ask("", "SELECT * FROM 'out.parquet'").succeeds().stdout, "amount\n");
 }
+
+#[test]
+fn planning_does_not_go_by_a_file_that_is_ruled_out() {
+    let dir = sales();
+    for day in 3..30 {
+        dir.write(format!("t/dt=2024-05-{day:02}/country=SE/damaged.parquet"), b"PAR1\x15\0\0");
+    }
+    dir.write("t/dt=2024-05-30/country=SE/other.csv", "amount,item\nmuch,x\nlittle,y\n");
+    for query in [
+        "SELECT SUM(amount) FROM 't' WHERE DAY(dt) < 2",
+        "WITH s AS (SELECT amount, dt FROM 't') SELECT SUM(x.amount) FROM s x WHERE amount > 0 AND x.dt < '2024-05-02'",
+        "SELECT SUM(amount) FROM (SELECT 1) JOIN 't' ON dt BETWEEN '2024-04-01' AND DATE '2024-04-30' + 1",
+    ] {
+        assert_eq!(dir.answer_rows("", query), "7", "{query}");
+    }
+    dir.ask("", "SELECT amuont FROM 't' WHERE DAY(dt) < 2").exits(2).says("did you mean amount?");
+}

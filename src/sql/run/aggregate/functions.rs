@@ -1,6 +1,7 @@
 //! Which fold computes each aggregate.
 
 use super::accumulator::{Accumulator, Folded};
+use super::bits::Bits;
 use super::extreme::{Extreme, NumberExtreme};
 use super::moments::Moments;
 use super::percentile::FloatPercentile;
@@ -42,7 +43,13 @@ pub(in crate::sql::run) fn accumulator(call: &AggregateCall, most_bytes: usize) 
             Folded::boxed(Moments::<5>(call.function.clone()), call)
         }
         (Aggregate::ApproxDistinct, _) => Folded::boxed(Sketch::default(), call),
-        (Aggregate::GroupConcat(_) | Aggregate::Collect | Aggregate::Percentile { .. }, _) => {
+        (Aggregate::BitAnd, _) => Folded::boxed(Bits(|one, other| one & other), call),
+        (Aggregate::BitOr, _) => Folded::boxed(Bits(|one, other| one | other), call),
+        (Aggregate::BitXor, _) => Folded::boxed(Bits(|one, other| one ^ other), call),
+        (
+            Aggregate::GroupConcat(_) | Aggregate::Collect | Aggregate::Percentile { .. } | Aggregate::Mode,
+            _,
+        ) => {
             unreachable!("these keep their values")
         }
     }

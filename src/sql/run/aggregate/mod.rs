@@ -4,6 +4,7 @@
 //! ways: `sorted` by their keys, or `hashed` into buckets. `functions` lists the folds that the other files define.
 
 mod accumulator;
+mod bits;
 mod exact_sum;
 mod extreme;
 mod functions;
@@ -11,6 +12,7 @@ mod hashed;
 mod moments;
 mod partial;
 mod percentile;
+mod picker;
 mod sketch;
 mod sorted;
 mod sum;
@@ -20,5 +22,6 @@ mod values;
 pub(super) use accumulator::Accumulator;
 pub(super) use functions::accumulator;
 pub(in crate::sql) use hashed::HashAggregate;
+pub(super) use percentile::Percentile;
 pub(in crate::sql) use sorted::SortAggregate;
 pub(in crate::sql) use table::Aggregation;

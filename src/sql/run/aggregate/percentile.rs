@@ -8,7 +8,7 @@ use crate::table::hash::float_bits;
 use crate::table::sortable::Slot;
 use crate::table::{Batch, Builder, Column, Type, Value};
 
-pub(super) struct Percentile {
+pub(in crate::sql::run) struct Percentile {
     /// The one value that is wanted, or the first of two, counted from 0.
     place: u64,
     /// How far the result lies towards the next value.
@@ -33,6 +33,12 @@ impl Percentile {
             }
         };
         Self { place, share, seen: 0, kept: Vec::new() }
+    }
+
+    /// Passes over the values that cannot matter, and tells how many they are.
+    pub fn skip(&mut self) -> u64 {
+        self.seen = self.place;
+        self.place
     }
 
     #[inline]

@@ -2,13 +2,13 @@
 //!
 //! A record's key is a group's, and its value is the group's states. The values of a percentile or of a `DISTINCT`
 //! aggregate go into keys instead: the group's key, the call's number, and the value. The shuffle then sorts
-//! them, after the group's states, so a group may have more of them than memory holds.
+//! them, after the group's states, so a group may have more of them than memory holds. A mode goes as a percentile does.
 
 use anyhow::Result;
 
 use super::functions::{UNLIMITED, accumulator};
 use super::partial::Partial;
-use super::percentile::Percentile;
+use super::picker::Picker;
 use super::table::{Aggregation, GroupTable};
 use crate::shuffle::{Collector, Groups};
 use crate::sql::aggregate::{Aggregate, AggregateCall};
@@ -179,11 +179,11 @@ impl SortAggregate {
 }
 
 fn is_percentile(call: &AggregateCall) -> bool {
-    matches!(call.function, Aggregate::Percentile { .. }) && !call.distinct
+    call.function.is_picked() && !call.distinct
 }
 
 fn is_distinct(call: &AggregateCall) -> bool {
-    let is_plain = !call.is_list() && !matches!(call.function, Aggregate::Percentile { .. });
+    let is_plain = !call.is_list() && !call.function.is_picked();
     call.distinct && call.arguments.len() == 1 && is_plain
 }
 
@@ -244,7 +244,7 @@ struct Merger<'a> {
     /// States, and then each `DISTINCT` call's values, that wait to be folded into the groups beside them.
     waiting: Vec<(BatchBuilder, Vec<u32>)>,
     /// For each percentile, the current group's count and progress, and the earlier groups' results.
-    percentiles: Vec<(u64, Option<Percentile>, Builder)>,
+    percentiles: Vec<(u64, Option<Picker>, Builder)>,
     bytes: usize,
 }
 
@@ -292,12 +292,9 @@ impl<'a> Merger<'a> {
 
     /// All of the group's states have come by now.
     #[inline]
-    fn percentile(&mut self, number: usize) -> &mut Percentile {
+    fn percentile(&mut self, number: usize) -> &mut Picker {
         let (count, progress, _) = &mut self.percentiles[number];
-        progress.get_or_insert_with(|| match self.of.percentiles[number].1.function {
-            Aggregate::Percentile { fraction, is_discrete } => Percentile::new(fraction, is_discrete, *count),
-            _ => unreachable!("only percentiles are listed"),
-        })
+        progress.get_or_insert_with(|| Picker::new(&self.of.percentiles[number].1.function, *count))
     }
 
     fn fold(&mut self) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Aggregates that keep every value: lists, `GROUP_CONCAT`, and in a window `DISTINCT` and percentiles.
+//! Aggregates that keep every value: lists, `GROUP_CONCAT`, and any other whose values the shuffle does not sort.
 //!
 //! A state is its items in input order. An item is the sortable bytes of its `ORDER BY` keys, then of its arguments.
 
@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use foldhash::HashSet;
 
 use super::accumulator::{Accumulator, Fold};
-use super::percentile::Percentile;
+use super::picker::Picker;
 use crate::sql::aggregate::{Aggregate, AggregateCall};
 use crate::sql::eval::TooMuchText;
 use crate::table::sortable::{RowFormat, Slot};
@@ -113,10 +113,10 @@ impl Fold for Values {
                 let rows = self.rows(&items);
                 results.push(Value::Text(&bstr::join(separator, rows.column(slot.column).as_texts().iter())));
             }
-            &Aggregate::Percentile { fraction, is_discrete } => {
-                let mut percentile = Percentile::new(fraction, is_discrete, items.len() as u64);
-                items.iter().for_each(|(_, value)| percentile.see(value));
-                percentile.finish(slot, results);
+            function if function.is_picked() => {
+                let mut picker = Picker::new(function, items.len() as u64);
+                items.iter().for_each(|(_, value)| picker.see(value));
+                picker.finish(slot, results);
             }
             _ => {
                 let mut plain =

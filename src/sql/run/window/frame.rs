@@ -5,12 +5,18 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::cursor::{Cursor, RowPosition};
-use crate::sql::plan::Bound;
+use crate::sql::parse::Exclusion;
+use crate::sql::plan::{Bound, WindowCall};
 use crate::sql::run::spool::Spool;
 use crate::table::sortable::{Direction, Slot};
 use crate::table::{Type, Value};
 
+/// The rows before those that `EXCLUDE` drops, the current row if it alone of those stays, and the rows after them.
+/// Within a partition each piece moves forward.
+pub(super) type Pieces = [Range<usize>; 3];
+
 pub(super) struct Frames<'a> {
+    exclusion: Exclusion,
     edges: [Edge<'a>; 2],
 }
 
@@ -27,18 +33,28 @@ struct Edge<'a> {
 }
 
 impl<'a> Frames<'a> {
-    pub fn new(bounds: [Bound; 2], direction: Direction, spool: &'a Spool<'a>) -> Self {
+    pub fn new(call: &WindowCall, direction: Direction, spool: &'a Spool<'a>) -> Self {
         let edge = |is_end: bool| {
-            let (bound, own, others) = (bounds[usize::from(is_end)], Cursor::new(spool), Cursor::new(spool));
+            let (bound, own, others) =
+                (call.frame[usize::from(is_end)], Cursor::new(spool), Cursor::new(spool));
             Edge { bound, is_end, direction, row: 0, own, others, limit: vec![], key: vec![] }
         };
-        Self { edges: [false, true].map(edge) }
+        Self { exclusion: call.exclusion, edges: [false, true].map(edge) }
     }
 
     #[inline]
-    pub fn of(&mut self, place: &RowPosition) -> Result<Range<usize>> {
+    pub fn of(&mut self, place: &RowPosition) -> Result<Pieces> {
         let start = self.edges[0].find(place)?;
-        Ok(start..self.edges[1].find(place)?.max(start))
+        let end = self.edges[1].find(place)?.max(start);
+        let within = |rows: Range<usize>| rows.start.clamp(start, end)..rows.end.clamp(start, end);
+        let own = place.row..place.row + 1;
+        let (dropped, kept) = match self.exclusion {
+            Exclusion::NoOthers => return Ok([start..end, 0..0, 0..0]),
+            Exclusion::CurrentRow => (within(own), 0..0),
+            Exclusion::Group => (within(place.peers.clone()), 0..0),
+            Exclusion::Ties => (within(place.peers.clone()), within(own)),
+        };
+        Ok([start..dropped.start, kept, dropped.end..end])
     }
 }
 

@@ -4,9 +4,11 @@ use std::ops::Range;
 
 use anyhow::Result;
 
+use super::counted::Counted;
 use super::cursor::{Cursor, RowPosition};
-use super::frame::Frames;
-use super::sliding::Sliding;
+use super::frame::{Frames, Pieces};
+use super::sliding::FrameFold;
+use crate::sql::parse::Exclusion;
 use crate::sql::plan::{Bound, WindowCall, WindowFunction};
 use crate::sql::run::context::Limits;
 use crate::sql::run::spool::Spool;
@@ -18,17 +20,32 @@ pub(super) struct Evaluation<'a> {
     frames: Frames<'a>,
     own: Cursor<'a>,
     others: Cursor<'a>,
-    sliding: Option<Sliding<'a>>,
-    /// Rows whose values are known to be NULL, so that a long run of them is searched once.
-    nulls: Range<usize>,
+    aggregate: Option<FrameAggregate<'a>>,
+    /// For each piece, rows whose values are known to be NULL, so that a long run of them is searched once.
+    nulls: Pieces,
+}
+
+enum FrameAggregate<'a> {
+    Folded(FrameFold<'a>),
+    Counted(Box<Counted<'a>>),
 }
 
 impl WindowCall {
+    /// Whether it keeps each different value of its frame, with a count.
+    pub(super) fn counts_values(&self) -> bool {
+        matches!(&self.function, WindowFunction::Aggregate(call) if call.keeps_values() && !call.is_list())
+    }
+
+    fn excludes_peers(&self) -> bool {
+        matches!(self.exclusion, Exclusion::Group | Exclusion::Ties)
+    }
+
     pub(super) fn looks_at_peers(&self) -> bool {
         match self.function {
             WindowFunction::RowNumber | WindowFunction::Ntile(_) | WindowFunction::Shift { .. } => false,
             WindowFunction::Nth { .. } | WindowFunction::Aggregate(_) => {
-                self.frame.iter().any(|bound| matches!(bound, Bound::Peers | Bound::Value { .. }))
+                self.excludes_peers()
+                    || self.frame.iter().any(|bound| matches!(bound, Bound::Peers | Bound::Value { .. }))
             }
             _ => true,
         }
@@ -39,7 +56,7 @@ impl WindowCall {
         match self.function {
             WindowFunction::CumeDist => true,
             WindowFunction::Nth { .. } | WindowFunction::Aggregate(_) => {
-                matches!(self.frame[1], Bound::Peers | Bound::Value { .. })
+                self.excludes_peers() || matches!(self.frame[1], Bound::Peers | Bound::Value { .. })
             }
             _ => false,
         }
@@ -47,14 +64,30 @@ impl WindowCall {
 }
 
 impl<'a> Evaluation<'a> {
-    pub fn new(call: &'a WindowCall, direction: Direction, spool: &'a Spool<'a>, limits: Limits) -> Self {
-        let sliding = match &call.function {
-            WindowFunction::Aggregate(call) => Some(Sliding::new(call, spool, limits.value_bytes)),
+    /// `counting` calls share the room for counted values.
+    pub fn new(
+        call: &'a WindowCall,
+        direction: Direction,
+        spool: &'a Spool<'a>,
+        limits: Limits,
+        counting: usize,
+    ) -> Self {
+        let aggregate = match &call.function {
+            WindowFunction::Aggregate(aggregate) if call.counts_values() => {
+                let most_bytes = (limits.table_bytes + limits.value_bytes) / counting;
+                Some(FrameAggregate::Counted(Box::new(Counted::new(aggregate, spool, most_bytes))))
+            }
+            WindowFunction::Aggregate(aggregate) => Some(FrameAggregate::Folded(FrameFold::new(
+                aggregate,
+                call.exclusion,
+                spool,
+                limits.value_bytes,
+            ))),
             _ => None,
         };
         let (frames, own, others) =
-            (Frames::new(call.frame, direction, spool), Cursor::new(spool), Cursor::new(spool));
-        Self { function: &call.function, frames, own, others, sliding, nulls: 0..0 }
+            (Frames::new(call, direction, spool), Cursor::new(spool), Cursor::new(spool));
+        Self { function: &call.function, frames, own, others, aggregate, nulls: Pieces::default() }
     }
 
     #[inline]
@@ -82,17 +115,27 @@ impl<'a> Evaluation<'a> {
                 }
             }
             WindowFunction::Nth { column, place: skipped, from_last, ignores_nulls } => {
-                let mut frame = self.frames.of(place)?;
-                let found = match (ignores_nulls, from_last) {
-                    (true, _) => self.find_value(column, frame, skipped, from_last)?,
-                    (false, true) => frame.nth_back(skipped as usize),
-                    (false, false) => frame.nth(skipped as usize),
-                };
+                let (pieces, mut skipped, mut found) = (self.frames.of(place)?, skipped as usize, None);
+                for piece in if from_last { [2, 1, 0] } else { [0, 1, 2] } {
+                    let mut rows = pieces[piece].clone();
+                    found = match (ignores_nulls, from_last) {
+                        (true, _) => self.find_value(column, piece, rows, &mut skipped, from_last)?,
+                        (false, true) => rows.nth_back(skipped),
+                        (false, false) => rows.nth(skipped),
+                    };
+                    if found.is_some() {
+                        break;
+                    }
+                    skipped -= if ignores_nulls { 0 } else { pieces[piece].len() };
+                }
                 found.map_or(Ok(Value::Null), |other| self.others.value(column, other))?
             }
             WindowFunction::Aggregate(_) => {
-                let frame = self.frames.of(place)?;
-                return self.sliding.as_mut().expect("an aggregate has one").push(frame, results);
+                let pieces = self.frames.of(place)?;
+                return match self.aggregate.as_mut().expect("an aggregate has one") {
+                    FrameAggregate::Folded(fold) => fold.push(pieces, results),
+                    FrameAggregate::Counted(counted) => counted.push(pieces, results),
+                };
             }
         };
         results.push(value);
@@ -100,23 +143,26 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The row of `frame` that follows so many others whose values are not NULL, from either end.
+    /// Those that it passes are taken off `skipped`.
     fn find_value(
         &mut self,
         column: usize,
+        piece: usize,
         mut frame: Range<usize>,
-        mut skipped: u64,
+        skipped: &mut usize,
         from_last: bool,
     ) -> Result<Option<usize>> {
+        let nulls = &mut self.nulls[piece];
         while let Some(row) = if from_last { frame.next_back() } else { frame.next() } {
-            if self.nulls.contains(&row) {
-                frame = if from_last { frame.start..self.nulls.start } else { self.nulls.end..frame.end };
+            if nulls.contains(&row) {
+                frame = if from_last { frame.start..nulls.start } else { nulls.end..frame.end };
             } else if self.others.value(column, row)? != Value::Null {
                 let Some(fewer) = skipped.checked_sub(1) else { return Ok(Some(row)) };
-                skipped = fewer;
-            } else if row + 1 >= self.nulls.start && row <= self.nulls.end {
-                self.nulls = self.nulls.start.min(row)..self.nulls.end.max(row + 1);
+                *skipped = fewer;
+            } else if row + 1 >= nulls.start && row <= nulls.end {
+                *nulls = nulls.start.min(row)..nulls.end.max(row + 1);
             } else {
-                self.nulls = row..row + 1;
+                *nulls = row..row + 1;
             }
         }
         Ok(None)

@@ -3,9 +3,11 @@
 //! The reducer spools whole partitions, many small ones together or a large one on disk. Each function then walks
 //! the rows with `cursor`s of its own, so that only a few batches are in memory however far it looks.
 
+mod counted;
 mod cursor;
 mod frame;
 mod function;
+mod multiset;
 mod sliding;
 
 use std::sync::Arc;
@@ -131,7 +133,8 @@ impl Windowing {
     /// `ends` has the end of each partition in the spool.
     fn evaluate(&self, spool: &Spool, ends: &[usize], context: Context, sink: Sink) -> Result<()> {
         let marks = self.sorting.layout.len();
-        let begin = |call| Evaluation::new(call, self.direction, spool, context.limits);
+        let counting = self.calls.iter().flatten().filter(|call| call.counts_values()).count();
+        let begin = |call| Evaluation::new(call, self.direction, spool, context.limits, counting);
         let mut evaluations: Vec<_> = self.calls.iter().flatten().map(begin).collect();
         let mut results: Vec<_> =
             self.calls.iter().flatten().map(|call| Builder::new(call.result.of)).collect();

@@ -9,7 +9,9 @@ use std::ops::Range;
 use anyhow::Result;
 
 use super::cursor::Cursor;
-use crate::sql::aggregate::{Aggregate, AggregateCall};
+use super::frame::Pieces;
+use crate::sql::aggregate::AggregateCall;
+use crate::sql::parse::Exclusion;
 use crate::sql::run::aggregate::{Accumulator, accumulator};
 use crate::sql::run::spool::Spool;
 use crate::table::{Builder, Column, Type};
@@ -21,9 +23,37 @@ const BACK: usize = 0;
 const WHOLE: usize = 1;
 const FIRST_ROW: usize = 2;
 
-pub(super) struct Sliding<'a> {
+/// An aggregate over the pieces of a frame.
+pub(super) struct FrameFold<'a> {
+    pieces: Vec<Sliding<'a>>,
+    /// Where the pieces' states meet, if there are several.
+    whole: Option<Box<dyn Accumulator>>,
+}
+
+impl<'a> FrameFold<'a> {
+    pub fn new(call: &AggregateCall, exclusion: Exclusion, spool: &'a Spool<'a>, most_bytes: usize) -> Self {
+        let whole = (exclusion != Exclusion::NoOthers).then(|| accumulator(call, most_bytes));
+        let count = if whole.is_some() { Pieces::default().len() } else { 1 };
+        Self { pieces: (0..count).map(|_| Sliding::new(call, spool, most_bytes)).collect(), whole }
+    }
+
+    #[inline]
+    pub fn push(&mut self, pieces: Pieces, results: &mut Builder) -> Result<()> {
+        let Some(whole) = &mut self.whole else { return self.pieces[0].push(pieces[0].clone(), results) };
+        whole.resize(0);
+        whole.resize(1);
+        for (sliding, rows) in self.pieces.iter_mut().zip(pieces).filter(|(_, rows)| !rows.is_empty()) {
+            sliding.slide(rows)?;
+            let state = sliding.gather()?;
+            whole.merge(&[0], &sliding.states.states(state..state + 1).iter().collect::<Vec<_>>())?;
+        }
+        whole.finish(0..1, results)
+    }
+}
+
+struct Sliding<'a> {
     states: Box<dyn Accumulator>,
-    /// Then many states would not fit, and a frame that has lost a row is folded anew.
+    /// Many lists would not fit, so a frame that has lost a row is folded anew.
     has_large_states: bool,
     /// The frame of the row before, and its result if it has been wanted twice.
     frame: Range<usize>,
@@ -38,12 +68,12 @@ pub(super) struct Sliding<'a> {
 }
 
 impl<'a> Sliding<'a> {
-    pub fn new(call: &AggregateCall, spool: &'a Spool<'a>, most_bytes: usize) -> Self {
+    fn new(call: &AggregateCall, spool: &'a Spool<'a>, most_bytes: usize) -> Self {
         let mut states = accumulator(call, most_bytes);
         states.resize(FIRST_ROW);
         Self {
             states,
-            has_large_states: call.keeps_values() || call.function == Aggregate::ApproxDistinct,
+            has_large_states: call.is_list(),
             frame: 0..0,
             repeated: None,
             of: call.result.of,
@@ -55,7 +85,7 @@ impl<'a> Sliding<'a> {
         }
     }
 
-    pub fn push(&mut self, frame: Range<usize>, results: &mut Builder) -> Result<()> {
+    fn push(&mut self, frame: Range<usize>, results: &mut Builder) -> Result<()> {
         if frame != self.frame {
             self.repeated = None;
             self.slide(frame)?;
@@ -110,8 +140,14 @@ impl<'a> Sliding<'a> {
     }
 
     fn finish(&mut self, results: &mut Builder) -> Result<()> {
+        let state = self.gather()?;
+        self.states.finish(state..state + 1, results)
+    }
+
+    /// The number of a state that has all the frame's rows.
+    fn gather(&mut self) -> Result<usize> {
         if self.frame.start >= self.front.end {
-            return self.states.finish(BACK..BACK + 1, results);
+            return Ok(BACK);
         }
         let place = self.frame.start - self.front.start;
         let block = place / BLOCK_ROWS;
@@ -128,6 +164,6 @@ impl<'a> Sliding<'a> {
         self.states.reset(WHOLE);
         self.states.combine(WHOLE, FIRST_ROW + place % BLOCK_ROWS)?;
         self.states.combine(WHOLE, BACK)?;
-        self.states.finish(WHOLE..WHOLE + 1, results)
+        Ok(WHOLE)
     }
 }
