@@ -35,6 +35,7 @@
 //! ```
 
 mod api;
+mod buffer;
 mod cli;
 mod codec;
 mod format;
@@ -66,8 +67,7 @@ pub use format::{
     Column, Csv, Cutting, FromCell, FromSequence, InputFormat, Lines, Row, SequenceInput, Split,
 };
 pub use job::{
-    Combiner, Context, Definition, Identity, Mapped, Mapper, Partitioner, Reduced, Reducer, Sum, Tested,
-    Values,
+    Combiner, Context, Identity, Mapped, Mapper, Partitioner, Reduced, Reducer, Sum, Tested, Values,
 };
 pub use output::{OutputFormat, TextOutput};
-pub use runtime::Job;
+pub use runtime::{Definition, Job};

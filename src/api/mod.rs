@@ -1,17 +1,16 @@
-//! The types that every layer shares: settings, counters, tasks, keys and values.
+//! What a job's own code sees: settings, counters, its task, keys and values, and errors.
 
-mod append;
 pub(crate) mod config;
 mod counters;
 mod error;
-pub(crate) mod memory;
 mod old_keys;
 mod setting;
 mod task;
 mod text;
 pub(crate) mod writable;
 
-pub(crate) use append::{append, append_first};
+#[allow(unused_imports)]
+pub(crate) use crate::buffer::{self as memory, append, append_first};
 pub(crate) use config::user_name;
 pub use config::{Config, Key};
 pub use counters::Counters;

@@ -1,6 +1,6 @@
 //! A buffer in which a role builds a line.
 
-use super::append::append_first;
+use crate::buffer::append_first;
 
 /// The numbers of at most four characters, which are looked up.
 const SHORT: std::ops::Range<i64> = -999..10_000;

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::{Caller, console, dispatch, keys, suggest};
 use crate::api::{Key, usage};
-use crate::job::Definition;
+use crate::runtime::Definition;
 
 /// Say what a job computes and which keys it reads, or how to use a command
 #[derive(Args)]

@@ -38,8 +38,7 @@ use anyhow::{Result, ensure};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::api::{Config, usage};
-use crate::job::Definition;
-use crate::runtime::yarn;
+use crate::runtime::{Definition, yarn};
 use crate::storage::interrupt;
 
 /// MapReduce in one binary, with no JVM

@@ -7,8 +7,7 @@ use anyhow::Result;
 use super::console;
 use crate::api::{Config, Notice};
 use crate::inspect;
-use crate::job::Definition;
-use crate::runtime::{JobRun, Progress};
+use crate::runtime::{Definition, JobRun, Progress};
 use crate::storage::{Location, MissingInput, list_inputs};
 
 pub(super) fn run(definition: Definition, inputs: &[String], config: Config, records: u64) -> Result<()> {

@@ -119,7 +119,7 @@ impl Planner<'_> {
         // Hadoop lets a file's last split be a tenth larger.
         let last_bytes = split_bytes.saturating_add(split_bytes / 10);
 
-        let (cutting, file, layout, blocks) = self.with_head(&whole, |head| {
+        let (cutting, file, metadata, blocks) = self.with_head(&whole, |head| {
             let (mut cutting, mut columns) = ((self.inspect)(head)?, None);
             if matches!(cutting, Cutting::AtLines | Cutting::EveryLines(_))
                 && let Some((own_cutting, names)) = head.inspect_rows(whole.len() <= SMALL_FILE_BYTES)?
@@ -144,7 +144,7 @@ impl Planner<'_> {
                 reader_bytes,
                 ..InputFile::clone(&head.spec.file)
             };
-            Ok((cutting, file, head.layout.take(), head.blocks.take()))
+            Ok((cutting, file, head.metadata.take(), head.blocks.take()))
         })?;
         whole.file = Arc::new(file);
         match self.reading.scope.head_bytes.filter(|&bytes| bytes < whole.len()) {
@@ -164,7 +164,7 @@ impl Planner<'_> {
             (Cutting::EveryLines(lines), _) => self.line_starts(&whole, lines.get())?,
             (Cutting::AtLines | Cutting::Guessed, _) => {
                 whole.kind = if cutting == Cutting::Guessed { SplitKind::Guessed } else { SplitKind::Lines };
-                Arc::make_mut(&mut whole.file).layout = layout;
+                Arc::make_mut(&mut whole.file).metadata = metadata;
                 let cuts = whole.len().saturating_sub(last_bytes).div_ceil(split_bytes);
                 self.count_cuts(cuts, &format!("raise {}, which is in bytes", SPLIT_MAX.name))?;
                 (0..=cuts).map(|number| number * split_bytes).collect()

@@ -5,7 +5,6 @@
 mod builder;
 mod combiner;
 mod context;
-mod definition;
 mod direct;
 mod mapper;
 mod partitioner;
@@ -15,10 +14,10 @@ mod sum;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use crate::runtime::Definition;
 pub use builder::{Mapped, Reduced};
 pub use combiner::Combiner;
 pub use context::Context;
-pub use definition::Definition;
 pub use direct::Tested;
 pub use mapper::Mapper;
 pub use partitioner::Partitioner;

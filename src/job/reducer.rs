@@ -5,7 +5,8 @@ use std::marker::PhantomData;
 use anyhow::{Error, Result};
 
 use super::Context;
-use crate::api::{Owned, Writable, append};
+use crate::api::{Owned, Writable};
+use crate::buffer::append;
 use crate::shuffle::Groups;
 
 /// Turns each group of keys `K` and values `V` into any number of output records.

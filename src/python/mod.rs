@@ -24,7 +24,7 @@ pub(crate) use keys::KEYS;
 pub(crate) use script::choose;
 pub(crate) use worker::PACKAGE;
 
-use crate::job::Definition;
+use crate::runtime::Definition;
 
 /// The job whose file [`choose`] has named.
 pub(crate) const DEFINITION: Definition =

@@ -8,7 +8,7 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::object::Object;
-use crate::api::append;
+use crate::buffer::append;
 
 pub(super) const MARK: u8 = b'(';
 pub(super) const STOP: u8 = b'.';

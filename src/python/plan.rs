@@ -9,7 +9,7 @@ use super::destination::Destination;
 use super::program::Round;
 use super::script::Script;
 use crate::api::{Config, Counters, usage};
-use crate::runtime::{Job, Stage, StageInput, key};
+use crate::runtime::{FinishedStage, Job, Stage, StageInput, key};
 
 /// A counter that is not zero by then is taken for a mistake, unless the step has `rounds`.
 const MOST_ROUNDS: usize = 1000;
@@ -75,7 +75,7 @@ fn rounds(step: &Step, first: usize, config: &Config) -> Result<usize> {
 
 /// `None` until the stage has run.
 fn counters_of(stage: usize, config: &Config) -> Result<Option<Counters>> {
-    Ok(config.raw(&key::stage_counters(stage)).map(serde_json::from_str::<Counters>).transpose()?)
+    Ok(FinishedStage::read(stage, config)?.map(|finished| finished.counters))
 }
 
 /// A warning if a step's first round did not touch its counter. The name may be misspelt, or the input already final.

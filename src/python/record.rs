@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::object::Object;
 use super::{pickle, sort_key};
-use crate::api::append;
+use crate::buffer::append;
 
 /// No pickle starts with it.
 const HAS_KEY: u8 = 0;

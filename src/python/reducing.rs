@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::pickle::{LIST, MARK, STOP};
 use super::record;
 use super::worker::{Lease, REQUEST_BYTES, Request, Sink};
-use crate::api::append;
+use crate::buffer::append;
 use crate::shuffle::Groups;
 
 /// Takes the key and the value of a group of one record, which then does not reach Python.

@@ -12,7 +12,8 @@ use foldhash::fast::FixedState;
 use super::pickle::{self, Item, ONE};
 use super::record::Encoder;
 use super::worker::Sink;
-use crate::api::{Counters, append, counter};
+use crate::api::{Counters, counter};
+use crate::buffer::append;
 use crate::shuffle::Collector;
 
 /// A word that was seen more often makes several records, and so meets the combiner.

@@ -15,7 +15,7 @@ use anyhow::{Result, bail};
 
 use super::object::Object;
 use super::pickle;
-use crate::api::append;
+use crate::buffer::append;
 
 const END: u8 = 0;
 const ESCAPE: u8 = 1;

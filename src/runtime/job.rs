@@ -13,8 +13,8 @@ use crate::{codec, output};
 pub struct Job {
     /// The last one writes the output.
     pub(crate) stages: Vec<Stage>,
-    /// Whether the job is built again after each stage, with `mr.stage.N.dir`, `.bytes`, `.records` and `.counters`
-    /// set for those that have run. They must then stay as they were.
+    /// Whether the job is built again after each stage, with a [`FinishedStage`](super::FinishedStage) in its
+    /// settings for each one that has run. A new build must leave those stages as they were.
     pub(crate) replans: bool,
     /// What building the job found out. Every later build, on a cluster too, gets these settings.
     pub(crate) notes: Config,

@@ -17,8 +17,3 @@ pub const ATTEMPT_ID: &str = "mapreduce.task.attempt.id";
 pub const INPUT_FILE: &str = "mapreduce.map.input.file";
 pub const INPUT_START: &str = "mapreduce.map.input.start";
 pub const INPUT_LENGTH: &str = "mapreduce.map.input.length";
-
-/// The counters of a stage that has run, as JSON, for a job that plans again.
-pub fn stage_counters(stage: usize) -> String {
-    format!("mr.stage.{stage}.counters")
-}

@@ -10,6 +10,8 @@ pub(crate) mod child;
 mod clock;
 mod container_memory;
 mod crash;
+mod definition;
+mod finished_stage;
 mod framework;
 mod job;
 pub(crate) mod key;
@@ -29,6 +31,8 @@ mod summary;
 pub(crate) mod yarn;
 
 pub(crate) use budget::total_bytes as budget_bytes;
+pub use definition::Definition;
+pub(crate) use finished_stage::FinishedStage;
 pub use job::Job;
 pub(crate) use job::Stage;
 pub(crate) use job::StageInput;

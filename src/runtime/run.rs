@@ -8,6 +8,7 @@ use anyhow::{Result, ensure};
 
 use super::checkpoint::{Checkpoint, Premises, RESUME};
 use super::clock::Clock;
+use super::finished_stage::FinishedStage;
 use super::job::{Job, StageInput};
 use super::partitioned::{is_partitioned, with_partitions};
 use super::program::Reducers;
@@ -274,10 +275,9 @@ fn stage_config(job: &Job, number: usize, config: &Config) -> Config {
 }
 
 fn record_stage(stage_summary: &StageSummary, number: usize, folder: &Location, config: &mut Config) {
-    config.set(&format!("mr.stage.{number}.dir"), folder.uri());
-    config.set(&format!("mr.stage.{number}.bytes"), stage_summary.counters.total(counter::STORED_ROW_BYTES));
-    config.set(&format!("mr.stage.{number}.records"), stage_summary.output_records());
-    config.set(&key::stage_counters(number), serde_json::json!(stage_summary.counters));
+    let (records, counters) = (stage_summary.output_records(), stage_summary.counters.clone());
+    let bytes = counters.total(counter::STORED_ROW_BYTES);
+    FinishedStage { folder: folder.clone(), records, bytes, counters }.write(number, config);
 }
 
 impl PartSummary {

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use crate::api::append;
+use crate::buffer::append;
 
 /// A merge holds one block of each spilled run, so this sets how many it can read at once.
 pub(super) const BLOCK_BYTES: usize = 32 << 10;

@@ -8,7 +8,6 @@ use anyhow::{Result, anyhow};
 use super::block::BlockBuilder;
 use super::cursor::Watch;
 use super::groups::Groups;
-use super::loose::{Listener, Record};
 use super::run::{Run, RunWriter};
 use super::run_list::RunList;
 use super::sort::{self, Entry, Sorter};
@@ -79,15 +78,14 @@ impl Collector {
         Self { batch, spare, partitions, combining, absorbed: 0, bypass_left: 0, packed_rows: 0, sink }
     }
 
-    /// One that partitions as this one does, and only gives each record to `hear`, at once.
-    pub fn listening(&self, mut hear: impl FnMut(Record) -> Result<()> + Send + 'static) -> Self {
-        let store = self.sink.store.clone();
-        let table = Box::new(Listener(move |mut record: Record| {
-            record.partition += store.cuts.partition_point(|cut| *cut <= record.key) as u32;
-            hear(record)
-        }));
+    /// A collector that partitions as this one does, and hands each record to `table` as soon as it is emitted.
+    pub(super) fn unbuffered(&self, table: Box<dyn AnyTable>) -> Self {
         let combining = Some(Combining::Table { table, exact: true });
         Self { batch: SortBuffer::new(0), ..Self::new(&self.sink.store, self.sink.task.fork(), combining) }
+    }
+
+    pub(super) fn store(&self) -> &Arc<Store> {
+        &self.sink.store
     }
 
     /// Goes on to another task, with a combiner of the same kind. It must have been flushed.

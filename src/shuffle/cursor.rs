@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::{Result, ensure};
 
 use super::block;
-use super::ranges::KeyRange;
+use super::key_range::KeyRange;
 use super::run::{FRAME_HEADER_BYTES, Run, RunStorage};
 use crate::api::Cancel;
-use crate::api::memory::prefetch;
+use crate::buffer::prefetch;
 
 /// A merge reads more streams than the processor follows by itself, so each is fetched this far ahead.
 const LOOK_AHEAD_BYTES: usize = 320;

@@ -6,9 +6,10 @@ use anyhow::Result;
 
 use super::collector::Collector;
 use super::cursor::Watch;
-use super::groups::{GroupLen, Groups};
-use super::ranges::{KeyRange, Partition};
+use super::groups::Groups;
+use super::key_range::GroupLen;
 use super::store::{Limits, Store};
+use super::{KeyRange, Partition};
 use crate::api::Task;
 
 /// Sorts the records that `fill` emits, on disk and in about `memory_bytes`, and shows them to `read`.

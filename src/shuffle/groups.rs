@@ -1,18 +1,14 @@
 //! A sorted stream as a reducer reads it: group by group, and record by record within a group.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use sha2::{Digest, Sha256};
 
 use super::cursor::{Blocks, Cursor, Step};
+use super::key_range::GroupLen;
 use super::merge::Merge;
-use crate::api::append;
+use crate::buffer::append;
 
 const MOST_COPIED_KEY_BYTES: usize = 4 << 20;
-
-/// How many leading bytes of a key name its group. No group's bytes may begin those of another.
-pub(crate) type GroupLen = Arc<dyn Fn(&[u8]) -> usize + Send + Sync>;
 
 pub(crate) struct Groups<'a> {
     merge: Merge<'a>,

@@ -1,10 +1,11 @@
-//! Records held one by one, outside any run. That is slow, and serves those who look inside a job.
+//! The shuffle as `--trace` and `--verify` see it: owned records, one at a time. No ordinary job takes this slow path.
 
 use anyhow::Result;
 
 use super::block::{BLOCK_BYTES, BlockBuilder};
 use super::collector::{Collector, Combining};
-use super::groups::{GroupLen, Groups};
+use super::groups::Groups;
+use super::key_range::GroupLen;
 use super::sort_buffer::SortBuffer;
 use super::table::AnyTable;
 use crate::api::Task;
@@ -112,8 +113,19 @@ impl Combining {
     }
 }
 
-/// Stands where a table would, and keeps nothing.
-pub(super) struct Listener<F>(pub F);
+impl Collector {
+    /// A collector that partitions as this one does, keeps nothing, and gives each record to `hear` at once.
+    pub fn listening(&self, mut hear: impl FnMut(Record) -> Result<()> + Send + 'static) -> Self {
+        let store = self.store().clone();
+        self.unbuffered(Box::new(Listener(move |mut record: Record| {
+            record.partition += store.cuts.partition_point(|cut| *cut <= record.key) as u32;
+            hear(record)
+        })))
+    }
+}
+
+/// Takes the place of a combiner's table, and passes each record to a function.
+struct Listener<F>(F);
 
 impl<F: FnMut(Record) -> Result<()> + Send> AnyTable for Listener<F> {
     fn make_room(&mut self, _: usize, _: usize) -> bool {

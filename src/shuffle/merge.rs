@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use super::block::BlockBuilder;
 use super::cursor::{Cursor, Step, Watch};
-use super::ranges::KeyRange;
+use super::key_range::KeyRange;
 use super::run::Run;
 use super::sort::goes_on;
 

@@ -12,6 +12,7 @@ mod cursor;
 #[cfg(feature = "sql")]
 mod external;
 mod groups;
+mod key_range;
 mod loose;
 mod merge;
 mod ranges;
@@ -27,9 +28,10 @@ pub(crate) use collector::{Collector, Combining};
 pub(crate) use cursor::Watch;
 #[cfg(feature = "sql")]
 pub(crate) use external::sort_externally;
-pub(crate) use groups::{GroupLen, Groups, LargestKeys};
+pub(crate) use groups::{Groups, LargestKeys};
+pub(crate) use key_range::{GroupLen, KeyRange};
 pub(crate) use loose::Record;
-pub(crate) use ranges::{KeyRange, Partition};
+pub(crate) use ranges::Partition;
 pub(crate) use run::Run;
 pub(crate) use run_list::{Merged, Merging, RunList};
 pub(crate) use sort_buffer::SortBuffer;

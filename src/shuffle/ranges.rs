@@ -8,6 +8,7 @@ use crossbeam_channel::bounded;
 
 use super::cursor::Watch;
 use super::groups::Groups;
+use super::key_range::KeyRange;
 use super::merge::Merge;
 use super::run::{Run, RunStorage, Sample};
 use super::store::Store;
@@ -21,20 +22,6 @@ const RANGES_PER_THREAD: u64 = 4;
 const MOST_SHRINKAGE: u64 = 16;
 /// A merging thread hands the reducer this many blocks at a time.
 const HANDED_BLOCKS: usize = 8;
-
-/// The keys from one on, and below another. It never parts a group.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct KeyRange<'a> {
-    pub(super) from: &'a [u8],
-    pub(super) until: Option<&'a [u8]>,
-}
-
-impl KeyRange<'_> {
-    /// How many leading bytes all its keys share.
-    pub(super) fn shared_len(self) -> usize {
-        self.from.iter().zip(self.until.unwrap_or_default()).take_while(|(from, until)| from == until).count()
-    }
-}
 
 /// One reducer's input.
 #[derive(Clone, Copy)]

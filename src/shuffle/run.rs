@@ -11,12 +11,12 @@ use std::thread;
 use anyhow::Result;
 
 use super::block::{BlockBuilder, MAX_RECORD_HEADER_BYTES};
-use super::store::{Reservation, Store, Tail};
-use crate::api::memory::{Block, HUGE_PAGE_BYTES};
+use super::store::{INDEX_BYTES_PER_PARTITION, Reservation, Store, Tail};
+use crate::buffer::{Block, HUGE_PAGE_BYTES};
 use crate::storage::SpillFile;
 
 pub(super) const FRAME_HEADER_BYTES: usize = 8;
-pub(super) const INDEX_BYTES_PER_PARTITION: usize = 2 * size_of::<Segment>();
+const _: () = assert!(INDEX_BYTES_PER_PARTITION == 2 * size_of::<Segment>());
 const SAMPLE_KEY_BYTES: usize = 55;
 /// So much of a run's memory is made resident at a time. It is still in the cache when it is written.
 const PREPARED_BYTES: usize = 256 << 10;

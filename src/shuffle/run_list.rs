@@ -9,8 +9,8 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::cursor::Watch;
+use super::key_range::KeyRange;
 use super::merge::Merge;
-use super::ranges::KeyRange;
 use super::run::{Run, RunWriter};
 use super::store::{Limits, Store};
 

@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
-use super::sort_buffer::SortBuffer;
-use crate::api::memory::prefetch;
+use super::sort_buffer::{SORT_BYTES_PER_RECORD, SortBuffer};
+use crate::buffer::prefetch;
 
-pub(super) const SORT_BYTES_PER_RECORD: usize = 2 * size_of::<Entry>();
+const _: () = assert!(SORT_BYTES_PER_RECORD == 2 * size_of::<Entry>());
 const PREFIX_BYTES: usize = 7;
 /// The low byte of a prefix whose key goes on beyond it.
 const GOES_ON: u8 = 8;

@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use anyhow::{Result, ensure};
 
-use super::sort::SORT_BYTES_PER_RECORD;
-use crate::api::append_first;
-use crate::api::memory::huge_vec;
+use crate::buffer::{append_first, huge_vec};
 
+/// What sorting adds for each record: its entry, and a second one that the radix sort moves it to.
+pub(super) const SORT_BYTES_PER_RECORD: usize = 32;
 const HEADER_BYTES: usize = 12;
 /// Room for the record that crosses the limit, so that the buffer seldom has to move.
 const SLACK_BYTES: usize = 16 << 10;

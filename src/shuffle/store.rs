@@ -6,10 +6,12 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 
 use super::block::BLOCK_BYTES;
-use super::groups::GroupLen;
-use super::run::INDEX_BYTES_PER_PARTITION;
+use super::key_range::GroupLen;
 use crate::api::Config;
 use crate::storage::SpillFile;
+
+/// What a run's index takes for one partition, with room for its vector to grow.
+pub(super) const INDEX_BYTES_PER_PARTITION: usize = 48;
 
 /// The sizes that keep a shuffle within its part of the budget.
 #[derive(Clone, Debug)]

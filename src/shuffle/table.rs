@@ -11,8 +11,8 @@ use foldhash::fast::RandomState;
 
 use super::sort::padded;
 use super::sort_buffer::{SortBuffer, Span};
-use crate::api::memory::{huge_vec, prefetch};
-use crate::api::{Task, append};
+use crate::api::Task;
+use crate::buffer::{append, huge_vec, prefetch};
 
 const INLINE_KEY_BYTES: usize = 15;
 /// The top byte of a slot's second word, where the key is not inline.

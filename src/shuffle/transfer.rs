@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use super::block::{BLOCK_BYTES, BlockBuilder};
 use super::cursor::{Cursor, Watch};
+use super::key_range::KeyRange;
 use super::merge::Merge;
-use super::ranges::KeyRange;
 use super::run::{Run, RunWriter};
 use super::store::Store;
 

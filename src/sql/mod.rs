@@ -32,8 +32,7 @@ use anyhow::{Context, Result};
 
 use crate::api::{Config, Key, usage};
 use crate::format::csv::writer::{HEADER, NULL};
-use crate::job::Definition;
-use crate::runtime::{Job, Stage, yarn};
+use crate::runtime::{Definition, Job, Stage, yarn};
 use bind::TablePaths;
 pub(crate) use bind::{FOLDER, PARAMETER, TABLE, key_for};
 pub(crate) use help::function_list;

@@ -15,7 +15,7 @@ use bstr::ByteSlice;
 
 use super::order::Order;
 use crate::api::java_double;
-use crate::api::writable::{escape, unescape};
+use crate::buffer::{escape, unescape};
 use crate::shuffle::{Collector, Fold, Groups};
 
 /// How much of a line an error quotes.

@@ -27,7 +27,7 @@ pub(crate) use advice::{small_files, warnings};
 pub(crate) use class::UnknownClass;
 pub(crate) use secondary_sort::set_secondary_sort;
 
-use crate::job::Definition;
+use crate::runtime::Definition;
 
 /// The job that the [`keys`] describe.
 pub(crate) const DEFINITION: Definition =

@@ -4,15 +4,12 @@ use std::mem::take;
 use std::sync::Arc;
 
 use super::selection::{runs, true_rows};
-use super::{Builder, Column, Type};
+use super::{Builder, CELL_BYTES, Column, Type};
 
 /// Enough rows to hide the cost of walking an expression, and few enough to stay in the cache.
 pub(crate) const BATCH_ROWS: usize = 2048;
 /// A batch of long rows ends early, at about this many bytes.
 pub(crate) const BATCH_BYTES: usize = 256 << 10;
-
-/// What a value takes in a column, its text aside.
-pub(crate) const CELL_BYTES: usize = 9;
 
 /// The type of each column of some rows; `None` for a column that nothing later reads.
 pub(crate) type Layout = Vec<Option<Type>>;

@@ -3,8 +3,7 @@
 use std::mem::take;
 use std::sync::Arc;
 
-use super::batch::CELL_BYTES;
-use super::{Column, Data, Lists, Physical, Texts, Type, Value};
+use super::{CELL_BYTES, Column, Data, Lists, Physical, Texts, Type, Value};
 
 /// Only the vectors of its own physical type are used.
 pub(crate) struct Builder {

@@ -5,6 +5,15 @@ use std::sync::Arc;
 
 use crate::api::append_first;
 
+/// What a value takes in a column, its text aside.
+pub(crate) const CELL_BYTES: usize = 9;
+
+/// Whether any of these flags is set. Unlike `contains`, it has no early exit, so the compiler vectorises it.
+#[inline]
+pub(crate) fn any_null(nulls: &[bool]) -> bool {
+    nulls.iter().fold(false, |any, &null| any | null)
+}
+
 /// Where a row is NULL, its data means nothing, though its span is valid.
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
@@ -128,8 +137,7 @@ impl Column {
 
     #[inline]
     pub fn has_nulls(&self) -> bool {
-        // Without an early end the loop runs in vectors.
-        self.nulls.iter().fold(false, |any, &null| any | null)
+        any_null(&self.nulls)
     }
 
     #[inline(always)]
@@ -202,7 +210,7 @@ impl Column {
     /// What a copy of these rows would take, whatever they share now.
     pub fn copy_bytes(&self, rows: Range<usize>) -> usize {
         let range = |&(start, end): &(u32, u32)| start as usize..end as usize;
-        rows.len() * super::CELL_BYTES
+        rows.len() * CELL_BYTES
             + match &self.data {
                 Data::Integers(_) | Data::Floats(_) => 0,
                 Data::Wides(_) => rows.len() * size_of::<i64>(),

@@ -18,7 +18,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Batch, Column, Data, Lists, Texts};
+use super::{Batch, Column, Data, Lists, Texts, any_null};
 
 const ABSENT: u8 = 0;
 const INTEGERS: u8 = 1;
@@ -43,7 +43,7 @@ pub(crate) fn encode(batch: &Batch, rows: Range<usize>, out: &mut Vec<u8>) {
 fn encode_column(column: &Column, rows: Range<usize>, out: &mut Vec<u8>) {
     let mut begin = |kind| {
         let nulls = &column.nulls[rows.clone()];
-        let has_nulls = nulls.iter().fold(false, |any, &null| any | null);
+        let has_nulls = any_null(nulls);
         out.extend([kind, has_nulls.into()]);
         out.extend_from_slice(if has_nulls { bytemuck::cast_slice(nulls) } else { &[] });
     };

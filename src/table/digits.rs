@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use crate::api::{append, append_first};
+use crate::buffer::{append, append_first};
 
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes(*b"00000000");

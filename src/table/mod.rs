@@ -20,9 +20,9 @@ mod text;
 pub(crate) mod time;
 mod types;
 
-pub(crate) use batch::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, CELL_BYTES, Layout};
+pub(crate) use batch::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, Layout};
 pub(crate) use builder::Builder;
-pub(crate) use column::{Column, Data, Items, Lists, Texts, Value, same_text};
+pub(crate) use column::{CELL_BYTES, Column, Data, Items, Lists, Texts, Value, any_null, same_text};
 pub(crate) use digits::{Slot, spell_float, spell_integer, write_float};
 pub(crate) use selection::true_rows;
 pub(crate) use text::parse_number;

@@ -7,7 +7,7 @@
 //! | NULL | `00`, or `FF` where it sorts last |
 //! | Integer, of 64 or 128 bits | `80` plus its length, or `7F` less its length if negative; then that many bytes, big-endian |
 //! | Float | `80`, then its 8 bytes in total order |
-//! | Text | `80`, then the text with 0 and 1 escaped as `01 01` and `01 02`, then `00` |
+//! | Text | `80`, then the text, [escaped](escape), then `00` |
 //! | List | `80`, then `01` and the item for each item, then `00` |
 //! | Struct | `80`, then each member |
 //!
@@ -17,7 +17,7 @@ use std::fmt::{self, Display, Formatter};
 
 use super::{Batch, BatchBuilder, Builder, Column, Physical, Type, Value};
 use crate::api::Writable;
-use crate::api::writable::escape;
+use crate::buffer::{escape, escaped_len, unescape_into};
 
 const NULL_FIRST: u8 = 0x00;
 const NULL_LAST: u8 = 0xFF;
@@ -129,7 +129,7 @@ fn write_wide(number: i128, out: &mut Vec<u8>) {
 fn len(of: Type, flip: u8, bytes: &[u8]) -> usize {
     match of.physical() {
         _ if matches!(bytes[0], NULL_FIRST | NULL_LAST) => 1,
-        Physical::Text => 1 + bytes.iter().position(|&byte| byte == flip).expect("text has an end"),
+        Physical::Text => 1 + escaped_len(&bytes[1..], flip),
         Physical::Float => 1 + size_of::<f64>(),
         Physical::Integer | Physical::Wide => {
             1 + usize::from(if bytes[0] >= PRESENT { bytes[0] - PRESENT } else { NEGATIVE - bytes[0] })
@@ -155,7 +155,7 @@ fn read(of: Type, flip: u8, bytes: &mut &[u8], column: &mut Builder) {
     let big_endian = |high: i64| body.iter().fold(high, |number, byte| number << 8 | i64::from(byte ^ flip));
     match of.physical() {
         _ if matches!(tag, NULL_FIRST | NULL_LAST) => column.push(Value::Null),
-        Physical::Text => column.push_with(|out| unescape(&body[..body.len() - 1], flip, out)),
+        Physical::Text => column.push_with(|out| unescape_into(body, flip, out)),
         Physical::Float => {
             column.push(Value::Float(f64::read_key(&mut &mut big_endian(0).to_be_bytes()[..], false)))
         }
@@ -195,16 +195,6 @@ pub(crate) fn read_integer(bytes: &mut &[u8]) -> i64 {
     let (len, high) = if bytes[0] >= PRESENT { (bytes[0] - PRESENT, 0) } else { (NEGATIVE - bytes[0], -1) };
     let number = bytes.split_off(..=usize::from(len)).expect("an integer is whole");
     number[1..].iter().fold(high, |number, &byte| number << 8 | i64::from(byte))
-}
-
-fn unescape(body: &[u8], flip: u8, out: &mut Vec<u8>) {
-    if flip == 0 && !body.contains(&1) {
-        return out.extend_from_slice(body);
-    }
-    let mut bytes = body.iter().map(|byte| byte ^ flip);
-    while let Some(byte) = bytes.next() {
-        out.push(if byte == 1 { bytes.next().expect("an escape is whole") - 1 } else { byte });
-    }
 }
 
 /// How some columns of a row are written, one after the other.

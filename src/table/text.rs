@@ -4,7 +4,7 @@ use std::io::Write;
 
 use super::digits::{write_float, write_integer};
 use super::{Type, Value, time};
-use crate::api::append;
+use crate::buffer::append;
 
 const INFALLIBLE: &str = "a vector takes any write";
 

@@ -6,7 +6,7 @@
 //! |---|---|---|
 //! | Integer | Big-endian, sign bit flipped | Little-endian |
 //! | Float | Big-endian bits in total order | Little-endian |
-//! | Text | Bytes 0 and 1 escaped as `01 01` and `01 02`, then `00` | 32-bit length, then the bytes |
+//! | Text | [Escaped](crate::buffer::escape), then `00` | 32-bit length, then the bytes |
 //! | Text in last place | The bytes alone | The bytes alone |
 //! | `Option` | `00`, or `01` and the content | The same |
 //! | `Vec` | `01` before each item, then `00` | The same |
@@ -22,10 +22,11 @@ mod number;
 mod tests;
 mod text;
 
+pub(crate) use crate::buffer::escape;
 pub(crate) use field::java_double;
 pub use field::{Field, FieldType};
 pub use text::Binary;
-pub(crate) use text::{escape, hash_bytes, unescape};
+pub(crate) use text::hash_bytes;
 
 /// A type that can be a key or a value.
 ///

@@ -1,7 +1,7 @@
 //! Numbers, `bool` and `()` as keys and values.
 
 use super::{Field, FieldType, Writable, take, take_array};
-use crate::api::append_first;
+use crate::buffer::append_first;
 
 /// `$bits` is the unsigned type of the same width, and `$order` maps to it so that order is kept.
 macro_rules! number {

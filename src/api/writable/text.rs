@@ -1,40 +1,11 @@
 //! Text and bytes as keys and values.
 
-use super::{Field, FieldType, Writable, take, take_array};
-use crate::api::append;
-
-const END: u8 = 0;
-const ESCAPE: u8 = 1;
+use super::{Field, FieldType, Writable, take_array};
+use crate::buffer::{append, escape, escaped_len, unescape};
 
 /// Bytes that are not text: Hadoop's `BytesWritable`. Text output shows them in hexadecimal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Binary<'a>(pub &'a [u8]);
-
-/// Writes text so that it sorts in byte order whatever follows it.
-#[inline]
-pub(crate) fn escape(text: &[u8], out: &mut Vec<u8>) {
-    if text.iter().all(|&byte| byte > ESCAPE) {
-        out.extend_from_slice(text);
-    } else {
-        for &byte in text {
-            if byte > ESCAPE { out.push(byte) } else { out.extend([ESCAPE, byte + 1]) }
-        }
-    }
-    out.push(END);
-}
-
-/// Takes what [`escape`] wrote from the front of `bytes`.
-#[inline]
-pub(crate) fn unescape<'a>(bytes: &mut &'a mut [u8]) -> &'a [u8] {
-    let (mut read, mut written) = (0, 0);
-    while bytes[read] != END {
-        let escaped = bytes[read] == ESCAPE;
-        read += usize::from(escaped);
-        bytes[written] = bytes[read] - u8::from(escaped);
-        (read, written) = (read + 1, written + 1);
-    }
-    &take(bytes, read + 1)[..written]
-}
 
 /// Hadoop's hash of bytes, which it takes as signed. `Text` starts it at 1.
 #[inline]
@@ -63,7 +34,7 @@ macro_rules! text {
             }
 
             fn key_len(bytes: &[u8], _: usize, flip: u8) -> usize {
-                memchr::memchr(END ^ flip, bytes).expect("escaped text has an end") + 1
+                escaped_len(bytes, flip)
             }
 
             #[inline]

@@ -58,7 +58,7 @@ fn decode(mut rest: impl Read + Send, name: &str, out: &mut impl Write) -> Resul
     let mut magic = Vec::new();
     rest.by_ref().take(MAGIC_BYTES).read_to_end(&mut magic)?;
     let mut source = magic.as_slice().chain(rest);
-    if sequence::is_sequence_file(&magic) {
+    if crate::format::split::is_sequence_file(&magic) {
         return print_records(source, out);
     }
     match Codec::of_magic(&magic).or_else(|| Codec::of_file(name)) {

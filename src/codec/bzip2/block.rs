@@ -8,7 +8,7 @@ use super::machine::{Machine, Plain};
 use super::runs::{self, Expansion};
 use super::transform::{BwtRows, CAPACITY, Transform};
 use super::{Fault, randomised, symbols};
-use crate::api::memory;
+use crate::buffer;
 
 /// The rows, the transform's scratch space, and the text. Huge pages spare the transform its TLB misses.
 pub(super) const WORKSPACE_BYTES: usize = TEXT_OFFSET + CAPACITY;
@@ -23,7 +23,7 @@ pub(super) struct Decoded {
 }
 
 pub(super) struct BlockDecoder {
-    workspace: memory::Block,
+    workspace: buffer::Block,
     tables: Tables,
     transform: Transform,
     /// The length of the text that `read` expands: 0 unless the last block was sound.
@@ -36,7 +36,7 @@ pub(super) struct BlockDecoder {
 impl BlockDecoder {
     pub fn new() -> std::io::Result<Self> {
         Ok(Self {
-            workspace: memory::Block::huge(WORKSPACE_BYTES).map_err(std::io::Error::other)?,
+            workspace: buffer::Block::huge(WORKSPACE_BYTES).map_err(std::io::Error::other)?,
             tables: Tables::default(),
             transform: Transform::default(),
             text_len: 0,

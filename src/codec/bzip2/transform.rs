@@ -6,7 +6,7 @@
 //! A stretch ends where another begins, which tells their order; a last pass copies them into place.
 
 use super::MAX_BLOCK_LEN;
-use crate::api::memory::prefetch;
+use crate::buffer::prefetch;
 
 /// A native `u32`: the row's byte, and above it how many earlier rows hold the same byte.
 pub(super) type BwtRow = [u8; 4];

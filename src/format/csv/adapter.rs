@@ -17,6 +17,7 @@ use super::row::TakeRows;
 use super::typed::{TypedBatch, TypedRow};
 use super::writer::Style;
 use crate::api::Config;
+use crate::format::split::FileMetadata;
 use crate::format::split::stats::{ReadStats, excerpt};
 use crate::format::split::{Cutting, Split, SplitSpec};
 use crate::format::table::{Record, ScanRequest, TableDescription, TableFormat};
@@ -56,7 +57,7 @@ impl Adapter {
         }
         if format.is_text() {
             table.columns.iter_mut().for_each(|column| column.of = Type::Text);
-            split.layout = Some(layout_of(&table));
+            split.metadata = Some(FileMetadata::new(layout_of(&table)));
         }
         let mut binding = bind(&table, &split.spec)?;
         let (missing, names) = (missing(&binding), table.columns.iter().map(|column| &column.name));
@@ -126,7 +127,8 @@ impl Adapter {
 
 /// A text format's columns are learnt at the file's top, and kept as a header for its other splits.
 fn describe(format: &dyn TableFormat, split: &mut Split) -> Result<TableDescription> {
-    if let Some(header) = split.layout.as_ref().and_then(|layout| layout.header.as_ref()) {
+    let layout = split.metadata.as_ref().map(FileMetadata::get::<CsvLayout>).transpose()?;
+    if let Some(header) = layout.as_ref().and_then(|layout| layout.header.as_ref()) {
         return Ok(TableDescription::of_text(header.iter().map(|name| name.to_str_lossy().into()).collect()));
     } else if format.is_text() {
         return format.names(split).map(TableDescription::of_text);

@@ -19,6 +19,7 @@ use super::layout::{Certainty, CsvLayout, Lookalike};
 use super::origin::Origin;
 use super::totals;
 use crate::api::Setting;
+use crate::format::split::FileMetadata;
 use crate::format::split::Split;
 use crate::format::split::delimiter::count_line_ends;
 
@@ -39,8 +40,8 @@ pub(super) struct Expected<'a> {
 
 /// The layout of the split's file, which the split then keeps for the file's other splits.
 pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<CsvLayout>> {
-    if let Some(layout) = &split.layout {
-        return Ok(layout.clone());
+    if let Some(metadata) = &split.metadata {
+        return metadata.get();
     }
     let path = split.path();
     if split.spec.start > 0 {
@@ -58,7 +59,7 @@ pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<Csv
         head.is_job_quoted = true;
         layout = head.layout().context(path)?;
     }
-    Ok(split.layout.insert(Arc::new(layout)).clone())
+    split.metadata.insert(FileMetadata::new(Arc::new(layout))).get()
 }
 
 fn head_len(split: &mut Split, settings: &Settings) -> Result<usize> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::dialect::{Dialect, Policy};
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(crate) struct CsvLayout {
+pub(super) struct CsvLayout {
     pub(super) dialect: Dialect,
     pub(super) header: Option<Vec<Vec<u8>>>,
     /// How sure it is that the first row is a header, or that it is none.

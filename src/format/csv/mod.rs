@@ -57,7 +57,6 @@ pub use cell::FromCell;
 pub use column::Column;
 pub(crate) use dialect::{CSV_KEYS, HEADER};
 pub use format::Csv;
-pub(crate) use layout::CsvLayout;
 pub(crate) use reader::CsvReader;
 pub use row::Row;
 #[cfg(feature = "sql")]

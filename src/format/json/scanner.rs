@@ -7,7 +7,7 @@
 use foldhash::HashMap;
 
 use super::syntax::{Fault, MOST_DEPTH, Problem, Source, Span};
-use crate::api::memory::prefetch;
+use crate::buffer::prefetch;
 use crate::table::{Field, Type};
 
 /// More gaps than this, and longer ones, are parsed each time that they are met.

@@ -2,7 +2,7 @@
 //!
 //! Beyond the standard it takes Python's `NaN`, `Infinity` and `-Infinity`, and strings that are not UTF-8.
 
-use crate::api::append;
+use crate::buffer::append;
 
 /// Objects and arrays may lie this deep within each other.
 pub(super) const MOST_DEPTH: usize = 128;

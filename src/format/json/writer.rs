@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::api::{Field, append};
+use crate::api::Field;
+use crate::buffer::append;
 use crate::format::writer::{Buffer, Framing, Record, Schema, Setup, Writer, WriterEntry};
 use crate::table::{Batch, Type, Value};
 

@@ -5,7 +5,8 @@
 
 use anyhow::{Context, Result, bail};
 
-use super::{DAMAGED, vint};
+use super::bytes::DAMAGED;
+use super::vint;
 use crate::api::Field;
 
 const PACKAGE: &str = "org.apache.hadoop.io.";

@@ -4,19 +4,16 @@ use std::io::BufRead;
 
 use anyhow::{Result, anyhow, bail, ensure};
 
-use super::{Class, DAMAGED, MARKER_BYTES, read_array, read_bytes, vint};
+use super::bytes::{DAMAGED, MARKER_BYTES, read_array, read_bytes};
+use super::{Class, vint};
 use crate::codec::Codec;
+use crate::format::split::is_sequence_file;
 
 const MAGIC: &[u8] = b"SEQ";
 /// What Hadoop has written since 2007.
 const VERSION: u8 = 6;
 /// The longest class name or item of metadata.
 const MAX_TEXT_BYTES: usize = 16 << 20;
-
-/// Whether a file's first four bytes are a SequenceFile's, of any version.
-pub(crate) fn is_sequence_file(head: &[u8]) -> bool {
-    matches!(head.strip_prefix(MAGIC), Some([1..=VERSION, ..]))
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Compression {

@@ -13,6 +13,7 @@
 //!
 //! Numbers are big-endian. Nothing marks the end, so a cut between two records or blocks cannot be seen.
 
+mod bytes;
 mod class;
 mod header;
 mod input;
@@ -23,40 +24,7 @@ mod tests;
 pub(crate) mod vint;
 mod writer;
 
-use std::io::{self, BufRead, Read};
-
-use anyhow::{Result, ensure};
-
 pub(crate) use class::{Class, write_string};
-pub(crate) use header::{Compression, Header, is_sequence_file};
+pub(crate) use header::{Compression, Header};
 pub use input::{FromSequence, SequenceInput};
 pub(crate) use reader::Reader;
-#[cfg(test)]
-use writer::Writer;
-
-const CUT_SHORT: &str = "the SequenceFile is cut short: unexpected end of file";
-const DAMAGED: &str = "the SequenceFile is damaged";
-/// Stands in the place of a record's length before a marker.
-const SYNC_ESCAPE: [u8; 4] = [0xff; 4];
-const MARKER_BYTES: usize = 16;
-
-fn read_array<const N: usize>(source: &mut impl Read) -> Result<[u8; N]> {
-    let mut bytes = [0; N];
-    match source.read_exact(&mut bytes) {
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => anyhow::bail!(CUT_SHORT),
-        outcome => Ok(outcome.map(|()| bytes)?),
-    }
-}
-
-/// Replaces `out` by the next `len` bytes. It grows only as they arrive.
-fn read_bytes(source: &mut impl BufRead, len: usize, out: &mut Vec<u8>) -> Result<()> {
-    out.clear();
-    while out.len() < len {
-        let bytes = source.fill_buf()?;
-        ensure!(!bytes.is_empty(), CUT_SHORT);
-        let count = bytes.len().min(len - out.len());
-        out.extend_from_slice(&bytes[..count]);
-        source.consume(count);
-    }
-    Ok(())
-}

@@ -8,9 +8,8 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{
-    CUT_SHORT, Compression, DAMAGED, Header, MARKER_BYTES, SYNC_ESCAPE, read_array, read_bytes, vint,
-};
+use super::bytes::{CUT_SHORT, DAMAGED, MARKER_BYTES, SYNC_ESCAPE, read_array, read_bytes};
+use super::{Compression, Header, vint};
 use crate::codec::Codec;
 
 const READ_BYTES: usize = 64 << 10;

@@ -3,6 +3,8 @@
 use anyhow::Result;
 use fastrand::Rng;
 
+use super::bytes::SYNC_ESCAPE;
+use super::writer::Writer;
 use super::*;
 use crate::api::Field;
 use crate::codec::Codec;

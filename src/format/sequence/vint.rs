@@ -7,7 +7,7 @@ use std::io::Read;
 
 use anyhow::{Context, Result};
 
-use super::{DAMAGED, read_array};
+use super::bytes::{DAMAGED, read_array};
 
 const POSITIVE: i8 = -112;
 const NEGATIVE: i8 = -120;

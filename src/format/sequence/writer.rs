@@ -7,7 +7,8 @@ use std::io::Write;
 
 use anyhow::{Context, Result};
 
-use super::{Compression, Header, MARKER_BYTES, SYNC_ESCAPE, vint};
+use super::bytes::{MARKER_BYTES, SYNC_ESCAPE};
+use super::{Compression, Header, vint};
 use crate::codec::Codec;
 
 /// Hadoop's distance between syncs, outside block compression.

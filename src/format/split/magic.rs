@@ -1,11 +1,10 @@
-//! Knows by its first bytes what is not text, and would be read as junk lines.
+//! Recognises binary files by their magic bytes, so that they are refused and not read as junk lines.
 
 use anyhow::{Result, bail};
 
 use super::SplitSpec;
 use super::named::INPUT_FORMAT;
 use crate::codec::Codec;
-use crate::format::sequence::is_sequence_file;
 
 /// Enough of a file's start to tell what it holds.
 pub(crate) const HEAD_BYTES: usize = 265;
@@ -24,6 +23,11 @@ const OTHER_FORMATS: [(usize, &[u8], &str); 11] = [
     (257, b"ustar\0", "a tar archive"),
     (257, b"ustar  \0", "a tar archive"),
 ];
+
+/// Whether a file's first four bytes are a SequenceFile's, of any version.
+pub(crate) fn is_sequence_file(head: &[u8]) -> bool {
+    matches!(head.strip_prefix(b"SEQ"), Some([1..=6, ..]))
+}
 
 /// Refuses what is neither text nor compressed by one of the codecs.
 pub(crate) fn refuse_other_formats(spec: &SplitSpec, head: &[u8]) -> Result<()> {

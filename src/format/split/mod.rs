@@ -5,6 +5,7 @@
 
 mod cutting;
 pub(crate) mod delimiter;
+mod file_metadata;
 mod input_format;
 mod long_records;
 mod magic;
@@ -27,8 +28,10 @@ pub(crate) mod stream;
 pub use cutting::Cutting;
 pub(crate) use cutting::Stop;
 pub(crate) use delimiter::Delimiter;
+pub(crate) use file_metadata::FileMetadata;
 pub use input_format::InputFormat;
 pub(crate) use long_records::LongRecords;
+pub(crate) use magic::is_sequence_file;
 pub(crate) use observer::RecordObserver;
 pub use open::Split;
 pub(crate) use open::{SplitReport, Start};

@@ -18,10 +18,9 @@ use super::reading::RECORD_MAX;
 use super::spec::SplitKind;
 use super::stats::{ReadStats, excerpt};
 use super::stream::Stored;
-use super::{Cutting, ReadOptions, SplitSpec, Stop};
+use super::{Cutting, FileMetadata, ReadOptions, SplitSpec, Stop};
 use crate::api::{Counters, Task, counter};
 use crate::codec::bzip2::Span;
-use crate::format::csv::CsvLayout;
 
 /// Enough of a file's top to tell its format.
 const HEAD_BYTES: usize = 4 << 10;
@@ -30,7 +29,7 @@ const HEAD_BYTES: usize = 4 << 10;
 pub struct Split {
     pub(crate) spec: SplitSpec,
     pub(crate) reading: ReadOptions,
-    pub(crate) layout: Option<Arc<CsvLayout>>,
+    pub(crate) metadata: Option<FileMetadata>,
     /// The name of the file's table format, once that is known.
     pub(crate) format: Option<String>,
     /// Where a format with blocks of its own lets the file be cut.
@@ -101,7 +100,7 @@ impl Split {
         Ok(Self {
             spec: spec.clone(),
             reading: reading.clone(),
-            layout: spec.file.layout.clone(),
+            metadata: spec.file.metadata.clone(),
             format: spec.file.format.clone(),
             blocks: None,
             reader_bytes: 0,

@@ -11,7 +11,7 @@ use super::memory::{BEST_BYTES, BUFFER_BYTES};
 use super::spec::SplitKind;
 use super::stream::{self, SHRANK, Stream};
 use super::{ReadOptions, SplitSpec, magic};
-use crate::api::memory::HUGE_PAGE_BYTES;
+use crate::buffer::HUGE_PAGE_BYTES;
 use crate::codec::bzip2::Span;
 use crate::storage::MappedFile;
 

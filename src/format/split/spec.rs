@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::file_metadata::FileMetadata;
 use super::memory;
 use super::partition::{PartitionValue, partitions};
 use crate::codec::{Codec, bzip2};
-use crate::format::csv::CsvLayout;
 use crate::storage::{Location, Status};
 
 const USUAL_COMPRESSION: u64 = 6;
@@ -19,8 +19,8 @@ pub(crate) struct InputFile {
     pub len: u64,
     pub is_pipe: bool,
     pub codec: Option<Codec>,
-    /// What the CSV format found at the top of the file, for the splits that start below it.
-    pub layout: Option<Arc<CsvLayout>>,
+    /// What its format found at the top of the file, for the splits that start below it.
+    pub metadata: Option<FileMetadata>,
     /// The name of its table format, if that was looked for.
     pub format: Option<String>,
     /// For a job on lines, the columns of all its files that are not text, so that their lines agree.
@@ -65,7 +65,7 @@ impl SplitSpec {
             len,
             is_pipe: status.is_pipe,
             codec,
-            layout: None,
+            metadata: None,
             format: None,
             columns: None,
             reader_bytes: 0,
@@ -139,7 +139,7 @@ impl SplitSpec {
         self.file.is_pipe || self.file.codec.is_some_and(|codec| codec != Codec::Bzip2)
     }
 
-    /// The least that [`ReadOptions::memory_bytes`](super::Reading) may be for this split.
+    /// The least that [`ReadOptions::memory_bytes`](super::ReadOptions) may be for this split.
     pub(crate) fn least_memory_bytes(&self) -> usize {
         match self.file.codec {
             None => memory::LEAST_BYTES.max(self.file.reader_bytes),

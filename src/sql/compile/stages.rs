@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::flow::{Flow, Order};
 use crate::api::{self, Config, Key};
+use crate::runtime::FinishedStage;
 use crate::runtime::key;
 use crate::sql::run::{Destination, Input, Limits, Pass, Size, Stored};
-use crate::storage::Location;
 use crate::table::Layout;
 
 pub(in crate::sql) const JOIN_MEMORY: Key = Key::new(
@@ -50,11 +50,9 @@ impl<'a> Stages<'a> {
     pub fn store(&mut self, flow: Flow, layout: &Layout) -> Result<(Stored, Order)> {
         let (stage, order) = (self.passes.len(), flow.order.clone());
         self.end(flow, Destination::LaterStage(layout.clone()));
-        let told = |what: &str| self.config.raw(&format!("mr.stage.{stage}.{what}"));
-        let [rows, bytes] =
-            ["records", "bytes"].map(|what| told(what).and_then(|number| number.parse().ok()));
-        let folder = told("dir").map(|folder| Location::parse(folder, self.config)).transpose()?;
-        let size = rows.zip(bytes).map(|(rows, bytes)| Size { rows, bytes });
+        let finished = FinishedStage::read(stage, self.config)?;
+        let size = finished.as_ref().map(|finished| Size { rows: finished.records, bytes: finished.bytes });
+        let folder = finished.map(|finished| finished.folder);
         Ok((Stored { stage, layout: layout.clone(), folder, size }, order))
     }
 

@@ -10,8 +10,10 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow, ensure};
 
-use super::layout::OPEN;
 use crate::codec::Codec;
+
+/// The permission of everything shipped.
+pub(super) const OPEN: u32 = 0o755;
 
 /// The crates hold a header in memory, whatever length it claims. A tar entry's has its name and attributes.
 const MAX_TAR_HEADER_BYTES: u64 = 1 << 20;

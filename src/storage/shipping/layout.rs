@@ -12,13 +12,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Cargo, Shipment, archive, shipments};
+use super::archive::{self, OPEN};
+use super::{Cargo, Shipment, shipments};
 use crate::api::Config;
 use crate::storage::interrupt::unless_stopping;
 use crate::storage::{Location, ScratchFolder};
-
-/// The permission of everything shipped.
-pub(super) const OPEN: u32 = 0o755;
 
 /// All that a job ships, under the names that tasks know. Removed on drop and on interrupt.
 pub(crate) struct Shipped {

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use parquet::basic::Type as Stored;
 
 use super::chunk::ChunkWriter;
-use crate::api::append;
+use crate::buffer::append;
 use crate::table::{Column, Data, Type, Value};
 
 /// What an entry of a list takes while it is staged.

@@ -7,9 +7,9 @@ use std::ops::Range;
 
 use anyhow::{Result, anyhow};
 
-use crate::api::memory::prefetch;
+use crate::buffer::prefetch;
 use crate::sql::aggregate::AggregateCall;
-use crate::table::{Batch, Builder, Column, Type};
+use crate::table::{Batch, Builder, Column, Type, any_null};
 
 /// More states than this miss the cache, and are fetched so many rows ahead.
 const CACHED_BYTES: usize = 128 << 10;
@@ -124,7 +124,7 @@ impl<F: Fold> Accumulator for Folded<F> {
         let mut nulls = Vec::new();
         for column in batch.pick(&self.strict) {
             let own = &column.nulls[range.clone()];
-            if own.iter().fold(false, |any, &null| any | null) {
+            if any_null(own) {
                 nulls.resize(own.len(), false);
                 nulls.iter_mut().zip(own).for_each(|(any, null)| *any |= null);
             }

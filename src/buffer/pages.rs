@@ -1,6 +1,6 @@
-//! Large buffers, and hints to the processor and the kernel about them.
+//! Large buffers that are mapped straight from the kernel, so that freeing one lowers resident memory at once.
 //!
-//! Huge pages make a random walk over a buffer cheaper to translate.
+//! A buffer that is accessed at random asks for huge pages, which cause fewer TLB misses.
 
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, Range};
@@ -20,13 +20,14 @@ pub(crate) struct Block {
 }
 
 impl Block {
-    /// In small pages. A virtual machine gives its free huge ones back to its host, and to fault those in again
-    /// takes several times as long, which a buffer that is written once never repays.
+    /// Maps `len` bytes in small pages. A virtual machine returns its free huge pages to its host, and faulting
+    /// them in again takes several times as long. That does not pay for a buffer that is written once.
     pub fn new(len: usize) -> Result<Self> {
         let pages = MmapMut::map_anon(len).with_context(|| format!("cannot get {len} bytes of memory"))?;
         Ok(Self { pages, start: 0, len })
     }
 
+    /// Maps `len` bytes, aligned so that they can lie in huge pages.
     pub fn huge(len: usize) -> Result<Self> {
         let Self { pages, .. } = Self::new(len + HUGE_PAGE_BYTES)?;
         let block = Self { start: pages.as_ptr().align_offset(HUGE_PAGE_BYTES), pages, len };
@@ -86,20 +87,4 @@ fn ask_for_huge_pages(start: *const u8, len: usize) {
     if whole > 0 {
         os::ask_for_huge_pages(start.wrapping_add(skip), whole);
     }
-}
-
-/// Starts to load the cache line at `address`, which need not be valid.
-#[inline(always)]
-pub(crate) fn prefetch<T>(address: *const T) {
-    // SAFETY: a prefetch never faults, and every x86-64 processor has it.
-    #[cfg(target_arch = "x86_64")]
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
-    // SAFETY: a prefetch never faults, and changes no register.
-    #[cfg(target_arch = "aarch64")]
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
-    let _ = address;
 }

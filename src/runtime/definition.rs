@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::job::Job;
 use crate::api::{Config, Key};
-use crate::runtime::Job;
 
 /// A job that [`main`](crate::main) can list, describe and run.
 #[derive(Clone, Copy, Debug)]
