@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::old_keys::current_name;
 use super::{Setting, usage};
 
-/// More `${x}` than this in one value are taken for keys that refer to each other.
+/// A value that needs more `${x}` expansions than this is taken to be circular.
 const MAX_EXPANSIONS: usize = 200;
 
 /// A documented setting. `mr help` lists it, and a mistyped key is compared with it.
@@ -92,7 +92,7 @@ impl Config {
         self.values.get(current_name(key)).map(String::as_str)
     }
 
-    /// A key's expanded value, or its raw one if that has no end.
+    /// A key's expanded value, or its raw one if the expansion is circular.
     pub(crate) fn text(&self, key: &str) -> Option<String> {
         self.raw(key).map(|raw| self.expand(key, raw).unwrap_or_else(|_| raw.to_owned()))
     }

@@ -34,10 +34,11 @@ pub(crate) mod counter {
     pub const BYTES_WRITTEN: Name = (FILE_OUTPUT, "Bytes Written");
 }
 
-/// Counters lie outside the memory budget, and a job may well put its data in their names.
+/// A limit is needed because counters lie outside the memory budget, and a job may put its data in their names.
 const MAX_COUNTERS: usize = 20_000;
 const MAX_NAME_BYTES: usize = 1 << 20;
-/// Counts what was dropped for being past those limits. As a counter it travels wherever the others do.
+/// Counts the increments that were dropped for passing those limits. Being a counter, it is merged along with the
+/// others.
 const DROPPED: counter::Name = ("mr", "Increments dropped");
 
 /// A job's counters, by group and name.

@@ -1,4 +1,5 @@
-//! The errors that callers tell apart. Every other error is a message with its context.
+//! The error types that callers match on: a bad record, bad usage and cancellation. Every other error is an `anyhow`
+//! message with context.
 
 use std::fmt::Display;
 
@@ -21,14 +22,14 @@ pub fn bad_record(reason: impl Display) -> anyhow::Error {
     BadRecord { reason: reason.to_string() }.into()
 }
 
-/// The fault lies in one record, and the job can go on without it.
+/// An error in one record. The job can go on without that record.
 #[derive(Debug, thiserror::Error)]
 #[error("{reason}")]
 pub(crate) struct BadRecord {
     pub reason: String,
 }
 
-/// The fault lies in how `mr` was called.
+/// An error in how `mr` was called, which the command line reports as bad usage.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct Usage(pub String);

@@ -1,4 +1,4 @@
-//! The names that Hadoop 1 gave to keys. An old name and its new one are the same setting.
+//! Hadoop's deprecated key names, such as `mapred.reduce.tasks`. An old name and its new one are the same setting.
 
 /// Old name and new name, in the order of the old names.
 #[rustfmt::skip]

@@ -1,4 +1,4 @@
-//! The types that a setting can be read as.
+//! Parses a setting's text as a number, a boolean, a path or a size.
 
 use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;

@@ -1,4 +1,4 @@
-//! What a role knows of the task that it runs in.
+//! The task as a job's code sees it: its settings, its counters, and the flag that cancels it.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -48,7 +48,7 @@ impl Task {
         &self.cancel
     }
 
-    /// Tells whoever watches the job, at once.
+    /// Passes a notice to whoever shows the job's progress.
     pub(crate) fn notify(&self, notice: Notice) {
         if let Some(notifier) = &self.notifier {
             notifier(notice);

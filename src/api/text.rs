@@ -1,11 +1,11 @@
-//! A buffer in which a role builds a line.
+//! A reusable buffer in which a mapper or reducer builds a line of text without allocating.
 
 use crate::buffer::append_first;
 
 /// The numbers of at most four characters, which are looked up.
 const SHORT: std::ops::Range<i64> = -999..10_000;
 
-/// No digit or sign has a bit from here on in the last of four bytes.
+/// Where a spelling's length is stored. Digits and the minus sign never use these top two bits.
 const LEN_SHIFT: u32 = 30;
 
 /// Each short number's characters, the first in the lowest byte, and their count less one at `LEN_SHIFT`.

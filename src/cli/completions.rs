@@ -1,4 +1,4 @@
-//! `mr completions SHELL`
+//! `mr completions SHELL`: prints the script that completes `mr`'s commands and options in that shell.
 
 use anyhow::Result;
 use clap::Args;

@@ -1,4 +1,4 @@
-//! The two streams. Unlike `println!`, nothing here panics when the reader has gone.
+//! Writes to stdout and stderr. Unlike `println!`, nothing here panics on a broken pipe.
 
 use std::fmt::Display;
 use std::io::{self, Write};

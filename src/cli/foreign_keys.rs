@@ -1,4 +1,5 @@
-//! Keys that change a result in Hadoop and that `mr` cannot obey. To ignore one would give another result in silence.
+//! Refuses the Hadoop keys that change a job's result and that `mr` does not implement. Ignoring one would silently
+//! give a different result.
 //!
 //! Hadoop's keys that only tune speed or memory are not here, and have no effect.
 

@@ -1,4 +1,4 @@
-//! `mr help [JOB | COMMAND | keys | functions]`
+//! `mr help [JOB | COMMAND | keys | functions]`: describes a job, a command, the shared keys or SQL's functions.
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,4 @@
-//! `mr list`
+//! `mr list`: lists the jobs of this program.
 
 use anyhow::Result;
 use clap::Args;

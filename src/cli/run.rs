@@ -1,4 +1,4 @@
-//! `mr run JOB [OPTIONS] IN... OUT`
+//! `mr run JOB [OPTIONS] IN... OUT`: runs a Rust job by its name, or a Python job by its file.
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueHint};

@@ -1,4 +1,4 @@
-//! Finds the name that a mistyped one was meant to be.
+//! "Did you mean": finds the known name that is nearest to a mistyped one.
 
 /// A name of fewer bytes allows one slip, and a longer one two.
 const LONG_NAME_BYTES: usize = 8;

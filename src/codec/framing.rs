@@ -45,7 +45,7 @@ pub(super) struct FrameReader<R> {
     codec: Codec,
     source: R,
     has_begun: bool,
-    /// The plain bytes that the present block's further chunks must give.
+    /// How many decompressed bytes the current block's remaining chunks must still give.
     owed: usize,
     compressed: Vec<u8>,
     plain: Vec<u8>,
@@ -102,7 +102,7 @@ impl<R: BufRead> FrameReader<R> {
         self.read_compressed(compressed_len)?;
         let room = self.owed.min(MAX_CHUNK_BYTES).min(compressed_len * LZ4_MAX_RATIO);
         if self.plain.len() < room {
-            // Fresh zeros take no memory until they are written.
+            // A new zeroed vector takes no resident memory until it is written.
             self.plain = vec![0; room];
         }
         let plain = &mut self.plain[..room];

@@ -19,7 +19,7 @@ enum Engine {
     Zstd(raw::Decoder<'static>),
 }
 
-/// What one call of an engine did.
+/// What one call of a decompressor consumed and produced.
 struct Progress {
     taken: usize,
     given: usize,

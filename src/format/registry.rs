@@ -1,4 +1,4 @@
-//! The formats that are read as tables, and which of them a file is in.
+//! The list of formats that can be read as tables, and the detection of a file's format.
 
 use anyhow::{Result, ensure};
 
@@ -7,7 +7,7 @@ use super::json::JsonReader;
 use super::split::Split;
 use super::table::TableFormat;
 
-/// A file is in the first that recognises it. CSV takes whatever is left.
+/// A file has the first of these formats that recognises it. CSV is last, and takes whatever is left.
 const FORMATS: &[&dyn TableFormat] = &[
     #[cfg(feature = "parquet")]
     &super::parquet::ParquetReader,
@@ -43,7 +43,7 @@ impl Split {
         Ok(format)
     }
 
-    /// The same, if the file is not text. Such a file is known by its content, whatever its name.
+    /// The format of the split's file, if it is binary. Such a file is recognised by its content, whatever its name.
     pub(crate) fn binary_format(&mut self) -> Result<Option<&'static dyn TableFormat>> {
         let mut binary = FORMATS.iter().copied().filter(|format| !format.is_text());
         // A format that the user names overrules the extension.

@@ -1,4 +1,5 @@
-//! Where an attempt began and ended in its split: all that it takes to check a guess, or to spare the next one.
+//! Where an attempt's records began and ended in its split. That shows whether it guessed its first record rightly,
+//! and where the next split's first record is.
 
 use std::ops::Range;
 
@@ -30,12 +31,12 @@ impl SplitReport {
 }
 
 impl SplitBounds {
-    /// Whether the attempt guessed another first record than the one at `start`.
+    /// Whether the attempt guessed its first record, and the real one, at `start`, is elsewhere.
     pub(crate) fn misguessed(&self, Start(start): Start) -> bool {
         self.guessed && self.read.as_ref().map(|read| read.start) != (start <= self.own_len).then_some(start)
     }
 
-    /// The next split's start, given what is known of this one's.
+    /// Where the next split's first record is, if that is known. `own` is where this split's is.
     pub(crate) fn next_start(&self, own: Option<Start>) -> Option<Start> {
         let next_record = self.read.as_ref().map(|read| read.end).or(own.map(|start| start.0))?;
         (!self.stopped).then(|| Start(next_record.saturating_sub(self.own_len)))

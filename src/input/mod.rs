@@ -1,4 +1,4 @@
-//! Input: cuts a job's files into splits, and keeps account of what the tasks found in them.
+//! Cuts a job's files into splits, and checks and adds up what the map tasks report of them.
 //!
 //! [`plan`] makes the splits. What a task found in one is provisional until the [`SplitTracker`] has held it
 //! against the split before it.

@@ -11,10 +11,10 @@ use crate::format::table::{Survey, TableDescription, TableFormat};
 use crate::format::{self, ReadOptions, SplitSpec};
 use crate::storage::Status;
 
-/// To decompress and parse text takes at least so many times as long as to parse it.
+/// Decompressing and parsing text takes at least this many times as long as parsing it alone.
 const DECOMPRESSING_COST: u64 = 3;
 
-/// What was learnt, and what it takes to learn more.
+/// A table's description, and the splits to search if a query names a column that the samples lacked.
 pub(crate) struct Surveyed {
     pub description: TableDescription,
     /// The splits of each format, in the order in which the formats first appear.

@@ -1,5 +1,5 @@
-//! The driver's account of the input. It takes the splits' reports in input order, so it can check
-//! each against the one before, give a line its number in the file, and count over the whole job.
+//! Takes the splits' reports in input order. It checks each split's first record against the split before, turns line
+//! numbers within a split into those of the file, and counts bad records over the whole job.
 
 use std::io::{self, BufRead};
 
@@ -19,7 +19,7 @@ pub(crate) const REJECTED_NAME: &str = "_rejected";
 
 pub(crate) struct SplitTracker {
     reading: ReadOptions,
-    /// `None` once a split of the file has stopped early, so that nothing is known of the next.
+    /// The current file. `None` once one of its splits has stopped early, since nothing is then known about the next.
     file: Option<FileProgress>,
     counters: Counters,
     rejected: Rejected,
@@ -57,7 +57,7 @@ impl Occurrences {
 
 /// What the input adds to a job's result.
 pub(crate) struct InputSummary {
-    /// Beyond those in the splits' own reports.
+    /// Counters to add to those in the splits' own reports.
     pub(crate) counters: Counters,
     pub(crate) warnings: Vec<String>,
 }
@@ -76,14 +76,14 @@ impl SplitTracker {
         }
     }
 
-    /// Where the split must be read again from, if it guessed its first record wrongly. The attempt
-    /// is then void, its error too.
+    /// Where the split must be read again from, if it guessed its first record wrongly. The attempt must then be
+    /// discarded, along with any error that it had.
     pub(crate) fn redo(&self, spec: &SplitSpec, report: &SplitReport) -> Option<Start> {
         let start = Start(self.file.as_ref().filter(|_| spec.guesses())?.next_record);
         report.bounds().misguessed(start).then_some(start)
     }
 
-    /// Enters an attempt that needs no [`redo`](Self::redo). An error fails the job.
+    /// Accepts an attempt that needs no [`redo`](Self::redo). An error fails the job.
     pub(crate) fn accept(
         &mut self,
         spec: &SplitSpec,
@@ -93,7 +93,8 @@ impl SplitTracker {
         if spec.start == 0 {
             self.file = Some(FileProgress { chain: Some(Chain::default()), ..FileProgress::default() });
         }
-        // Lost blocks come first: they make nonsense of the rows around them.
+        // Check for lost bzip2 blocks first: they garble the rows around them, and are the real cause of those
+        // errors.
         self.check_blocks(spec, &report).with_context(|| format!("cannot read {}", spec.location()))?;
 
         let lines_before = self.file.as_ref().map(|file| file.lines);
@@ -181,7 +182,7 @@ impl SplitTracker {
         Ok(())
     }
 
-    /// Writes `_rejected` into `staging`, if any record was.
+    /// Writes `_rejected` into `staging` if any record was rejected, and returns the input's counters and warnings.
     pub(crate) fn finish(self, staging: &Location) -> Result<InputSummary> {
         if self.bad_records.count > 0 {
             let mut sink = staging.join(REJECTED_NAME).create()?;

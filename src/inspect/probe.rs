@@ -1,4 +1,5 @@
-//! Stands between the runtime and a stage's program, and runs a job so probed.
+//! Wraps a stage's [`Program`] so that its calls can be watched or changed. `--trace` and `--verify` are both built
+//! on this.
 
 use std::sync::Arc;
 
@@ -89,7 +90,8 @@ impl<P: Probe> Program for Probed<P> {
     }
 }
 
-/// Runs the job on this machine, into the new folder `output`, as plain text.
+/// Runs the job on this machine, with each stage wrapped in a probe. It writes plain text into the new folder
+/// `output`.
 ///
 /// `probe` makes the probe of the job's stage with that number.
 pub(super) fn run<P: Probe>(

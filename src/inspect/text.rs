@@ -1,8 +1,8 @@
-//! Puts users' text and counts into messages.
+//! Formats users' data and counts for the messages of `--trace` and `--verify`.
 
 use bstr::ByteSlice;
 
-/// Users' text on one line, with nothing in it that a terminal would obey.
+/// Escapes users' text so that it takes one line and has no terminal control characters.
 pub(super) fn readable(text: impl AsRef<[u8]>) -> String {
     let mut shown = String::new();
     for char in text.as_ref().chars() {

@@ -1,4 +1,4 @@
-//! What is made once and kept in the cache: the jar of `mr`'s own classes, and the JVM's archive of loaded classes.
+//! The cache of what is built once: the jar of `mr`'s own Java classes, and the JVM's class data sharing archive.
 //!
 //! `mr` builds with no JDK, so it carries the sources, and the JDK that runs the first job compiles them.
 
@@ -56,7 +56,7 @@ fn compile(java: &Java, hadoop: &[PathBuf], folder: &Path) -> Result<Vec<u8>> {
     SOURCES.iter().try_for_each(|(name, text)| place.join(name).write(text))?;
     let mut javac = java.command();
     javac.args(["-XX:TieredStopAtLevel=1", "-m", "jdk.compiler/com.sun.tools.javac.Main"]);
-    // Inline concatenation starts faster than the kind that the JVM links at its first use.
+    // Inline string concatenation starts faster than the default, which the JVM links at its first use.
     javac
         .args(["-source", "17", "-target", "17", "-proc:none", "-nowarn", "-XDstringConcat=inline", "-d"])
         .arg(folder);
@@ -89,7 +89,8 @@ fn compile(java: &Java, hadoop: &[PathBuf], folder: &Path) -> Result<Vec<u8>> {
     Ok(jar.finish()?.into_inner())
 }
 
-/// Where the archive for this Java and these jars is, or is to be. With one, the JVM starts in half the time.
+/// The path of the class data sharing archive for this Java and these jars. With one, the JVM starts in half the
+/// time.
 pub(super) fn archive(java: &Java, jars: &[PathBuf]) -> Option<PathBuf> {
     let state = |path: &PathBuf| {
         (path.clone(), fs::metadata(path).ok().map(|file| (file.len(), file.modified().ok())))

@@ -1,4 +1,4 @@
-//! A socket to the JVM.
+//! The socket over which `mr` and the JVM exchange messages.
 //!
 //! A frame is its kind in one byte, its content's length, and the content. A frame of records holds, for each, its
 //! partition, its key's length, its value's length, the key and the value, as Hadoop serialises them. Numbers have 32
@@ -24,7 +24,7 @@ pub(super) const FAILED: u8 = b'F';
 /// In place of a key's length: the key is that of the record before.
 pub(super) const SAME_KEY: u32 = u32::MAX;
 pub(super) const RECORD_HEADER_BYTES: usize = 12;
-/// How often a thread that waits for the JVM looks whether its task is still wanted.
+/// How often a thread that waits for the JVM checks whether its task has been cancelled.
 const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Debug, thiserror::Error)]

@@ -10,7 +10,7 @@ use super::jar::JarFile;
 use super::libraries;
 use crate::storage::Location;
 
-/// A class that no MapReduce job can do without.
+/// A class that is in any class path with Hadoop's MapReduce client.
 const MARK: &str = "org.apache.hadoop.mapreduce.Job";
 const MARK_JARS: [&str; 2] = ["hadoop-client-api", "hadoop-mapreduce-client-core"];
 /// Within `share/hadoop` of a Hadoop home.
@@ -62,7 +62,7 @@ impl ClassPath {
             .ok_or_else(|| NoHadoop.into())
     }
 
-    /// Whether a jar's name begins so.
+    /// Whether any jar's name starts with `name`.
     pub fn has_jar(&self, name: &str) -> bool {
         self.hadoop.iter().chain(&self.job).any(|jar| Location::local(jar).name().starts_with(name))
     }

@@ -27,11 +27,11 @@ const MIB: usize = 1 << 20;
 const LEAST_BUDGET_BYTES: usize = 128 * MIB;
 /// What a JVM takes beside its heap, for classes and compiled code.
 const OVERHEAD_BYTES: usize = 72 * MIB;
-/// The collector's own tables take about this part of the heap again.
+/// The garbage collector's own tables take about the heap's size divided by this.
 const TABLES_DIVISOR: usize = 16;
 /// With less, a JVM spends its first seconds collecting and growing.
 const BEST_FIRST_HEAP_BYTES: usize = 512 * MIB;
-/// New objects are made in so much room for each task. More would only be more pages to fault in.
+/// The young generation's size for each task. A larger one would only be more pages to fault in.
 const NURSERY_BYTES_PER_TASK: usize = 32 * MIB;
 /// The system allows a socket's path about a hundred bytes.
 const MOST_SOCKET_PATH_BYTES: usize = 100;
@@ -181,12 +181,13 @@ impl Process {
         }
     }
 
-    /// The most that it has had in memory, where the system tells.
+    /// The JVM's peak resident memory, if the system reports it.
     pub fn peak_resident_bytes(&self) -> Option<u64> {
         os::peak_resident_bytes_of(self.0.id())
     }
 
-    /// Ends the JVM before any cleanup that was registered earlier, so that it cannot make files behind that.
+    /// On an interrupt, kills the JVM before the cleanups that were registered earlier, so that it cannot create
+    /// files after them.
     pub fn end_first_on_interrupt(&self) -> interrupt::Guard {
         let process = Pid::from_child(&self.0);
         interrupt::on_interrupt(move || {

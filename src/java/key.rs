@@ -1,4 +1,4 @@
-//! Hadoop's plain key classes, between their serialised form and bytes that sort as their comparators do.
+//! Converts Hadoop's standard key classes between their serialised form and bytes that sort as their comparators do.
 
 use bstr::ByteSlice;
 use serde::Deserialize;

@@ -29,7 +29,7 @@ pub(super) struct JavaProgram {
 }
 
 impl JavaProgram {
-    /// Orders a task of this `kind`, and has `follow` see it to its end.
+    /// Tells the JVM to start a task of this `kind`, and calls `follow` to talk to the task until it ends.
     fn order(
         &self,
         kind: &str,
@@ -131,7 +131,7 @@ impl Program for JavaProgram {
         self.order("reduce", task, outputs, |mut channel, outputs| {
             let groups = ranges.next(outputs)?.expect("a reducer has a first range");
             match self.feed(groups, &mut channel) {
-                // A task that has failed, or has seen enough, said so before it hung up.
+                // A task that failed or stopped early has sent a message before it closed the channel.
                 Err(error) if !error.is::<Closed>() => Err(error),
                 _ => conclude(channel.receive()?),
             }

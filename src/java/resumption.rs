@@ -16,11 +16,11 @@ const PENDING: &str = "_temporary";
 
 #[derive(Clone)]
 pub(super) struct Resumption {
-    /// The runtime's output. Its name is the same in every run, as the kept work goes by it.
+    /// The runtime's output folder. Its name is the same in every run, since the checkpoint is found by that name.
     pub tasks: Location,
-    /// The job's real output to be.
+    /// The staging folder of the job's real output.
     pub staging: Location,
-    /// What the job's results depend on, as the JVM tells.
+    /// What the job's result depends on, as reported by the JVM.
     pub premises: BTreeMap<String, String>,
 }
 

@@ -1,4 +1,4 @@
-//! The `java` program.
+//! Finds the `java` program to run.
 
 use std::env;
 use std::path::PathBuf;

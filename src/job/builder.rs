@@ -1,4 +1,4 @@
-//! Wires the roles into a job. The types see to it that each role takes what the one before it emits.
+//! The builder that wires roles into a job. Its types ensure that each role takes what the one before it emits.
 
 use super::program::{self, Format, Roles};
 use super::{Combiner, Mapper, Partitioner, Reducer, combiner};

@@ -1,4 +1,4 @@
-//! Where a mapper or a reducer emits.
+//! [`Context`], to which a mapper or a reducer emits its records.
 
 use anyhow::{Result, bail};
 
@@ -7,7 +7,7 @@ use crate::api::{Config, Task, Writable};
 use crate::output::{OutputFormat, Outputs};
 use crate::shuffle::{Collector, SortBuffer};
 
-/// A mapper's or a reducer's way out: it takes keys `K` and values `V`, and has the task's settings and counters.
+/// What a mapper or a reducer emits to. It takes keys `K` and values `V`, and has the task's settings and counters.
 pub struct Context<'a, 'f, K: Writable, V: Writable> {
     pub(super) task: &'a mut Task,
     pub(super) route: Route<'a, 'f, K, V>,
@@ -48,7 +48,7 @@ impl<'a, 'f, K: Writable, V: Writable> Context<'a, 'f, K, V> {
         collector.emit(partition, |out| key.write_key(out, true), |out| value.write_value(out, true))
     }
 
-    /// These routes need the record's address. It is a copy, so that `emit` can keep its own in registers.
+    /// The routes that need the record's address. They get a copy, so that `emit` can keep its own in registers.
     #[inline]
     fn emit_otherwise(&mut self, (key, value): (K::At<'_>, V::At<'_>)) -> Result<()> {
         match &mut self.route {
@@ -102,7 +102,7 @@ impl<'a, 'f, K: Writable, V: Writable> Context<'a, 'f, K, V> {
         }
     }
 
-    /// Ends the roles that lie behind `emit`.
+    /// Calls `cleanup` on the partitioner or the output format that `emit` used.
     pub(super) fn finish(self) -> Result<()> {
         match self.route {
             Route::Shuffle(_, Partitioning::Own(mut partitioner), _) => partitioner.end(self.task),

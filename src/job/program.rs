@@ -1,4 +1,4 @@
-//! A job's roles, as the runtime runs them.
+//! Implements [`Program`] for a Rust job, which hides the types of its roles from the runtime.
 
 use std::sync::Arc;
 
@@ -15,12 +15,12 @@ use crate::output::{Outputs, Schema};
 use crate::runtime::{Inspector, Job, Program, Ranges, Reducers, Splits, StageInput, StageProperties, key};
 use crate::shuffle::{Collector, Combining, GroupLen};
 
-/// `None` for the format that the settings name.
+/// The job's own output format, or `None` for the one that the settings name.
 pub(super) type Format<K, V> = Option<Box<dyn AnyFormat<K, V>>>;
 
 pub(super) type ReduceSide = Box<dyn Fn(&mut Task, &mut Ranges, &mut Outputs) -> Result<()> + Send + Sync>;
 
-/// `K` and `V` are what the mapper emits.
+/// All the roles of a job. `K` and `V` are what the mapper emits.
 pub(super) struct Roles<K: Writable, V: Writable> {
     pub properties: StageProperties,
     pub inputs: Vec<(StageInput, Box<dyn MapSide<K, V>>)>,
@@ -28,7 +28,7 @@ pub(super) struct Roles<K: Writable, V: Writable> {
     pub combiner: Option<MakeCombiner>,
     /// How many leading fields name a group, if not all.
     pub group_fields: Option<usize>,
-    /// For when the mappers write the parts.
+    /// The output format of a job that only maps.
     pub map_format: Format<K, V>,
     pub reduce_side: Option<ReduceSide>,
 }

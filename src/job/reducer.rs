@@ -79,7 +79,7 @@ pub struct Values<'a, 'g, K, V> {
     groups: &'a mut Groups<'g>,
     /// Keys are decoded in place, so each is copied here first.
     key: &'a mut Vec<u8>,
-    /// A fault in the shuffle ends the values, and fails the job whatever the reducer makes of that.
+    /// An error from reading the shuffle. It ends the values, and fails the job whatever the reducer then returns.
     fault: &'a mut Option<Error>,
     types: PhantomData<fn() -> (K, V)>,
 }

@@ -1,4 +1,4 @@
-//! Where a job's records go: formats, parts and the committer.
+//! Writes a job's records to part files, and publishes them through a committer.
 //!
 //! A format's writer encodes records into a thread's [`Outputs`]. These pass their buffers on to the task's
 //! [`Files`], which lie in the [`committer`]'s staging folder until the whole job has succeeded.

@@ -1,4 +1,4 @@
-//! One thread's buffers for a task's files.
+//! Buffers one thread's records for a task's part and its named outputs.
 
 use anyhow::{Context, Result};
 use foldhash::HashMap;
@@ -15,7 +15,7 @@ const FLUSH_BYTES: usize = 256 << 10;
 /// What a named output's buffer costs beyond its content.
 const NAMED_OVERHEAD_BYTES: usize = 128;
 
-/// Hears each record as it is written: the name of its output, unless that is the part, and its bytes.
+/// Is called with each record as it is written: the name of its named output, if it has one, and its bytes.
 type Listener = Box<dyn FnMut(Option<&str>, &[u8]) -> Result<()>>;
 
 pub(crate) struct Outputs<'a> {
@@ -56,13 +56,14 @@ impl<'a> Outputs<'a> {
         }
     }
 
-    /// Each record is then flushed by itself, so others pay no test for it.
+    /// Calls `hear` for each record. That is done by flushing after every record, so jobs with no listener pay
+    /// nothing for it.
     pub fn listen(&mut self, hear: impl FnMut(Option<&str>, &[u8]) -> Result<()> + 'static) {
         self.listener = Some(Box::new(hear));
         self.due_bytes = 0;
     }
 
-    /// Whether each record should be written as soon as it is made.
+    /// Whether there is a listener, so that each record should be written as soon as it is made.
     pub fn is_heard(&self) -> bool {
         self.listener.is_some()
     }
@@ -72,7 +73,7 @@ impl<'a> Outputs<'a> {
         self.files.writing
     }
 
-    /// Lets a listener hear the part's header, which is written with the file.
+    /// Gives the listener the part's header, which does not pass through the buffers.
     #[cfg(feature = "sql")]
     pub fn announce_header(&mut self) -> Result<()> {
         match &mut self.listener {
@@ -86,7 +87,7 @@ impl<'a> Outputs<'a> {
         self.files.named_folder()
     }
 
-    /// Moves the files that another program wrote in `from` to `to`, from where they are taken back with the attempt.
+    /// Moves the files that another program wrote from `from` to `to`. They are removed there if the attempt fails.
     pub fn adopt_all(&self, from: &Location, to: &Location) -> Result<()> {
         for entry in from.list()? {
             let target = to.join(entry.location.file_name().unwrap_or_default());
@@ -145,7 +146,8 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    /// Adds so many `records` to the part as `append` writes. If it fails, none of its bytes stay.
+    /// Adds the bytes that `append` writes to the part, and counts them as `records` records. If it fails, none of
+    /// its bytes stay.
     #[inline(always)]
     pub fn write(&mut self, records: u64, append: impl FnOnce(&mut Vec<u8>) -> Result<()>) -> Result<()> {
         let len = self.part.bytes.len();
@@ -201,7 +203,7 @@ impl<'a> Outputs<'a> {
         Ok(())
     }
 
-    /// Writes out this key range, and goes on to a later one.
+    /// Flushes the current key range's records, and starts on the range with this `turn`.
     pub fn move_to(&mut self, turn: usize) -> Result<()> {
         self.flush(true)?;
         self.turn = turn;

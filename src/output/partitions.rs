@@ -80,7 +80,7 @@ impl Partitioning {
 /// Writes each row under the name of its folder.
 struct Spool {
     partitioning: Partitioning,
-    /// For each column that names a folder, how many lie around that.
+    /// For each column that names a folder, how deeply that folder is nested.
     depths: Vec<Option<usize>>,
     pairs: Schema,
     file: Arc<dyn Writer>,
@@ -162,7 +162,7 @@ impl Writer for Spool {
 /// Appends `column=value`. As in Hive, empty text goes with NULL.
 fn write_folder(column: &str, value: &[u8], out: &mut Vec<u8>) -> Result<()> {
     let start = out.len();
-    // A name that begins so would be hidden from the next job.
+    // A folder that begins with `_` or `.` would be skipped as hidden by the next job.
     escape(column.as_bytes(), column.starts_with(['_', '.']), out);
     out.push(b'=');
     match value {

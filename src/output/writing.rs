@@ -1,4 +1,4 @@
-//! The settings that hold for every file of a stage's output.
+//! The settings for writing a stage's output: its format, schema, compression and file names.
 
 use std::io;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! What a job's file says of itself. `mr/_job.py` writes it.
+//! The description of a Python job's steps, as `mr/_job.py` reports it after loading the job's file.
 
 use serde::Deserialize;
 

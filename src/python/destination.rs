@@ -1,4 +1,4 @@
-//! Writes what a step yields last: for the next step, as a key and a value, or as a row with names.
+//! Writes a step's results: as input for the next step, as keys and values, or as rows with named columns.
 
 use anyhow::{Context, Result, bail, ensure};
 

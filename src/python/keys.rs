@@ -6,7 +6,7 @@ pub(super) const FILE: Key = Key::new("mr.python.file", "", "The job's file, as 
 pub(super) const COMMAND: Key =
     Key::new("mr.python.command", "python3", "The interpreter that runs a Python job, with any options");
 
-/// What the file says of its steps, so that only the job's first build has to ask.
+/// Caches the job's description, so that only the first build of the job has to start Python for it.
 pub(super) const DESCRIPTION: &str = "mr.python.description";
 
 /// The settings that this module reads.

@@ -1,4 +1,4 @@
-//! Gives a split's records to a Python mapper in batches, and puts its faults at their lines.
+//! Sends a split's records to a Python mapper in batches, and reports its exceptions with the record's line.
 //!
 //! By the time that a batch is answered, the reader is past its records. A line's number is its count. A row's is known
 //! only to its format, so a table with faults is read a second time, with no mapper, to meet them in place.
@@ -122,7 +122,8 @@ struct Batcher<'a, S> {
     sink: &'a mut S,
     config: Config,
     request: Vec<u8>,
-    /// Whether each record is answered before the next is read, so that its fault is the reader's to place.
+    /// Whether each record is answered before the next is read, so that the reader can report an error with its
+    /// place.
     is_one_by_one: bool,
     /// How many bad records the job may have.
     allowance: u64,
@@ -133,7 +134,7 @@ struct Batcher<'a, S> {
     lines: Vec<u8>,
     line_ends: Vec<usize>,
     faults: Faults,
-    /// Kept from the reader, which would blame the record that it happened to be at.
+    /// An error that is not passed to the reader, which would blame whatever record it had reached.
     failure: Option<Error>,
 }
 
@@ -234,7 +235,7 @@ impl Faults {
                 |fault: &Result<Fault>| fault.as_ref().map_or(true, |fault| fault.number + 1 == number);
             faults.next_if(is_here).transpose()?.map_or(Ok(()), |fault| Err(fault.error))
         })?;
-        // The file has changed, but the fault still counts.
+        // The file has changed since it was read, so the line is unknown. The error is reported without it.
         faults.next().transpose()?.map_or(Ok(()), |fault| Err(fault.error))
     }
 }

@@ -18,7 +18,7 @@ pub(super) fn job(config: &Config) -> Result<Job> {
     let mut notes = Config::new();
     let (script, description) = Script::load(config, &mut notes)?;
     let mut steps = description.steps;
-    // No round knows that it is the last, so one more stage writes the output.
+    // No round knows that it is the last, so one more stage is needed to write the output.
     if steps.last().is_some_and(|step| step.until_zero.is_some()) {
         steps.push(Step { reducers: Some(0), ..Step::default() });
     }

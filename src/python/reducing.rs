@@ -8,7 +8,7 @@ use super::worker::{Lease, REQUEST_BYTES, Request, Sink};
 use crate::buffer::append;
 use crate::shuffle::Groups;
 
-/// Takes the key and the value of a group of one record, which then does not reach Python.
+/// Handles a group of one record directly, so that it need not be sent to Python.
 pub(super) type Lone<'a> = &'a mut dyn FnMut(&[u8], &[u8]);
 
 pub(super) fn reduce(

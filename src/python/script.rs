@@ -1,4 +1,4 @@
-//! A job's file: where it is, what it says of itself, and how it gets to a cluster with its neighbours.
+//! Locates a Python job's file, loads its description, and ships it to a cluster with the modules beside it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

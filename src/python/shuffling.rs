@@ -32,7 +32,8 @@ pub(super) fn table_bytes(budget_bytes: usize) -> usize {
 pub(super) struct Shuffler<'a> {
     collector: &'a mut Collector,
     encoder: Encoder,
-    /// By a word's bytes and then zeros, which no word here has. The hash is fixed so that every run combines alike.
+    /// The key is a word's bytes, padded with zeros; no word here contains a zero. The hash is fixed so that every
+    /// run combines in the same way.
     counts: HashMap<[u64; 2], u64, FixedState>,
     most_words: usize,
     /// How many more pairs were yielded than records made.
@@ -98,7 +99,7 @@ impl<'a> Shuffler<'a> {
 impl Sink for Shuffler<'_> {
     #[inline]
     fn take(&mut self, item: Item) -> Result<()> {
-        // The ones came first, and a key's values keep their order.
+        // The counted ones were yielded earlier, so they must be emitted first to keep a key's values in order.
         if !self.counts.is_empty() {
             self.drain()?;
         }
@@ -108,7 +109,7 @@ impl Sink for Shuffler<'_> {
 
     fn take_words(&mut self, words: &[u8]) -> Result<()> {
         let (mut start, mut key) = (0, Vec::new());
-        // With the words' places found first, the lookups do not wait for each other.
+        // Finding all the words first lets the hash lookups overlap.
         let mut short = Vec::with_capacity(words.len() / 4);
         for end in memchr::memchr_iter(0, words).chain([words.len()]) {
             let (word, rest) = (&words[start..end], &words[start..]);

@@ -86,7 +86,7 @@ fn encode_float(number: f64, out: &mut Vec<u8>) {
     } else if number.is_infinite() {
         out.push(if number < 0.0 { MINUS_INFINITY } else { INFINITY });
     } else if number.abs() < LEAST_LARGE as f64 {
-        // The sum makes 0 of -0.
+        // Adding zero turns -0 into 0.
         let bits = (number + 0.0).to_bits();
         out.push(SMALL);
         out.extend((if bits & SIGN == 0 { bits | SIGN } else { !bits }).to_be_bytes());

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::summary::{Activity, TimeSpan};
 
-/// Notes what each worker did when.
+/// Records when each worker ran each task.
 pub(super) struct Clock {
     pub began: Instant,
     pub spans: Mutex<Vec<TimeSpan>>,

@@ -1,4 +1,4 @@
-//! Shares a container's memory between the budget and the JVM that Hadoop starts beside `mr`.
+//! Divides a YARN container's memory between `mr`'s budget and the JVM that Hadoop starts beside it.
 
 use anyhow::Result;
 
@@ -13,8 +13,8 @@ pub(super) const MAP_CONTAINER: Key = Key::new(
 pub(super) const REDUCE_CONTAINER: Key =
     Key::new("mapreduce.reduce.memory.mb", "1024", "A reduce container's MiB on YARN, likewise.");
 
-/// The JVM only passes chunks on. It starts soonest with one compiler and the collector for one core.
-/// By default it reserves 1 GiB for classes, which YARN's check of virtual memory counts.
+/// The container's JVM only relays chunks, so it is tuned to start quickly: one compiler, and the serial collector.
+/// By default it would reserve 1 GiB for classes, which YARN's check of virtual memory counts.
 pub(super) const JVM_OPTIONS: &str =
     "-Xms256m -Xmx256m -XX:TieredStopAtLevel=1 -XX:ActiveProcessorCount=1 -XX:CompressedClassSpaceSize=64m";
 pub(super) const JVM_SORT_MIB: u32 = 64;
@@ -30,7 +30,7 @@ pub(super) fn budget_bytes(config: &Config) -> Result<usize> {
     Ok(config.get_or(key::MEMORY, Size(default))?.0.try_into()?)
 }
 
-/// What to ask of YARN for the containers that `key` is of.
+/// How much memory to ask YARN for. `key` says whether for map or for reduce containers.
 pub(super) fn container_mib(config: &Config, key: &Key) -> Result<u64> {
     Ok(asked_mib(config, key)?.max((budget_bytes(config)? as u64).div_ceil(1 << 20) + RESERVED_MIB))
 }

@@ -28,7 +28,7 @@ pub(super) fn catch<T>(who: &str, work: impl FnOnce() -> Result<T>) -> Result<T>
     })
 }
 
-/// Only a hook learns where a panic happened.
+/// Installs a panic hook, which is the only way to learn the source line of a panic.
 fn install_hook() {
     let usual = panic::take_hook();
     panic::set_hook(Box::new(move |panic| match IS_CATCHING.get() {

@@ -1,4 +1,4 @@
-//! A job under its name, as the command line offers it.
+//! A job's name, help text, keys and build function, as the command line lists and runs it.
 
 use anyhow::Result;
 

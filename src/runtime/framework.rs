@@ -1,4 +1,4 @@
-//! The setting that says where jobs run.
+//! Reads `mapreduce.framework.name`, which says whether jobs run on this machine or on YARN.
 
 use anyhow::Result;
 
@@ -19,7 +19,7 @@ pub(crate) fn is_yarn(config: &Config) -> Result<bool> {
     }
 }
 
-/// Keeps a job on this machine, whatever the site says.
+/// Keeps a job on this machine, whatever the site's files say.
 pub(crate) fn decline(config: &mut Config) {
     config.set(FRAMEWORK.name, "local");
 }

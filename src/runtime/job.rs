@@ -11,16 +11,18 @@ use crate::{codec, output};
 #[derive(Clone)]
 #[must_use]
 pub struct Job {
-    /// The last one writes the output.
+    /// In the order in which they run. The last one writes the output.
     pub(crate) stages: Vec<Stage>,
     /// Whether the job is built again after each stage, with a [`FinishedStage`](super::FinishedStage) in its
     /// settings for each one that has run. A new build must leave those stages as they were.
     pub(crate) replans: bool,
-    /// What building the job found out. Every later build, on a cluster too, gets these settings.
+    /// Results of building the job that are costly to find, such as a table's types. Every later build, on a cluster
+    /// too, gets them among its settings.
     pub(crate) notes: Config,
-    /// What building the job warns of. Each is given once: a later build adds its own at the end.
+    /// Warnings from building the job. Each is printed once: a later build adds its own at the end.
     pub(crate) warnings: Vec<String>,
-    /// Folders with files that the job made to read, which go when it ends.
+    /// Folders of files that the job made for its own input, such as the copy of a pipe. They are removed when it
+    /// ends.
     pub(crate) scratch: Arc<[ScratchFolder]>,
 }
 
@@ -32,7 +34,7 @@ pub(crate) struct Stage {
     /// They are read in this order.
     pub sources: Vec<StageInput>,
     pub program: Arc<dyn Program>,
-    /// They override the job's.
+    /// Settings that override the job's for this stage.
     pub settings: Config,
 }
 

@@ -1,4 +1,4 @@
-//! The keys under which roles find what the runtime knows.
+//! The names of the keys that the runtime sets for a job's code to read, such as the task's id and its input file.
 
 pub const INPUT_DIR: &str = "mapreduce.input.fileinputformat.inputdir";
 /// The input paths as they were given, as a list in JSON.

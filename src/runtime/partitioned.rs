@@ -45,7 +45,8 @@ pub(super) fn with_partitions(mut job: Job, config: &Config) -> Result<Job> {
     let schema = output::named(&properties.schema, &config)?;
     let schema = Partitioning::new(&schema, &config)?.expect("columns are named").remainder();
 
-    // What the job has fixed of its output holds for the new stage, but the names hold where the rows are made.
+    // The job's own output settings move to the new stage, except for the columns' names, which apply where the rows
+    // are made.
     let mut settings = Config::new();
     for key in output::KEYS.iter().chain(codec::KEYS) {
         stage.settings.raw(key.name).into_iter().for_each(|value| settings.set(key.name, value));

@@ -18,7 +18,7 @@ pub(super) const REDUCES: Key =
 const MOST_REDUCERS: u32 = 100_000;
 /// Small files are packed into tasks of about this many stored bytes.
 const PACK_BYTES: u64 = 4 << 20;
-/// What opening a file costs, as bytes read in the same time.
+/// The cost of opening a file, expressed as the bytes that could be read in the same time.
 const OPENING_BYTES: u64 = 16 << 10;
 
 #[derive(Serialize, Deserialize)]
@@ -26,7 +26,7 @@ pub(super) struct StagePlan {
     pub config: Config,
     pub tasks: Vec<MapTask>,
     pub reducers: u32,
-    /// The first key of each partition but the first, where the order is total.
+    /// Under a total order, the first key of each partition after the first.
     pub cuts: Vec<Vec<u8>>,
 }
 

@@ -1,4 +1,4 @@
-//! How far a job has come, for whoever looks. Tasks add to it once a buffer.
+//! A job's progress, for the progress bar and the log. Tasks update it once a buffer, not once a record.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
@@ -24,7 +24,7 @@ pub(crate) struct Phase {
 }
 
 impl Phase {
-    /// May pass the total, as work that is done again counts again.
+    /// It can exceed the total, since work that is redone is counted again.
     pub fn done_bytes(&self) -> u64 {
         self.done_bytes.load(Relaxed)
     }

@@ -1,4 +1,4 @@
-//! The input of a reducer: one key range of its partition after another.
+//! Feeds a reducer the key ranges of its partition, one after another.
 
 use anyhow::Result;
 
@@ -6,7 +6,7 @@ use crate::api::{Counters, counter};
 use crate::output::Outputs;
 use crate::shuffle::{Groups, LargestKeys};
 
-/// Gives a key range that no thread has yet, with its number in the partition.
+/// Claims a key range that no thread has yet, and returns it with its number in the partition.
 pub(crate) type Claim<'a, 'g> = &'a mut dyn FnMut() -> Result<Option<(usize, Groups<'g>)>>;
 
 /// The input of one reducer. Unless the reducer is stateless, its one range is the whole partition.

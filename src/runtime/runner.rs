@@ -1,4 +1,4 @@
-//! The seam between planning a stage and running its tasks, on this machine or on a cluster.
+//! The trait that runs a planned stage's tasks, with one implementation for this machine and one for YARN.
 
 use anyhow::Result;
 
@@ -13,7 +13,7 @@ use crate::input::SplitTracker;
 use crate::os;
 use crate::storage::Status;
 
-/// A place where tasks run.
+/// Runs a stage's tasks, either on this machine or on YARN.
 pub(super) trait Runner {
     /// Runs both phases, and leaves the stage's files in its folders. Map tasks reach `tracker` in input order.
     fn run(
@@ -25,7 +25,7 @@ pub(super) trait Runner {
     ) -> Result<()>;
 }
 
-/// The allocator may keep freed memory up to the budget over this.
+/// The allocator may keep freed memory up to the budget divided by this.
 const FREED_SHARE: usize = 64;
 
 /// Plans a stage, and has `runner` run its tasks.
@@ -40,7 +40,7 @@ pub(super) fn run_stage(
     let clock = context.clock;
     let start = clock.now();
     let mut properties = context.program.properties(&config)?;
-    // A part that threads share has no one task to keep.
+    // `--resume` keeps a part as the result of one task, so threads must not share a part.
     properties.is_stateless &= context.kept.is_none();
     let reading = ReadOptions::new(&config, budget::total_bytes(&config)?)?;
     let consumed: Vec<_> = sources.iter().flatten().filter(|_| properties.consumes_input).cloned().collect();

@@ -16,13 +16,13 @@ use crate::output::{Files, Outputs, Placement};
 use crate::parallel;
 use crate::shuffle::{Collector, KeyRange, Partition, Run, Store, Watch};
 
-/// Input that is sorted already has few distinct places in a sample, so there are many small ones.
+/// Many small samples are taken, because in sorted input one sample covers only a narrow range of keys.
 const SAMPLES_PER_REDUCER: usize = 64;
 const SAMPLES: std::ops::RangeInclusive<usize> = 512..=8192;
-/// Each sets a mapper up, which may be slow.
+/// The most tasks that read samples. Each sets up a mapper, which may be slow.
 const MOST_TASKS: usize = 16;
 const SAMPLE_BYTES: usize = 4 << 10;
-/// Any start of a key cuts as safely as the key does.
+/// Longer keys are truncated, since a key's prefix is as good a boundary as the key.
 const MOST_CUT_BYTES: usize = 1 << 10;
 
 /// The first key of each partition but the first.

@@ -1,4 +1,4 @@
-//! The input of a map task, as the plan has it and as a program reads it.
+//! The splits of one map task, and the loop by which a program opens and reads them.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -19,7 +19,7 @@ pub(super) struct MapTask {
 }
 
 impl MapTask {
-    /// Whether an attempt may have to be taken back for a wrong guess.
+    /// Whether a split guesses its first record, so that an attempt may have to be discarded.
     pub fn guesses(&self) -> bool {
         self.splits.iter().any(SplitSpec::guesses)
     }
@@ -47,7 +47,8 @@ impl<'a> Splits<'a> {
         Self { task, known, reading, progress, reports: Vec::new(), is_sample: false, observer: None }
     }
 
-    /// For samples, which may begin inside a record. A true fault is met again by the task that owns it.
+    /// Ignores errors, for samples, which may begin inside a record. A real error will be met again by the task that
+    /// reads it.
     pub(super) fn past_failures(self) -> Self {
         Self { is_sample: true, ..self }
     }

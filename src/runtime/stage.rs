@@ -27,7 +27,7 @@ pub(super) struct StageContext<'a> {
     pub number: usize,
     pub stages: usize,
     pub part_folder: &'a Location,
-    /// The job's output to be, which gets the named outputs of every stage.
+    /// The staging folder of the job's output, which gets the named outputs of every stage.
     pub staging: &'a Location,
     pub threads: usize,
     pub progress: &'a Progress,
@@ -49,7 +49,7 @@ pub(super) struct PlannedStage<'a> {
     pub writing: WriteOptions,
     pub combines: Combines,
     pub cancel: Cancel,
-    /// Of this container, which other processes made.
+    /// How many attempts at this container were made before, by other processes.
     pub earlier_attempts: u32,
 }
 
@@ -104,7 +104,7 @@ impl<'a> PlannedStage<'a> {
         done
     }
 
-    /// One attempt's own settings. A map task of one split has it among them.
+    /// Makes the [`Task`] of one attempt, with its ids and, for a map task of one split, that split in its settings.
     pub fn task(&self, step: Activity, number: u32, attempt: u32, splits: &[SplitSpec]) -> Task {
         let mut config = self.plan.config.clone();
         let job = config.text(key::JOB_ID).unwrap_or_default();

@@ -1,4 +1,4 @@
-//! What there is to tell of a run, whether or not it succeeded.
+//! The summary of a run, whether or not it succeeded: its counters, times, parts and tasks.
 
 use serde::{Deserialize, Serialize};
 
@@ -11,9 +11,9 @@ pub(crate) struct Summary {
     pub threads: usize,
     pub memory_bytes: usize,
     pub seconds: f64,
-    /// Of the whole process, where the system tells.
+    /// The peak resident memory of the whole process, if the system reports it.
     pub peak_memory_bytes: Option<u64>,
-    /// Those that began.
+    /// The stages that were started.
     pub stages: Vec<StageSummary>,
     /// Of all stages together.
     pub counters: Counters,
@@ -31,7 +31,7 @@ impl Summary {
         self.of_inputs(counter::BYTES_READ, |stage| stage.counters.total(counter::BYTES_WRITTEN))
     }
 
-    /// What the stages `read`, less what was `written` for them by earlier ones.
+    /// The counter `read` over all stages, less what earlier stages had `written` for later ones.
     fn of_inputs(&self, read: counter::Name, written: fn(&StageSummary) -> u64) -> u64 {
         let own = |stage: &StageSummary| {
             let passed_on = stage.read_stages.iter().map(|&earlier| written(&self.stages[earlier])).sum();
@@ -100,7 +100,7 @@ pub(crate) struct PartitionSize {
 
 #[derive(Clone, Serialize)]
 pub(crate) struct PartSummary {
-    /// From the output folder.
+    /// Its path within the output folder.
     pub name: String,
     pub bytes: u64,
 }

@@ -12,10 +12,10 @@ use super::run::{FRAME_HEADER_BYTES, Run, RunStorage};
 use crate::api::Cancel;
 use crate::buffer::prefetch;
 
-/// A merge reads more streams than the processor follows by itself, so each is fetched this far ahead.
+/// How far ahead each run is prefetched. A merge reads more streams than the hardware prefetcher can follow.
 const LOOK_AHEAD_BYTES: usize = 320;
 
-/// What a reader of runs looks at, and adds to, once a block.
+/// The cancel flag that a reader of runs checks, and the progress that it adds to, once for each block.
 #[derive(Clone, Copy)]
 pub(crate) struct Watch<'a> {
     pub cancel: &'a Cancel,
@@ -25,13 +25,13 @@ pub(crate) struct Watch<'a> {
 /// Blocks that come from somewhere else than a run.
 pub(super) type Blocks<'a> = Box<dyn Iterator<Item = Result<Vec<u8>>> + Send + 'a>;
 
-/// What a step led to.
+/// What a cursor found when it advanced.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Step {
     SameKey,
-    /// Perhaps the same key all the same, at the start of a block.
+    /// The key is not known to repeat. At the start of a block it may still equal the one before.
     NewKey,
-    /// Certainly another key. Only a merge tells that.
+    /// The key is known to differ from the one before. Only a merge reports this.
     OtherKey,
     End,
 }
@@ -40,7 +40,7 @@ pub(super) struct Cursor<'a> {
     block: Cow<'a, [u8]>,
     key: Range<usize>,
     value: Range<usize>,
-    /// The key at which to end, once the blocks are reached in which it may lie.
+    /// The key at which to stop. It is set only once the cursor reaches the blocks that may hold it.
     stop: Option<&'a [u8]>,
     source: Source<'a>,
 }
@@ -62,7 +62,7 @@ struct Frames<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    /// Stands on the run's first record in `range`, if there is one.
+    /// Opens a cursor on the run's first record in `range`, or gives `None` if there is none.
     pub fn of_run(
         run: &'a Run,
         partition: u32,
@@ -88,7 +88,7 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Stands on the first record, if there is one.
+    /// Opens a cursor on the first record, or gives `None` if there is none.
     pub fn of_blocks(blocks: Blocks<'a>) -> Result<Option<Self>> {
         let mut cursor = Self::new(Source::Blocks(blocks));
         Ok((cursor.step()? != Step::End).then_some(cursor))

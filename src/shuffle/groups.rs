@@ -12,12 +12,12 @@ const MOST_COPIED_KEY_BYTES: usize = 4 << 20;
 
 pub(crate) struct Groups<'a> {
     merge: Merge<'a>,
-    /// Without it, each key is a group.
+    /// `None` if each distinct key is a group.
     group_len: Option<GroupLen>,
     /// The current group's first key, cut short if it is very long, and how much of that the whole group shares.
     first_key: Vec<u8>,
     shared_len: usize,
-    /// Stands in for a very long first key, of which no copy is kept.
+    /// The hash of a first key that is too long to keep a copy of.
     digest: Option<[u8; 32]>,
     state: State,
     group_records: u64,
@@ -28,9 +28,9 @@ pub(crate) struct Groups<'a> {
 
 #[derive(PartialEq)]
 enum State {
-    /// The merge stands on the next group's first record, or has ended.
+    /// The merge is at the next group's first record, or has ended.
     BetweenGroups,
-    /// It stands on the current group's first record, which was not given out yet.
+    /// The merge is at the current group's first record, which has not been returned yet.
     AtFirst,
     Within,
 }

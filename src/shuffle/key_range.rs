@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-/// How many leading bytes of a key name its group. No group's bytes may begin those of another.
+/// Gives the length of the prefix of a key that identifies its group. No group's prefix may be a prefix of another's.
 pub(crate) type GroupLen = Arc<dyn Fn(&[u8]) -> usize + Send + Sync>;
 
 /// The keys in `from..until`. A group of keys never straddles either end.

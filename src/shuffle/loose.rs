@@ -30,7 +30,7 @@ impl Record {
         collector.emit(partition, |out| out.extend(&self.key), |out| out.extend(&self.value))
     }
 
-    /// Into the shuffle's order, in which equal keys keep theirs.
+    /// Sorts by partition and key. The sort is stable, like the shuffle's.
     pub fn sort(records: &mut [Self]) {
         records.sort_by(|one, next| (one.partition, &one.key).cmp(&(next.partition, &next.key)));
     }

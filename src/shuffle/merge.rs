@@ -14,9 +14,9 @@ use super::key_range::KeyRange;
 use super::run::Run;
 use super::sort::goes_on;
 
-/// The prefix of a cursor that has ended. No key has it.
+/// The prefix of an exhausted cursor. It sorts after that of every key.
 const ENDED: u64 = u64::MAX;
-/// After so many wins in a row, a cursor is expected to go on winning.
+/// After this many wins in a row, a cursor is expected to go on winning.
 const STREAK: usize = 4;
 
 #[derive(Clone, Copy)]
@@ -52,7 +52,7 @@ impl<'a> Merge<'a> {
         merge
     }
 
-    /// Plays all matches below `node`. With n cursors, nodes n to 2n-1 are the leaves.
+    /// Builds the loser tree below `node`, and returns its winner. With n cursors, nodes n to 2n-1 are the leaves.
     fn play(&mut self, node: usize) -> Head {
         if let Some(cursor) = node.checked_sub(self.cursors.len()) {
             return Head { prefix: self.cursors[cursor].prefix(self.skip), cursor };
@@ -80,13 +80,13 @@ impl<'a> Merge<'a> {
         self.winner.prefix == ENDED
     }
 
-    /// The least record. The merge must not have ended.
+    /// The smallest record. The merge must not have ended.
     #[inline(always)]
     pub fn current(&self) -> &Cursor<'a> {
         &self.cursors[self.winner.cursor]
     }
 
-    /// Moves past the least record.
+    /// Advances past the smallest record.
     #[inline(always)]
     pub fn step(&mut self) -> Result<Step> {
         let cursor = &mut self.cursors[self.winner.cursor];
@@ -107,7 +107,7 @@ impl<'a> Merge<'a> {
         })
     }
 
-    /// Plays the matches on the path of the last winner's cursor.
+    /// Restores the tree after the winner's cursor has advanced, by comparing along its path to the root.
     #[inline(always)]
     fn replay(&mut self) {
         let mut winner = self.winner;

@@ -11,7 +11,7 @@ use crate::buffer::prefetch;
 
 const _: () = assert!(SORT_BYTES_PER_RECORD == 2 * size_of::<Entry>());
 const PREFIX_BYTES: usize = 7;
-/// The low byte of a prefix whose key goes on beyond it.
+/// The low byte of a prefix whose key is longer than the prefix.
 const GOES_ON: u8 = 8;
 const INSERTION_SORT_MAX: usize = 24;
 /// More buckets than this would not stay in the first-level cache.
@@ -34,7 +34,8 @@ impl Entry {
     }
 }
 
-/// Seven bytes of a key of `len` bytes that begins `bytes`, then its length up to 8: a number that orders keys.
+/// A number that sorts as the key does: its first seven bytes, then its length, capped at 8. The key is the first
+/// `len` of `bytes`.
 #[inline(always)]
 pub(super) fn prefix(bytes: &[u8], len: usize) -> u64 {
     let word = bytes.first_chunk().copied().unwrap_or_else(|| padded(bytes));
@@ -47,7 +48,7 @@ pub(super) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
     std::array::from_fn(|index| bytes.get(index).copied().unwrap_or(0))
 }
 
-/// Whether keys with this prefix may still differ.
+/// Whether keys with this prefix are longer than it, and so may still differ.
 #[inline]
 pub(super) fn goes_on(prefix: u64) -> bool {
     prefix as u8 == GOES_ON
@@ -59,12 +60,13 @@ pub(super) struct Sorter {
     entries: Vec<Entry>,
     scratch: Vec<Entry>,
     buckets: Vec<u32>,
-    /// Stretches still to sort, each with how many leading bytes its keys share.
+    /// Ranges of entries that are still to be sorted, each with the number of leading bytes that its keys share.
     pending: Vec<(Range<usize>, usize)>,
 }
 
 impl Sorter {
-    /// With `cuts`, a key's partition is the number of cuts that are not above it, whatever the batch says.
+    /// Sorts the batch's records. With `cuts`, a key's partition is the number of cuts at or below it, and not the
+    /// one that it was emitted to.
     pub fn sort(&mut self, batch: &SortBuffer, partitions: u32, cuts: &[Vec<u8>]) -> &[Entry] {
         self.entries.clear();
         self.entries.reserve_exact(batch.records());
@@ -104,7 +106,7 @@ impl Sorter {
         self.deal(batch, stretch, depth, 1 << bits, |entry| (entry.prefix >> shift) as usize & mask);
     }
 
-    /// A counting sort into buckets. Small neighbours are then finished together, in one pass.
+    /// One radix pass: a counting sort into buckets. Neighbouring small buckets are then finished together.
     fn deal(
         &mut self,
         batch: &SortBuffer,
@@ -139,7 +141,7 @@ impl Sorter {
         self.buckets = ends;
     }
 
-    /// Sorts a stretch in which no entry is far from its place. Partitions are in order already.
+    /// An insertion sort, for a range in which no entry is far from its place. The partitions are already in order.
     fn sort_few(&mut self, batch: &SortBuffer, stretch: Range<usize>, depth: usize) {
         let entries = &mut self.entries[stretch.clone()];
         let mut ties = false;
@@ -165,7 +167,8 @@ impl Sorter {
         }
     }
 
-    /// Marks a stretch of one prefix as one key, or queues it again with the keys' next bytes.
+    /// Handles entries with equal prefixes: marks them as one key, or queues them to be sorted by the keys' next
+    /// bytes.
     fn break_tie(&mut self, batch: &SortBuffer, stretch: Range<usize>, depth: usize) {
         let entries = &mut self.entries[stretch.clone()];
         if !goes_on(entries[0].prefix) {

@@ -1,4 +1,4 @@
-//! Records as they were emitted, side by side in one buffer.
+//! The sort buffer: a map task's records in the order in which they were emitted, packed into one allocation.
 //!
 //! A record is its key's length, its value's length and its partition, each in 32 native bits, then the key and
 //! the value. Roles encode straight into the buffer, and it is sorted where it lies.
@@ -45,7 +45,7 @@ impl Span {
 }
 
 impl SortBuffer {
-    /// The limit covers what it takes to sort the records, too.
+    /// `limit_bytes` includes the memory that sorting the records will take.
     pub(super) fn new(limit_bytes: usize) -> Self {
         Self { bytes: huge_vec(limit_bytes + SLACK_BYTES), records: 0, limit_bytes }
     }
@@ -53,7 +53,8 @@ impl SortBuffer {
     /// Adds a record whose key and value the two functions append.
     #[inline(always)]
     pub fn push(&mut self, partition: u32, key: impl FnOnce(&mut Vec<u8>), value: impl FnOnce(&mut Vec<u8>)) {
-        // No byte that is written can change a local vector, so its fields stay in registers.
+        // The vector is moved to a local so that the compiler knows that the writes cannot change its fields, and
+        // keeps them in registers.
         let mut bytes = std::mem::take(&mut self.bytes);
         let (start, records) = (bytes.len(), self.records);
         append_first(&mut bytes, &[0; HEADER_BYTES], HEADER_BYTES);
@@ -65,7 +66,7 @@ impl SortBuffer {
         header[..4].copy_from_slice(&(key_len as u32).to_ne_bytes());
         header[4..8].copy_from_slice(&(value_len as u32).to_ne_bytes());
         header[8..].copy_from_slice(&partition.to_ne_bytes());
-        // What `take` left holds no memory.
+        // The empty vector that `take` left owns no memory, so forgetting it only skips a needless drop.
         std::mem::forget(std::mem::replace(&mut self.bytes, bytes));
         self.records = records + 1;
     }
@@ -75,7 +76,7 @@ impl SortBuffer {
         self.bytes.len() + self.records * SORT_BYTES_PER_RECORD >= self.limit_bytes
     }
 
-    /// Must hold before any record is read back.
+    /// Fails if the buffer has outgrown its 32-bit positions. Call it before reading any record back.
     pub(super) fn check_size(&self) -> Result<()> {
         ensure!(self.bytes.len() < MAX_BYTES, "a key and its value are too large: the limit is 2 GiB");
         Ok(())

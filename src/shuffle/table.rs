@@ -17,10 +17,10 @@ use crate::buffer::{append, huge_vec, prefetch};
 const INLINE_KEY_BYTES: usize = 15;
 /// The top byte of a slot's second word, where the key is not inline.
 const LONG: u64 = 0xff << 56;
-/// That word for a long key that is not in the table.
+/// The second word of a long key that has not been stored in the table.
 const UNPLACED: u64 = u64::MAX;
 const LEAST_SLOTS: usize = 16;
-/// The slots of so few keys stay in the first-level cache, so fetching them ahead only costs.
+/// With this few keys the slots stay in the first-level cache, so prefetching them would only cost time.
 const CACHED_KEYS: usize = 256;
 /// How many records ahead a slot is fetched.
 const LOOK_AHEAD: usize = 48;
@@ -52,7 +52,7 @@ pub(crate) trait AnyTable: Send {
     /// Grows to take `records` new keys. False if that would pass `limit_bytes`, unless the table is empty.
     fn make_room(&mut self, records: usize, limit_bytes: usize) -> bool;
 
-    /// There must be room.
+    /// Folds the batch's records into the table. `make_room` must have succeeded for them.
     fn absorb(&mut self, batch: &SortBuffer) -> Result<()>;
 
     fn keys(&self) -> usize;
@@ -70,8 +70,8 @@ pub(crate) trait AnyTable: Send {
     fn finish(&mut self, task: &mut Task) -> Result<()>;
 }
 
-/// A short key is its bytes, with its length plus one in the last. A long key is its hash, then `LONG` with the
-/// place where its length and its bytes are.
+/// A key as a slot holds it, in two words. A short key is inline, with its length plus one in the last byte. A long
+/// key is its hash, then `LONG` and the offset of its length and bytes.
 #[derive(Clone, Copy, PartialEq)]
 struct Name {
     low: u64,
@@ -103,7 +103,7 @@ struct Probe {
 
 pub(super) struct Table<F: Fold> {
     fold: F,
-    /// Probed in a line. The length is a power of two.
+    /// Open addressing with linear probing. The length is a power of two.
     slots: Vec<Option<Slot<F::State>>>,
     keys: usize,
     long_keys: Vec<u8>,
@@ -138,11 +138,12 @@ impl<F: Fold> Table<F> {
         self.hasher.hash_one(u128::from(high) << 64 | u128::from(name.low)) as usize & (self.slots.len() - 1)
     }
 
-    /// Adds a record whose key is short and in the slot at `home`, as most are. False of any other.
+    /// The fast path, for a short key that is already in its home slot, as most are. Returns `false` for any other
+    /// record.
     #[inline(always)]
     fn add_at_home(&mut self, name: Name, home: usize, batch: &SortBuffer, span: Span) -> Result<bool> {
         match &mut self.slots[home] {
-            // The name of a long key is never that in its slot, which has a place.
+            // A long key never matches here, since the name in its slot includes an offset.
             Some(Slot { name: held, state }) if *held == name => {
                 fold_in(&mut self.fold, &mut self.heap_bytes, state, &batch.bytes()[span.value()])?;
                 Ok(true)
@@ -190,8 +191,9 @@ impl<F: Fold> Table<F> {
         Ok(())
     }
 
-    /// Records that are not at home wait until the others are done, while the next slots are fetched. No key
-    /// moves meanwhile, so all of a key's records wait or none, and they keep their order.
+    /// Folds in the records whose key is in its home slot, and defers the others while their next slots are
+    /// prefetched. No key moves meanwhile, so either all of a key's records are deferred or none is, and they keep
+    /// their order.
     fn absorb_fetched(&mut self, batch: &SortBuffer, probes: &mut Vec<Probe>) -> Result<()> {
         probes.clear();
         probes.extend(batch.spans().map(|span| {
@@ -291,7 +293,8 @@ impl<F: Fold> AnyTable for Table<F> {
                 <= limit_bytes
         };
         let (keys, slots) = (self.keys + records, self.slots.len());
-        // Probes stay short up to half full. Where it cannot grow, a fuller table still beats a spill.
+        // Probe sequences stay short while the table is at most half full. If it cannot grow, a fuller table is still
+        // cheaper than a spill.
         let roomy_slots = (2 * keys).next_power_of_two().max(LEAST_SLOTS);
         if roomy_slots > slots && (self.keys == 0 || fits(slots + roomy_slots)) {
             self.grow(roomy_slots);

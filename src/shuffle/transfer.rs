@@ -14,7 +14,7 @@ use super::merge::Merge;
 use super::run::{Run, RunWriter};
 use super::store::Store;
 
-/// What a stream holds. The receiver must know it first.
+/// The size of a stream, which the receiver must be told before the stream itself.
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Extent {
     records: u64,

@@ -1,4 +1,4 @@
-//! What a kind of storage must do to stand behind a [`Location`].
+//! The trait that each kind of storage implements behind a [`Location`].
 //!
 //! Implementations return bare errors with a true [`io::ErrorKind`]; `Location` adds the path.
 
@@ -35,12 +35,14 @@ pub(super) trait FileSystem: Any + Send + Sync {
         self.open(path, expected.start)
     }
 
-    /// Hears that `range` of a file of `len` bytes will be opened soon. `false` if it has no room to act on that now.
+    /// A hint that `range` of a file of `len` bytes will be opened soon. Returns `false` if there is no room to
+    /// prefetch it now.
     fn announce(&self, _path: &Path, _range: Range<u64>, _len: u64) -> bool {
         true
     }
 
-    /// The same file system with `range` of a file on its way, if reads there have far to go.
+    /// A handle to this file system that has begun to fetch `range` of a file. `None` where reads are local and
+    /// quick.
     fn prefetching(&self, _path: &Path, _range: Range<u64>) -> Option<Arc<dyn FileSystem>> {
         None
     }
@@ -66,7 +68,7 @@ pub(super) trait FileSystem: Any + Send + Sync {
     /// Makes missing parents too. The folder may exist.
     fn create_folder(&self, path: &Path) -> io::Result<()>;
 
-    /// Atomic, but on S3. Fails with `AlreadyExists` if `to` exists.
+    /// Renames without replacing: fails with `AlreadyExists` if `to` exists. It is atomic except on S3.
     fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()>;
 
     /// Renames a file, over any file that has the name. It is atomic where the file system allows.
@@ -77,7 +79,7 @@ pub(super) trait FileSystem: Any + Send + Sync {
         }
     }
 
-    /// Makes a closed file's bytes, or a folder's names, outlast a loss of power.
+    /// Makes a closed file's bytes, or a folder's entries, survive a power loss.
     fn sync(&self, _path: &Path) -> io::Result<()> {
         Ok(())
     }
@@ -128,7 +130,7 @@ pub(crate) struct Replicas {
 
 /// A new file, unbuffered. It is whole only once `close` has succeeded.
 pub(crate) trait FileSink: Write + Send {
-    /// Reports what the system held back until now, such as a full disk on NFS.
+    /// Closes the file, and reports errors that the system deferred, such as a full disk on NFS.
     fn close(self: Box<Self>) -> Result<()>;
 
     /// A way for several threads to fill the file at once, where the file system has one.

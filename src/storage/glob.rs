@@ -13,7 +13,7 @@ use super::{Location, Status};
 use crate::api::{Config, usage};
 
 const SPECIAL: [char; 5] = ['*', '?', '[', '{', '\\'];
-/// The most patterns that one pair of braces after another may multiply into.
+/// The most patterns into which a glob's braces may expand.
 const MAX_ALTERNATIVES: usize = 100_000;
 const MAX_ALTERNATIVE_MIB: usize = 16;
 

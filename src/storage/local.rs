@@ -1,4 +1,4 @@
-//! The machine's own files.
+//! The local file system.
 
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
@@ -82,7 +82,8 @@ impl FileSystem for LocalFs {
 
     fn rename_new(&self, from: &Path, to: &Path) -> io::Result<()> {
         match rename_with(from, to, RenameFlags::NOREPLACE) {
-            // NFS lacks the flag. Even its plain rename never replaces a folder that holds anything.
+            // NFS does not support the no-replace flag. Even a plain rename never replaces a folder that holds
+            // anything.
             Err(error) if error.kind() == ErrorKind::Unsupported => match fs::symlink_metadata(to) {
                 Ok(_) => Err(Errno::EXIST.into()),
                 Err(_) => interrupt::unless_stopping(|| fs::rename(from, to)),
@@ -98,7 +99,7 @@ impl FileSystem for LocalFs {
     fn sync(&self, path: &Path) -> io::Result<()> {
         use ErrorKind::{InvalidInput, PermissionDenied, Unsupported};
         match File::open(path).and_then(|file| file.sync_all()) {
-            // Some file systems cannot sync a folder, and a drop box cannot be opened.
+            // Some file systems cannot sync a folder, and a write-only folder cannot be opened.
             Err(error) if matches!(error.kind(), InvalidInput | PermissionDenied | Unsupported) => Ok(()),
             outcome => outcome,
         }

@@ -1,4 +1,4 @@
-//! A temporary folder on the machine that belongs to one living run.
+//! A temporary folder with a lock, so that a later run can tell whether its owner still lives.
 //!
 //! The run holds an `flock` on a file inside. The system lets go of it however the run ends, so a lock that can
 //! be taken marks leftovers. The lock file is removed last, and only by its holder.
@@ -13,7 +13,7 @@ use anyhow::{Context, Result};
 use super::interrupt::{self, Guard};
 
 const LOCK_NAME: &str = ".lock";
-/// How often to start again when the folder goes away under us because its last holder is just leaving.
+/// How often to retry when the folder disappears because its last holder is just removing it.
 const CLAIM_TRIES: usize = 100;
 
 /// Removed with all that it holds, on drop and on interrupt.
@@ -23,12 +23,12 @@ pub(crate) struct LockedFolder {
     _on_interrupt: Guard,
 }
 
-/// What came of claiming a folder.
+/// The outcome of claiming a folder.
 pub(crate) enum Claimed {
     Ours(LockedFolder),
-    /// A living run has it.
+    /// A run that is still alive holds it.
     Taken,
-    /// The file system has no `flock`, so the living cannot be told from the dead.
+    /// The file system has no `flock`, so a live run's folder cannot be told from a dead one's.
     NoLocks,
 }
 
@@ -38,7 +38,7 @@ impl LockedFolder {
         Self::take(path, mode, false)
     }
 
-    /// The same for a name that only this run can know, which it may therefore use without a lock.
+    /// Like `claim`, for a name that only this run can know. It works even where there are no locks.
     pub fn claim_unique(path: &Path, mode: u32) -> Result<Claimed> {
         Self::take(path, mode, true)
     }

@@ -1,4 +1,4 @@
-//! A local file as a slice of bytes.
+//! Memory-maps a local file.
 //!
 //! If the file is cut meanwhile, the lost bytes read as zeros. So nothing that was made of the bytes may be
 //! trusted, errors included, until [`MappedFile::check`] has passed.

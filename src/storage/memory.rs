@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::file_system::{FileSystem, NamelessFile};
 use super::{FileSink, Location, Status, WriteAt};
 
-/// The living trees by their numbers, so that `mem://N/path` can be parsed.
+/// The file systems that are alive, by number, so that `mem://N/path` can be resolved.
 static TREES: Mutex<BTreeMap<String, Weak<Tree>>> = Mutex::new(BTreeMap::new());
 
 /// An empty file system, which lives as long as this or any location in it does.

@@ -1,4 +1,4 @@
-//! From the text of a path to the file system that it means.
+//! Resolves the text of a path to its file system: local, HDFS, S3, or the folder that stands in for HDFS.
 //!
 //! | Text | `fs.defaultFS` unset | `file:///` | `hdfs:///` | `hdfs://host:port` |
 //! |---|---|---|---|---|

@@ -1,4 +1,4 @@
-//! Survives the SIGBUS that comes of touching a mapped file past its new end, or where the disk fails.
+//! Turns SIGBUS into an error. It is raised when a mapped file has been truncated, or its disk fails.
 //!
 //! The handler lays pages of zeros over the rest of the mapping and raises a flag, so that the reader runs on
 //! harmlessly until it checks. A handler may not lock or allocate, hence the fixed table of atomics.

@@ -1,4 +1,4 @@
-//! What is known of a file or folder at one moment.
+//! The metadata of a file or folder, as in Hadoop's `FileStatus`.
 
 use std::time::SystemTime;
 

@@ -78,7 +78,7 @@ impl ScratchFolder {
     }
 }
 
-/// A folder's name that no other run has, on any file system. What is there is removed on drop and on interrupt.
+/// A folder name that no other run uses, on any file system. Whatever is there is removed on drop and on interrupt.
 pub(crate) struct UniqueFolder {
     location: Location,
     _on_interrupt: interrupt::Guard,

@@ -1,4 +1,4 @@
-//! The permissions that new files lack.
+//! The umask: the permission bits that are cleared on new files.
 
 use anyhow::Result;
 use rustix::fs::Mode;

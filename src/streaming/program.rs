@@ -1,4 +1,4 @@
-//! A Streaming job as the runtime runs it: each task joins its records to a command.
+//! Implements [`Program`] for a Streaming job: each task pipes its records through a command.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -1,4 +1,4 @@
-//! Where commands run: each attempt in a new folder that holds the shipped files.
+//! The working directory of a command: a new folder for each attempt, which holds the shipped files.
 //!
 //! Hadoop's local runner starts commands in the launch folder, and many jobs lean on that. A job that ships
 //! nothing, or whose commands name a file that it did not ship, therefore finds the launch folder's files too.

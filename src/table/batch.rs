@@ -1,4 +1,4 @@
-//! Some rows of several columns.
+//! A batch: up to a few thousand rows, held as columns.
 
 use std::mem::take;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ pub(crate) const BATCH_BYTES: usize = 256 << 10;
 /// The type of each column of some rows; `None` for a column that nothing later reads.
 pub(crate) type Layout = Vec<Option<Type>>;
 
-/// Some rows. A column that nothing later reads keeps its place, but is absent.
+/// Rows held as columns. A column that no later operator reads is `None`, so that the others keep their numbers.
 #[derive(Clone, Default)]
 pub(crate) struct Batch {
     pub columns: Vec<Option<Arc<Column>>>,
@@ -72,7 +72,7 @@ impl Batch {
         self.keep(&true_rows(keep))
     }
 
-    /// These rows, whose numbers rise. Where few are dropped, the others move up in runs.
+    /// Keeps only `rows`, which must be ascending. Where few are dropped, the others are moved up in place.
     pub fn keep(mut self, rows: &[u32]) -> Self {
         const LEAST_RUN_ROWS: usize = 16;
         match self.len - rows.len() {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{CELL_BYTES, Column, Data, Lists, Physical, Texts, Type, Value};
 
-/// Only the vectors of its own physical type are used.
+/// Builds a column. Only the vectors of its physical type are used.
 pub(crate) struct Builder {
     of: Physical,
     nulls: Vec<bool>,

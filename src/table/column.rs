@@ -1,4 +1,4 @@
-//! One column of some rows, and a view of one of its values.
+//! A column of a batch, and a borrowed view of one of its values.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,7 +14,7 @@ pub(crate) fn any_null(nulls: &[bool]) -> bool {
     nulls.iter().fold(false, |any, &null| any | null)
 }
 
-/// Where a row is NULL, its data means nothing, though its span is valid.
+/// A column's values and NULL flags. The data of a NULL row is arbitrary, though a text's span is still valid.
 #[derive(Clone, Debug)]
 pub(crate) struct Column {
     pub nulls: Vec<bool>,
@@ -23,7 +23,7 @@ pub(crate) struct Column {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Data {
-    /// Also truths, dates and timestamps.
+    /// Also booleans, dates and timestamps.
     Integers(Vec<i64>),
     Floats(Vec<f64>),
     /// Decimals and intervals.
@@ -184,7 +184,7 @@ impl Column {
         self.as_integers().iter().zip(&self.nulls).map(|(&value, &null)| !null & (value != 0)).collect()
     }
 
-    /// The text and list items that no other column shares.
+    /// The bytes of text and list items that no other column shares.
     pub fn own_text_bytes(&self) -> usize {
         match &self.data {
             Data::Texts(texts) if Arc::strong_count(&texts.bytes) == 1 => texts.bytes.len(),
@@ -267,7 +267,7 @@ impl Column {
                 Data::Structs(columns.iter().map(|column| Arc::new(column.gather(rows))).collect())
             }
         };
-        // A look at all flags is faster than a gather, unless few of them are picked.
+        // Scanning all flags for a NULL is faster than gathering them, unless few rows are picked.
         let has_none = self.len() <= 16 * rows.len() && !self.has_nulls();
         Self { nulls: if has_none { vec![false; rows.len()] } else { pick(&self.nulls, rows) }, data }
     }

@@ -23,7 +23,7 @@ fn eight_digits(number: u32) -> u64 {
     u64::from(FOUR_DIGITS[number as usize / 10_000]) | u64::from(FOUR_DIGITS[number as usize % 10_000]) << 32
 }
 
-/// Room for a short text, of which all is copied at once.
+/// A fixed buffer for a short number. It is always copied whole, which needs no call to `memcpy`.
 pub(crate) type Slot = [u8; 32];
 
 /// Spells a number below 10^8, and gives the length.
@@ -43,10 +43,11 @@ pub(crate) fn spell_integer(number: i64, slot: &mut Slot) -> Option<usize> {
         .then(|| spell_whole(number < 0, number.unsigned_abs() as u32, slot))
 }
 
-/// The same for a float. No two decimals of 15 digits are the same float, so one that gives it is its shortest.
+/// Like `spell_integer`, for a float. No two decimals of up to 15 digits are the same float, so one that converts
+/// back to it is its shortest spelling.
 #[inline(always)]
 pub(crate) fn spell_float(number: f64, slot: &mut Slot) -> Option<usize> {
-    /// Adding it leaves a smaller number, rounded, in the low bits.
+    /// Adding this to a smaller number leaves that number, rounded to an integer, in the float's low bits.
     const ROUNDER: f64 = (1u64 << 52) as f64;
     let (magnitude, scale) = (number.abs(), EIGHT_DIGITS as f64);
     let rounded = magnitude * scale + ROUNDER;

@@ -3,7 +3,7 @@
 //! A [`Type`] says what a column means, and a [`Column`] holds its values in one of a few physical forms. A
 //! [`Batch`] is some rows of several columns, few enough to stay in the processor's cache.
 
-// Much of it serves only SQL, or one format.
+// Much of this module is used only by SQL, or by one format.
 #![cfg_attr(not(all(feature = "sql", feature = "parquet")), allow(dead_code, unused_imports))]
 
 mod batch;

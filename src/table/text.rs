@@ -102,7 +102,7 @@ fn write_decimal(units: i128, scale: usize, out: &mut Vec<u8>) {
     out.extend_from_slice(fraction);
 }
 
-/// Writers use the ends of the range for "always" and "never".
+/// Some writers use the ends of the range to mean "always" and "never".
 fn write_date(days: i64, out: &mut Vec<u8>) {
     match time::date(days) {
         Some(date) => write!(out, "{date}").expect(INFALLIBLE),

@@ -40,7 +40,7 @@ pub(crate) fn micros(datetime: DateTime) -> i64 {
     datetime.duration_since(EPOCH.into()).as_nanos().div_euclid(1000) as i64
 }
 
-/// Intervals add and negate as these numbers do.
+/// Packs an interval into one number. Adding or negating such numbers adds or negates the intervals.
 #[inline]
 pub(crate) fn interval(months: i64, micros: i64) -> i128 {
     (i128::from(months) << 64) + i128::from(micros)
@@ -125,7 +125,7 @@ pub(crate) fn parse_zone(name: &str) -> Option<TimeZone> {
     Offset::from_seconds(sign * (hours * 60 + minutes) * 60).ok().map(TimeZone::fixed)
 }
 
-/// A unit of time. Months differ in length, so those that are made of them are apart.
+/// A unit of time. Months differ in length, so units made of months are kept apart from the fixed ones.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Unit {
     Micros(i64),
@@ -162,7 +162,7 @@ impl Unit {
     }
 }
 
-/// What is left of a month becomes days, of which it then has 30.
+/// Multiplies an interval by `factor`. A fraction of a month becomes days, at 30 to the month.
 pub(crate) fn scaled_interval(length: i128, factor: f64) -> Option<i128> {
     const MOST: f64 = i64::MAX as f64;
     let (months, micros) = interval_parts(length);

@@ -15,9 +15,9 @@ pub(crate) const MOST_DIGITS: u8 = 38;
 pub(crate) enum Type {
     /// The type of `NULL` itself, which goes with every other.
     Null,
-    /// 1 or 0, written `true` or `false`.
+    /// A boolean: 1 or 0, written `true` or `false`.
     Truth,
-    /// A truth that a query computed. In text it is `1` or `0`, and it counts as an integer.
+    /// A boolean that a query computed. In text it is `1` or `0`, and it counts as an integer.
     Condition,
     Integer,
     /// It may be infinite or NaN if a file says so.

@@ -223,12 +223,12 @@ impl<T: Writable> Writable for Vec<T> {
         self.iter().for_each(|item| item.visit(each));
     }
 
-    /// It does not ask `T`, which may hold a `Vec` of itself.
+    /// This does not ask `T` for its fields, since `T` may hold a `Vec` of itself and the calls would never end.
     fn field_types() -> Vec<FieldType> {
         vec![FieldType { repeats: true, ..FieldType::like(Field::Null) }]
     }
 
-    /// The last item stands for all, or a combiner that appends would take quadratic time.
+    /// Estimates from the last item alone. Visiting all items would take quadratic time in a combiner that appends.
     fn heap_bytes(&self) -> usize {
         let items = self.last().map_or(0, T::heap_bytes) * self.len();
         ALLOCATION_OVERHEAD_BYTES + self.capacity() * size_of::<T>() + items
@@ -294,7 +294,8 @@ fn flip_bits(bytes: &mut [u8]) {
     bytes.iter_mut().for_each(|byte| *byte = !*byte);
 }
 
-/// The content is never written as last: flipped text sorts before its own extensions only with its end mark.
+/// The content always gets its end marker, even in last place. Without it, flipped text would sort on the wrong side
+/// of longer text that begins with it.
 impl<T: Writable> Writable for Reverse<T> {
     type At<'a> = Reverse<T::At<'a>>;
 

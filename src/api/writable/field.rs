@@ -1,4 +1,4 @@
-//! One plain field of a key or a value, as output formats see it, and its text.
+//! One scalar field of a key or a value, as output formats receive it, and how it is written as text.
 
 /// A field, by the Hadoop type that it stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]

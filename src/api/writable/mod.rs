@@ -79,7 +79,7 @@ pub trait Writable: Sized {
     #[doc(hidden)]
     fn hash_fields(&self, fields: usize) -> i32;
 
-    /// Shows each plain field to an output format.
+    /// Calls `each` with every scalar field, for an output format.
     #[doc(hidden)]
     fn visit<'a>(&'a self, each: &mut impl FnMut(Field<'a>));
 

@@ -7,7 +7,7 @@ use crate::buffer::{append, escape, escaped_len, unescape};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Binary<'a>(pub &'a [u8]);
 
-/// Hadoop's hash of bytes, which it takes as signed. `Text` starts it at 1.
+/// Hadoop's `hashBytes`, which treats bytes as signed. For `Text`, `start` is 1.
 #[inline]
 pub(crate) fn hash_bytes(start: i32, bytes: &[u8]) -> i32 {
     bytes.iter().fold(start, |hash, &byte| hash.wrapping_mul(31).wrapping_add(i32::from(byte as i8)))

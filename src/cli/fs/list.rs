@@ -1,4 +1,4 @@
-//! `-ls`, `-stat` and `-test`: what is known of a path.
+//! `-ls`, `-stat` and `-test`: the commands that show a path's metadata.
 
 use std::cmp::Reverse;
 use std::time::SystemTime;

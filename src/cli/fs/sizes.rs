@@ -1,4 +1,4 @@
-//! `-du` and `-count`: how much lies below a path.
+//! `-du` and `-count`: the bytes, files and folders below a path.
 
 use anyhow::Result;
 

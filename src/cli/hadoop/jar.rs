@@ -1,4 +1,5 @@
-//! `mr jar` and `hadoop jar`. A jar is opened and run, but for Streaming's. One that is missing is known by its name.
+//! `mr jar` and `hadoop jar`: runs a jar's driver. Hadoop's Streaming jar is never run, and a missing jar is
+//! recognised by its name.
 
 use std::path::Path;
 

@@ -1,4 +1,5 @@
-//! A Streaming job that names a Java class of which `mr` has no version. Hadoop's Streaming then runs as a Java job.
+//! Falls back to Hadoop's own Streaming, run as a Java job, when a Streaming job names a Java class that `mr` does
+//! not implement.
 
 use anyhow::{Error, Result, anyhow};
 

@@ -1,4 +1,4 @@
-//! How much of a stretch of time had no two tasks running side by side.
+//! Computes a stage's serial share: the fraction of its time in which at most one task ran.
 
 use std::ops::Range;
 

@@ -1,4 +1,4 @@
-//! One line on what slowed a job, where something did.
+//! The line of advice after a job that was slowed by skew, by input that cannot be split, or by spills.
 
 use indicatif::BinaryBytes;
 

@@ -1,4 +1,4 @@
-//! The line that a terminal shows while a job runs: phase, bar, throughput and time left.
+//! The progress bar that a terminal shows while a job runs, with the phase, throughput and time left.
 
 use std::time::Duration;
 

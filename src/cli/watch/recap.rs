@@ -1,4 +1,4 @@
-//! The few lines that a terminal gets once a job has succeeded.
+//! The summary that a terminal shows once a job has succeeded.
 
 use indicatif::{BinaryBytes, HumanCount};
 

@@ -1,4 +1,4 @@
-//! A window of compressed bytes, read by the bit, highest bit first.
+//! Reads compressed input bit by bit, most significant bit first.
 //!
 //! The window keeps all that lies after the last call of `forget`, so the search for a block can go back
 //! after a chance marker. Past the end of the file it gives zeros, and the next `need` fails.
@@ -9,7 +9,7 @@ use super::Fault;
 
 /// Room for the longest block: 900,000 codes of 20 bits, their tables, and a read on either side.
 pub(super) const MAX_WINDOW_BYTES: usize = 2560 << 10;
-/// The most that may be taken between two calls of `need`.
+/// The most bytes that a caller may consume between two calls of `need`.
 pub(super) const STEP_BYTES: usize = 256;
 const READ_BYTES: usize = 64 << 10;
 
@@ -25,9 +25,9 @@ pub(super) struct Bits<R> {
     window: Vec<u8>,
     /// Where the window begins in the file.
     offset: u64,
-    /// The next bit of the window.
+    /// The position of the next bit, counted from the window's start.
     at: usize,
-    /// The bit of the file at which it ends, once that has been seen.
+    /// The file's length in bits, once its end has been read.
     end: Option<u64>,
 }
 
@@ -42,17 +42,17 @@ impl<R: Read> Bits<R> {
         self.offset * 8 + self.at as u64
     }
 
-    /// Goes to a bit of the file that has not been forgotten.
+    /// Moves to a bit position in the file. It must not lie before the last call of `forget`.
     pub fn seek(&mut self, position: u64) {
         self.at = (position - self.offset * 8) as usize;
     }
 
-    /// Whether the file ends within `count` bits. Holds for a step after `need`.
+    /// Whether the file ends within `count` bits. The answer is right for up to `STEP_BYTES` after a call of `need`.
     pub fn ends_within(&self, count: u64) -> bool {
         self.end.is_some_and(|end| self.position() + count >= end)
     }
 
-    /// Makes the next step readable. Fails if more has been taken than the file holds.
+    /// Makes the next `STEP_BYTES` readable. Fails if more bits have been consumed than the file holds.
     #[inline(always)]
     pub fn need(&mut self) -> Result<(), Fault> {
         if self.at / 8 + STEP_BYTES > self.window.len() { self.refill() } else { Ok(()) }
@@ -74,7 +74,7 @@ impl<R: Read> Bits<R> {
         if self.end.is_some_and(|end| self.position() > end) { Err(Fault::Cut) } else { Ok(()) }
     }
 
-    /// Lets go of what lies behind.
+    /// Discards the bytes before the current position.
     pub fn forget(&mut self) {
         let behind = self.at / 8;
         if behind >= READ_BYTES {
@@ -103,7 +103,7 @@ impl<R: Read> Bits<R> {
         self.at = self.at.next_multiple_of(8);
     }
 
-    /// The next step's bytes and the bit of the first at which to begin, for a loop that counts its own bits.
+    /// The next `STEP_BYTES` bytes and the current bit within the first, for a loop that tracks its own position.
     #[inline(always)]
     pub fn step(&self) -> (&[u8; STEP_BYTES], usize) {
         (self.window[self.at / 8..].first_chunk().expect("`need` comes first"), self.at % 8)

@@ -13,10 +13,10 @@ use crate::buffer;
 /// The rows, the transform's scratch space, and the text. Huge pages spare the transform its TLB misses.
 pub(super) const WORKSPACE_BYTES: usize = TEXT_OFFSET + CAPACITY;
 const TEXT_OFFSET: usize = size_of::<BwtRows>() + CAPACITY;
-/// How much is expanded at once for the CRC: it stays in the first cache.
+/// How many bytes are run-length decoded at a time to compute the CRC. That many stay in the first-level cache.
 const CRC_STEP_BYTES: usize = 16 << 10;
 
-/// A block that was decoded and found sound.
+/// A block whose CRC matched.
 pub(super) struct Decoded {
     pub crc: u32,
     pub plain_len: u64,
@@ -28,7 +28,7 @@ pub(super) struct BlockDecoder {
     transform: Transform,
     /// The length of the text that `read` expands: 0 unless the last block was sound.
     text_len: usize,
-    /// Where the text holds counts.
+    /// The positions in the text of the bytes that are run lengths.
     counts: Vec<u32>,
     expansion: Expansion,
 }
@@ -95,7 +95,7 @@ impl BlockDecoder {
     }
 }
 
-/// The CRC and length of what `text` stands for.
+/// The CRC and length of `text` once its runs are expanded.
 ///
 /// bzip2's CRC is gzip's with the bits of each byte in the other order, and gzip's has hardware behind it.
 #[inline(always)]

@@ -1,4 +1,4 @@
-//! Joins what the splits of a bzip2 file saw, and so proves that they saw all of it.
+//! Checks that the splits of a bzip2 file fit together with no block lost, and that each stream's combined CRC holds.
 //!
 //! A split passes over a marker that leads to no sound block. If that was a real block, the split before it
 //! ended there and no split begins there. A stream's CRC is linear in those of its blocks, so each split
@@ -7,7 +7,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
-/// The share of consecutive blocks in their stream's CRC.
+/// What some consecutive blocks contribute to their stream's combined CRC.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct CrcShare {
     pub crc: u32,
@@ -61,7 +61,7 @@ pub(crate) struct Span {
     pub(super) open: CrcShare,
 }
 
-/// The spans of one file, so far.
+/// The spans of one file's splits that have been joined so far.
 #[derive(Debug, Default)]
 pub(crate) struct Chain {
     end: u64,

@@ -18,7 +18,8 @@ const MAX_CODES: usize = 6;
 /// The two digits of a run's length, 255 places in the move-to-front list, and the end of the block.
 const MAX_SYMBOLS: usize = 258;
 
-/// What a symbol does, in a form that treats digits of runs and single bytes alike, with no branch.
+/// A decoded Huffman symbol. A run-length digit (RUNA or RUNB) and a single byte have the same form, so that the
+/// decoder needs no branch between them.
 #[derive(Clone, Copy, Default)]
 #[repr(C, align(4))]
 pub(super) struct Symbol {
@@ -45,7 +46,7 @@ impl Symbol {
 
 /// A canonical Huffman code.
 pub(super) struct Code {
-    /// By the next `QUICK_BITS` bits. A count of 0 sends the decoder to `search`.
+    /// A lookup table indexed by the next `QUICK_BITS` bits. A count of 0 sends the decoder to `search`.
     quick: [Symbol; 1 << QUICK_BITS],
     /// The symbols in the order of their codes.
     sorted: [Symbol; MAX_SYMBOLS],
@@ -54,7 +55,8 @@ pub(super) struct Code {
 }
 
 impl Code {
-    /// Lengths that make no code give one that knows no symbol: a block may carry such a code unused.
+    /// Invalid lengths give a code with no symbols, not an error, because a block may carry such a code and never use
+    /// it.
     fn new(lengths: &[u8]) -> Self {
         let mut code = Self { quick: [Symbol::default(); _], sorted: [Symbol::default(); _], counts: [0; _] };
         let room: usize = lengths.iter().map(|&bits| 1 << (MAX_CODE_BITS - usize::from(bits))).sum();

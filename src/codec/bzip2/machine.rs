@@ -1,4 +1,4 @@
-//! The few operations of the decoder that have a faster form on some processors.
+//! The decoder's innermost operations, in a portable form and with vector instructions.
 //!
 //! The decoder is compiled once for each [`Machine`]. Tests hold the two against each other.
 
@@ -34,7 +34,7 @@ pub(super) trait Machine: Copy {
     fn first_run(self, bytes: &[u8; SCAN_LEN + RUN_LEN - 1]) -> Option<usize>;
 }
 
-/// Any processor.
+/// The portable implementation.
 #[derive(Clone, Copy)]
 pub(super) struct Plain;
 

@@ -39,7 +39,7 @@ const MAX_BLOCK_LEN: usize = 900_000;
 /// Why a block could not be decoded.
 #[derive(Debug)]
 enum Fault {
-    /// The source failed, which says nothing of the block.
+    /// Reading the file failed. The block itself may be sound.
     Source(std::io::Error),
     Cut,
     Damaged(&'static str),

@@ -1,10 +1,11 @@
-//! The last stage of a block: four equal bytes are followed by a count of further ones.
+//! Run-length decoding, the last step for a block: four equal bytes are followed by a count of further ones.
 //!
 //! A block of 900 kB can stand for 46 MB, so it is expanded bit by bit, straight into the reader's buffer.
 
 use super::machine::{Machine, RUN_LEN, SCAN_LEN};
 
-/// Lists where the counts lie in the first `len` bytes of `text`, which has room for a scan past them.
+/// Finds the run-length bytes in the first `len` bytes of `text`. The search may read past them, so `text` must be
+/// longer.
 #[inline(always)]
 pub(super) fn find_counts(machine: impl Machine, text: &[u8], len: usize, counts: &mut Vec<u32>) {
     counts.clear();

@@ -1,4 +1,5 @@
-//! Joins blocks that were compressed side by side into one bzip2 stream. Hadoop 2 reads only a file's first.
+//! Joins blocks that were compressed in parallel into one bzip2 stream, because Hadoop 2 reads only a file's first
+//! stream.
 
 use super::chain::CrcShare;
 use super::split::{self, END_MARKER};

@@ -15,7 +15,7 @@ pub(super) const BLOCK_MARKER: u64 = 0x3141_5926_5359;
 pub(super) const END_MARKER: u64 = 0x1772_4538_5090;
 pub(super) const MARKER_BITS: u32 = 48;
 
-/// What the bits stand before.
+/// What the reader expects at its current position.
 #[derive(PartialEq)]
 enum Next {
     FileStart,
@@ -23,7 +23,7 @@ enum Next {
     Unknown,
     Block,
     Nothing,
-    /// This error has been returned, and is the answer from now on.
+    /// This error has been returned, and every later read returns it again.
     Failure(String),
 }
 
@@ -112,7 +112,7 @@ impl<R: Read> SplitReader<R> {
                         return self.pass_to_block();
                     }
                     Err(Fault::Source(error)) => return Err(error),
-                    // Chance or damage: the chain of spans will tell.
+                    // The marker was a chance match, or its block is damaged. `Chain` finds out which.
                     Err(Fault::Cut | Fault::Damaged(_)) => {}
                 }
             }

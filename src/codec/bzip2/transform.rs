@@ -18,7 +18,7 @@ pub(super) type BwtRows = [BwtRow; CAPACITY];
 
 const LANES: usize = 32;
 const SPACING: usize = 1024;
-/// The steps in a round. No power of two, or all lanes would write into the same sets of the cache.
+/// The steps in a round. It must not be a power of two, or all lanes would write into the same cache sets.
 const ROUND_STEPS: usize = 1024 + 64;
 const _: () = assert!(MAX_BLOCK_LEN + (LANES + 1) * ROUND_STEPS <= CAPACITY);
 

@@ -1,4 +1,5 @@
-//! A job's columns, bound to their positions in one file, and what makes a row of that file data.
+//! Binds a job's columns to their positions in one file, and tells that file's data rows from titles, totals and
+//! repeated headers.
 
 use std::cell::{Cell, OnceCell};
 use std::collections::HashSet;
@@ -17,23 +18,23 @@ use super::totals;
 use crate::format::split::SplitSpec;
 use crate::format::split::stats::{ReadStats, excerpt};
 
-/// The position of a column that the file lacks: past the end of any row.
+/// The position given to a column that the file lacks. It is past the end of any row, so the column reads as empty.
 pub(super) const NOWHERE: u32 = u32::MAX - 2;
-/// What a zero byte in a header shows.
+/// The explanation for a zero byte in a header.
 pub(super) const NOT_TEXT: &str = "it is not text, or is UTF-16 with no byte-order mark";
-/// A row with fewer of the header's names may be data by chance.
+/// A row with this many of the header's names is another header. With fewer, it may be data by chance.
 const NAMES_OF_ANOTHER_HEADER: usize = 3;
 /// What Windows' `copy a+b` puts after the files that it joins.
 const END_OF_FILE_MARK: &[u8] = b"\x1A";
 
 pub(super) struct Binding {
     pub layout: Arc<CsvLayout>,
-    /// For each of the job's columns.
+    /// The position in the file of each of the job's columns.
     pub positions: Vec<u32>,
     pub names: Vec<String>,
-    /// The bounds and the bytes of those that the file's folders give.
+    /// The bounds and bytes of the columns whose value comes from a partition folder.
     pub constants: Vec<Option<([u32; 2], Vec<u8>)>>,
-    /// How often each was lately read as a short whole number that was not parsed ahead.
+    /// For each column, how often the mapper has lately read it as a short integer that was not parsed ahead.
     pub short_reads: Vec<Cell<u64>>,
     pub plain_text: Box<PlainText>,
     /// A row has values in at most `width` fields, needs `least_width`, and usually has `row_width`.
@@ -51,7 +52,7 @@ pub(super) struct Binding {
 /// What a row is, other than data.
 #[derive(PartialEq, Eq)]
 pub(super) enum NotData {
-    /// An empty line, a title again, or what the user wants skipped.
+    /// A row to skip: an empty line, a repeated title, or one that the user's settings skip.
     Nothing,
     /// A row of the right width with no value.
     MaybeNulls,
@@ -167,7 +168,8 @@ impl Binding {
         }
     }
 
-    /// False for nearly all rows of data, and true for all that [`not_data`](Self::not_data) knows.
+    /// A quick filter for [`not_data`](Self::not_data): true for every row that it would catch, and false for nearly
+    /// all data rows.
     #[inline(always)]
     pub fn may_not_be_data<'a>(&self, first_byte: u8, first_field: impl FnOnce() -> &'a [u8]) -> bool {
         self.suspects[usize::from(first_byte)] != 0 && {

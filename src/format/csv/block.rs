@@ -1,4 +1,5 @@
-//! Rows of data that follow each other in a file, with their fields found.
+//! A block of consecutive data rows and the positions of their fields: what the scanner hands to a mapper or a
+//! decoder.
 
 use anyhow::Result;
 
@@ -19,11 +20,11 @@ pub(super) struct RowSpan {
     pub end: u32,
 }
 
-/// One row or more.
+/// One or more consecutive data rows.
 #[derive(Clone, Copy)]
 pub(super) struct RowBlock<'a> {
     pub spans: &'a [RowSpan],
-    /// Of all its rows.
+    /// The fields of all its rows.
     pub fields: Fields<'a>,
     pub source: &'a [u8],
     /// The number of the line that starts at `source[first_byte]`.
@@ -55,14 +56,15 @@ impl<'a> RowBlock<'a> {
         }
     }
 
-    /// A field's first bytes and its length, unless it is missing or ends the bytes.
+    /// A field's first bytes and its length. `None` if the row lacks the field, or it is too near the end of the
+    /// buffer.
     #[inline(always)]
     pub fn prefix(&self, span: RowSpan, position: u32) -> Option<(&'a FieldPrefix, u32)> {
         let (start, len) = self.locate(span, position)?;
         Some((self.fields.bytes.get(start..start + size_of::<FieldPrefix>())?.as_array()?, len))
     }
 
-    /// The same within its quotes, if it has any. The dialect must have them.
+    /// Like `prefix`, but inside the field's quotes if it has any. The dialect must have quotes.
     #[inline(always)]
     pub fn quoted_prefix(&self, span: RowSpan, position: u32) -> Option<(&'a FieldPrefix, u32)> {
         let (start, len) = self.locate(span, position)?;
@@ -80,7 +82,7 @@ impl<'a> RowBlock<'a> {
         self.first_line + count_line_ends(&self.source[self.first_byte as usize..span.start as usize])
     }
 
-    /// Hands the error that a row met to the stats.
+    /// Passes a row's error to [`ReadStats::settle`], which sets the row aside or fails the split.
     #[cold]
     pub fn settle(&self, span: RowSpan, error: anyhow::Error, stats: &mut ReadStats) -> Result<()> {
         if self.typed.is_some() {

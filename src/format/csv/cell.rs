@@ -68,7 +68,7 @@ impl<'a> Cell<'a> {
         self.spelling().starts_with(b"\"") && self.dialect.has_quotes()
     }
 
-    /// Whether it stands for a missing text.
+    /// Whether it is a missing value in a column of text.
     #[inline(always)]
     pub(super) fn is_missing(self) -> bool {
         self.is_missing_by(self.dialect.missing)
@@ -111,7 +111,7 @@ impl<'a> Cell<'a> {
         number::float(self.text().trim_ascii(), self.dialect)
     }
 
-    /// Whether it is one with either decimal mark.
+    /// Whether it is a number, with either decimal mark.
     pub(super) fn is_number(self) -> bool {
         matches!(self.float(), Ok(_) | Err(ParseFailure::Ambiguous))
     }
@@ -146,9 +146,9 @@ impl<'a, T: Parse<'a>> FromCell<'a> for T {}
 
 /// Not exported, so that [`FromCell`] can change.
 pub trait Parse<'a>: Sized {
-    /// To follow the words "is not".
+    /// What a valid value is, for an error message that says "is not …".
     const EXPECTED: &'static str;
-    /// Text can spell what, as a number, would be missing.
+    /// Whether this is a text type. Fewer spellings count as missing for text than for numbers.
     const IS_TEXT: bool = false;
     /// Whether it has `from_plain_text`.
     const HAS_PLAIN_TEXT: bool = false;

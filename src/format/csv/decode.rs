@@ -24,7 +24,7 @@ pub(super) struct Decoder<'a> {
     target: Target<'a>,
     /// Whether `NA` looks like the column's values.
     has_letter_codes: bool,
-    /// Of each doubt, the first in a split is enough.
+    /// Whether this split has already warned about the column. One warning is enough.
     has_warned: bool,
     nulls: Vec<bool>,
     values: Values,

@@ -11,14 +11,15 @@ use crate::simd::{Block, Instructions, Kernel, Positions};
 
 /// Short integers are parsed so many at a time.
 pub(super) const LANE_ROWS: usize = 64;
-/// Text up to this length is copied with what follows it, as a fixed length needs no call.
+/// Text up to this length is copied as a whole block of this size, because a copy of fixed length needs no call to
+/// `memcpy`.
 const SHORT_TEXT_BYTES: usize = 32;
 
 /// The fields at one position in each row of a block.
 pub(super) struct FieldColumn<'a> {
     block: &'a RowBlock<'a>,
     position: u32,
-    /// Quotes cost every row some steps, so they are looked for only in a column that begins with one.
+    /// Handling quotes slows every row, so they are expected only in a column whose first field has them.
     is_quoted: bool,
     odd_rows: &'a mut Vec<u32>,
 }
@@ -111,7 +112,7 @@ impl<'a> FieldColumn<'a> {
         let (RowBlock { spans: rows, fields, .. }, first) = (self.block, spans.len());
         let [start, end] =
             [rows[0].first, rows[rows.len() - 1].last].map(|bound| fields.bounds[bound as usize]);
-        // A row by itself may be huge, and the buffer would stay so.
+        // A single row may be huge, and the reused buffer would then stay that large.
         if rows.len() == 1 && (end - start) as usize > crate::table::BATCH_BYTES {
             return self.decline_all(spans);
         }

@@ -16,14 +16,14 @@ use crate::format::table::TableDescription;
 use crate::simd::Instructions;
 use crate::table::Field;
 
-/// With its index, a chunk stays in the first-level cache while its columns are read.
+/// A chunk of this size and its index stay in the first-level cache while its columns are read.
 const CHUNK_BYTES: usize = 16 << 10;
 /// A chunk of a wide table has room for some rows, if their fields are short.
 const CHUNK_BYTES_PER_COLUMN: usize = 128;
 const MOST_CHUNK_BYTES: usize = 128 << 10;
 /// What a query holds for a column: its name, its evidence, its place in the plan and its decoder.
 const BYTES_PER_COLUMN: usize = 3 << 10;
-/// So many fit into what the process may use beyond its budget.
+/// This many columns are allowed at any budget, since they fit in the margin that the process has beyond it.
 const FREE_COLUMNS: usize = 10_000;
 
 pub(super) struct CsvFile {
@@ -31,7 +31,7 @@ pub(super) struct CsvFile {
 }
 
 impl CsvFile {
-    /// It consumes nothing, so it works on a pipe too.
+    /// Detects the file's layout. It consumes no input, so it works on a pipe too.
     pub fn of(split: &mut Split) -> Result<Self> {
         let layout = layout_of(split, Expected::default())?;
         let has_zero = layout.header.iter().flatten().any(|name| name.contains(&0));

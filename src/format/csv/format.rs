@@ -20,7 +20,7 @@ use crate::format::table::TableFormat;
 use crate::format::{Cutting, InputFormat, Split};
 use crate::simd::Instructions;
 
-/// With its index, a chunk stays in the first-level cache until the mapper has seen it.
+/// A chunk of this size and its index stay in the first-level cache until the mapper has seen it.
 const CHUNK_BYTES: usize = 8 << 10;
 
 /// The input format for tables: each record is a [`Row`] with the columns that the job declares.
@@ -102,7 +102,8 @@ impl InputFormat for Csv {
     }
 }
 
-/// The one loop that is compiled with the mapper, whatever the format.
+/// Wraps the mapper in the loop over a block's rows. Only this loop is compiled for each mapper, and all table
+/// formats share it.
 pub(super) fn mapping(
     mut each: impl FnMut(Row<'_>) -> Result<()>,
 ) -> impl FnMut(&RowBlock, &[RowSpan], &[[i32; ROWS]], usize, &mut ReadStats) -> Result<()> {

@@ -10,7 +10,7 @@ use super::dialect::{Dialect, Quoting};
 use crate::api::memory::prefetch;
 use crate::simd::{Block, Instructions, Kernel, Positions};
 
-/// The processor's own fetching ahead stops at the end of each page.
+/// How far ahead to prefetch. The hardware prefetcher stops at the end of each page.
 const FETCH_AHEAD_BYTES: usize = 4 << 10;
 
 pub(super) struct Index {
@@ -68,7 +68,7 @@ impl Kernel for Pass<'_> {
         // With no quotes in the dialect, looking for them finds nothing new.
         let (quote, quote_mask) = if dialect.has_quotes() { (b'"', u64::MAX) } else { (b'\r', 0) };
         let mut quoting = QuoteState::default();
-        // Of the block before. The chunk starts as if after a line end.
+        // The masks of the previous 64 bytes. The chunk starts as if after a line end.
         let (mut last_ends, mut last_returns) = (u64::MAX, 0);
         let mut is_plain = true;
         let (mut bound_count, mut rows, mut base) = (1, 0, 0);

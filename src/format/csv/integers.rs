@@ -11,7 +11,7 @@ use crate::simd::{Block, Instructions, Kernel, Positions};
 pub(super) const ROWS: usize = 128;
 /// The longest field that is parsed ahead, its sign included.
 pub(super) const MOST_BYTES: usize = size_of::<u32>();
-/// A column is parsed ahead if the mapper reads it in one of so many rows.
+/// A column is parsed ahead if the mapper reads it at least once in this many rows.
 const ROWS_PER_READ: u64 = 4;
 
 pub(super) struct Integers {
@@ -20,7 +20,7 @@ pub(super) struct Integers {
     values: Vec<[i32; ROWS]>,
     /// The columns that are parsed ahead.
     ahead: Vec<usize>,
-    /// Since the mapper's reads were last looked at.
+    /// Rows since the mapper's reads were last counted.
     rows: u64,
     words: [u32; ROWS],
     lens: [u32; ROWS],

@@ -76,7 +76,7 @@ pub(super) fn may_begin_missing_text(byte: u8) -> bool {
     USUAL.iter().any(|word| word.as_bytes()[0] == byte)
 }
 
-/// Tells nearly all bare fields for plain text, with two look-ups and no loop.
+/// Recognises nearly all unquoted fields that are plain text, with two table lookups and no loop.
 pub(super) struct PlainText {
     /// By a first and by a last byte: the [`length_bit`]s of the spellings that have it, and the two bits below.
     starts: [u64; 256],

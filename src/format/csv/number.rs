@@ -40,7 +40,7 @@ pub(super) fn integer(text: &[u8], dialect: &Dialect) -> Result<i128, ParseFailu
     if let Some(number) = integer_with_zeros(text, dialect) {
         return Ok(number.into());
     }
-    // Those who separate with semicolons mostly write a thousand as 1.000.
+    // Files that are separated by semicolons mostly write a thousand as 1.000.
     if dialect.decimal.is_none() && dialect.separator == b';' && is_grouped(text, b'.') {
         return Err(ParseFailure::Ambiguous);
     }

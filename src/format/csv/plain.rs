@@ -1,5 +1,5 @@
-//! Reads one row of any kind, for what the index declines: spaces around quotes, Spark's backslashes, and
-//! quotes that are only text. A stray quote never swallows its neighbours.
+//! The scalar row parser, for the rows that the vector index cannot handle: spaces around quotes, Spark's
+//! backslashes, and quotes that are only text. A stray quote never swallows the fields after it.
 
 use std::ops::Range;
 

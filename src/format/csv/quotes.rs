@@ -1,4 +1,4 @@
-//! Warns of the rows whose quotes have a second reading.
+//! Warns of rows whose quotes are ambiguous.
 
 use bstr::ByteSlice;
 
@@ -17,7 +17,7 @@ const QUOTED_ROWS: &str = "a quoted field spans lines that each look like a whol
 const BACKSLASHES: &str = "a field has \\\" for a quote, unlike the first rows, and \\\\ was kept in another: \
     set mr.csv.quotes=backslash if that is one backslash, as in Spark's files";
 
-/// What one split has shown. Reading `\"` as a quote is a guess only where a field also has `\\`.
+/// What one split has shown of its quotes. Reading `\"` as a quote is a guess only where a field also has `\\`.
 #[derive(Default)]
 pub(super) struct QuoteCheck {
     first_escaped_line: Option<u64>,
@@ -26,7 +26,7 @@ pub(super) struct QuoteCheck {
 }
 
 impl QuoteCheck {
-    /// Of rows that may have quotes, and `may_span_lines`.
+    /// Checks a block of rows that may have quotes.
     pub fn check(&mut self, block: &RowBlock, may_span_lines: bool, stats: &mut ReadStats) {
         let (layout, spans) = (&block.binding.layout, block.spans);
         if layout.doubts_quotes && may_span_lines {
@@ -48,7 +48,7 @@ impl QuoteCheck {
         }
     }
 
-    /// Of the one row that the plain reader found at `extent`.
+    /// Checks the one row that the scalar parser found at `extent`.
     pub fn check_plain(&mut self, block: &RowBlock, extent: &Extent, stats: &mut ReadStats) {
         if extent.has_stray_backslash {
             self.first_escaped_line.get_or_insert(block.first_line);

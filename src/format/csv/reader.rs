@@ -1,4 +1,4 @@
-//! CSV as a table format.
+//! Implements [`TableFormat`] for CSV, so that SQL and Python can read it as batches of columns.
 
 use anyhow::Result;
 

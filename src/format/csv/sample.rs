@@ -17,7 +17,7 @@ use crate::format::table::TableDescription;
 /// All of a smaller table is read.
 pub(super) const SAMPLED_BYTES: usize = 1 << 20;
 const PLAIN_SAMPLES: usize = 64;
-/// Each costs a decoder's start.
+/// Few samples are taken of a compressed file, since each must start a decoder.
 const COMPRESSED_SAMPLES: usize = 8;
 /// A sample has a row at least, so a very wide table gets fewer.
 const MOST_FIRST_CELLS: usize = 100_000;
@@ -37,9 +37,9 @@ pub(super) struct Sample {
 
 #[derive(Default)]
 struct Share {
-    /// From the tops of files.
+    /// Samples from the beginnings of files.
     tops: Sample,
-    /// From within them, where a sample may begin inside a field if any has a line end.
+    /// Samples from the middle of files. They may begin inside a field, if any field holds a line end.
     insides: Sample,
     has_quoted_lines: bool,
 }
@@ -59,7 +59,8 @@ pub(super) fn take(table: &TableDescription, splits: &[SplitSpec], reading: &Rea
         let mut share = Share::default();
         for spec in specs {
             let task = Task::new(reading.config.clone(), Cancel::default());
-            // A fault in a file is met again, and told with its place, by the task that reads it.
+            // Errors are ignored here. The task that reads the file will meet them again, and report them with their
+            // place.
             let _ = Split::look(spec, reading, task, |split| share.read(split, table));
         }
         share

@@ -239,7 +239,8 @@ impl<'a> Scanner<'a> {
     }
 }
 
-/// Lists the rows from `at` on that need no closer look, and moves past them. Apart, its loop keeps to registers.
+/// Lists the rows from `at` on that need no closer look, and moves past them. It is a separate function so that its
+/// loop's variables stay in registers.
 #[inline(never)]
 fn gather_whole(
     binding: &Binding,
@@ -275,13 +276,13 @@ struct RowStart {
 }
 
 impl RowStart {
-    /// This row's, given its last bound.
+    /// This row's span, given its last bound.
     #[inline(always)]
     fn span(self, last: u32, bounds: &[u32]) -> RowSpan {
         RowSpan { first: self.bound, last, start: self.byte as u32, end: bounds[last as usize] - 1 }
     }
 
-    /// The next row's. The LF of a CRLF has a bound of its own.
+    /// The start of the next row. The LF of a CRLF has a bound of its own.
     #[inline(always)]
     fn past(self, span: RowSpan, bytes: &[u8]) -> Self {
         let end = span.end as usize;

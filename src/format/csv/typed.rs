@@ -1,4 +1,4 @@
-//! A batch of JSON or Parquet as the fields and lines that a [`Row`](crate::Row) gives.
+//! Presents a batch from JSON or Parquet through the interface of a CSV [`Row`](crate::Row).
 //!
 //! A column is written as text only once a mapper asks for a field of it that is neither NULL nor a whole number.
 

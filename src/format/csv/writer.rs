@@ -1,4 +1,4 @@
-//! CSV as output.
+//! Writes CSV parts: a header, then a row for each record.
 
 use std::sync::Arc;
 

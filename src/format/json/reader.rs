@@ -1,4 +1,4 @@
-//! JSON as a table format.
+//! Implements [`TableFormat`] for JSON, so that it can be read as batches of columns.
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -88,7 +88,7 @@ impl TableFormat for JsonReader {
         read(split, request, &mut |batch, source, places, stats| {
             for (row, place) in places.iter().enumerate() {
                 let mut text = source.text(place.span);
-                // Strings hold no line ends, so those of a record are only space.
+                // A JSON string cannot hold a raw line end, so any in a record are only white space.
                 if source.is_multiline {
                     one_line.clear();
                     text.lines().for_each(|line| one_line.extend_from_slice(line.trim_ascii()));

@@ -14,7 +14,7 @@ use crate::table::{BATCH_BYTES, BATCH_ROWS, Type};
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// What the decoder holds of a batch of wide rows.
 const BATCH_CELLS: usize = 32 << 10;
-/// A fault this near the end of a piece may be a word or an escape that the next piece completes.
+/// An error this near the end of a piece may be only a word or an escape that the next piece completes.
 const LONGEST_TOKEN_BYTES: usize = "-Infinity".len();
 
 /// How a file's records are laid out.
@@ -197,7 +197,7 @@ impl<'a> Records<'a> {
         else {
             return Ok(None);
         };
-        // Files that were joined keep their marks.
+        // Files that were joined with `cat` keep their byte-order marks.
         let start =
             source.space(if rest.starts_with(BYTE_ORDER_MARK) { at + BYTE_ORDER_MARK.len() } else { at });
         let outcome = match source.byte(start) {

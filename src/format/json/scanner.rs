@@ -1,4 +1,4 @@
-//! Checks a JSON value whole, and notes in slots where its wanted members lie.
+//! Validates a JSON value, and records where its wanted members lie so that only those are parsed.
 //!
 //! Records mostly have the keys of the one before, in the same order and spacing. So the scanner remembers which
 //! gap (such as `,"name":`) followed which, and one comparison passes over the next. Only a gap that it did not
@@ -10,7 +10,7 @@ use super::syntax::{Fault, MOST_DEPTH, Problem, Source, Span};
 use crate::buffer::prefetch;
 use crate::table::{Field, Type};
 
-/// More gaps than this, and longer ones, are parsed each time that they are met.
+/// Limits on the gaps that are remembered. Any others are parsed each time that they are met.
 const MOST_STEPS: usize = 8192;
 const MOST_GAP_BYTES: usize = 256;
 
@@ -96,7 +96,7 @@ fn has_typed_item(source: Source, at: usize) -> bool {
 struct Scope {
     exact: HashMap<String, Member>,
     folded: HashMap<String, Member>,
-    /// Whether all of the object is wanted, so that an unknown key is news.
+    /// Whether all of the object is wanted, so that an unknown key must be reported.
     is_watched: bool,
     steps: HashMap<Box<[u8]>, u32>,
 }
@@ -269,7 +269,8 @@ impl Scanner {
     ) -> Result<usize, Fault> {
         let (mut id, mut before) = (self.steps[owner as usize].inner, NO_STEP);
         loop {
-            // The usual member is foreseen and short. A loop for it alone keeps to registers.
+            // Most members are short, and follow the predicted gap. A loop for that case alone keeps its variables in
+            // registers.
             let steps = &self.steps[..];
             let is_foreseen = loop {
                 let step = &steps[id as usize];
@@ -317,7 +318,7 @@ impl Scanner {
         }
     }
 
-    /// Parses the gap at `at`, and foresees it from now on after the step `before`, or else first in `owner`.
+    /// Parses the gap at `at`, and from now on predicts it after the step `before`, or else as the first in `owner`.
     #[inline(never)]
     fn learn(
         &mut self,

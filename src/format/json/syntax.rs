@@ -81,7 +81,7 @@ pub(super) struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    /// Past the end it is 0, which nothing expects.
+    /// The byte at `at`, or 0 past the end, which no token accepts.
     #[inline]
     pub fn byte(self, at: usize) -> u8 {
         self.bytes.get(at).copied().unwrap_or(0)
@@ -127,7 +127,7 @@ impl<'a> Source<'a> {
             // Neither more digits nor an exponent may follow.
             (!bytes[end].is_ascii_digit() & (bytes[end] | 0x20 != b'e')).then_some(end)?
         } else {
-            // True and false come in no order that a branch could learn.
+            // Branch-free, since the order of trues and falses cannot be predicted.
             let is_false = word(0) << 24 == u64::from_le_bytes(*b"\0\0\0false");
             let is_other = (word(0) as u32 == u32::from_le_bytes(*b"true"))
                 | (word(0) as u32 == u32::from_le_bytes(*b"null"));

@@ -39,7 +39,7 @@ pub(crate) enum Class {
     VLong,
     Float,
     Double,
-    /// One whose bytes only Java code can explain, by its full name.
+    /// A class that only Java code can decode, by its full name.
     Other(String),
 }
 

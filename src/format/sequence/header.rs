@@ -1,4 +1,4 @@
-//! The head of a SequenceFile.
+//! Reads and writes the header of a SequenceFile.
 
 use std::io::BufRead;
 
@@ -18,7 +18,7 @@ const MAX_TEXT_BYTES: usize = 16 << 20;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Compression {
     None,
-    /// Each value alone.
+    /// Each value is compressed by itself.
     Record(Codec),
     Block(Codec),
 }

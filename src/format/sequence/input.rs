@@ -136,7 +136,7 @@ impl Split {
         self.read_sequence(check, Class::decode, each)
     }
 
-    /// The same with each as the bytes of its class, whatever that is: Hadoop's `AsBinary`.
+    /// Like `sequence_fields`, but gives the serialised bytes of any class, as Hadoop's `AsBinary` formats do.
     pub(crate) fn sequence_bytes(&mut self, each: impl FnMut(Field, Field) -> Result<()>) -> Result<()> {
         self.read_sequence(|_| Ok(()), |_, bytes| Ok(Field::Bytes(bytes)), each)
     }
@@ -176,7 +176,7 @@ impl Split {
 
         let header = reader.header().clone();
         let mut wanted_bytes = match self.spec.kind {
-            // An observer then hears of each record, and others pay no test for it.
+            // With a step of 0 the observer is told of every record, and the loop needs no extra test for it.
             _ if self.observer.is_some() => 0,
             SplitKind::Sample { plain_bytes } => plain_bytes,
             _ => u64::MAX,

@@ -42,7 +42,7 @@ pub(crate) const BINARY_WRITER: WriterEntry = WriterEntry {
 
 /// Hadoop's default.
 const BLOCK_BYTES: usize = 1_000_000;
-/// The records between two sync marks, in a buffer that has grown.
+/// The memory for the records between two sync marks, allowing for their buffer's growth.
 const STRETCH_BYTES: usize = 256 << 10;
 const LENGTH_BYTES: usize = size_of::<u32>();
 

@@ -1,4 +1,4 @@
-//! Hadoop's integers of variable length.
+//! Hadoop's variable-length integers: `VInt` and `VLong`.
 //!
 //! From -112 to 127, a number is one byte. Otherwise the first byte is `-112 - n` for a positive number and
 //! `-120 - n` for a negative one, and `n` bytes follow, big-endian, inverted if the number is negative.

@@ -19,7 +19,7 @@ pub(crate) struct Writer<W> {
     header: Header,
     /// Chosen when the header is written.
     marker: Option<[u8; MARKER_BYTES]>,
-    /// What will follow the next sync.
+    /// The bytes that will be written after the next sync mark.
     stretch: Vec<u8>,
     block: Block,
     block_bytes: usize,

@@ -1,4 +1,4 @@
-//! Where splits may begin, and how one ends early.
+//! How a format allows a file to be cut into splits, and the signal that ends a split early.
 
 use std::num::NonZeroU64;
 

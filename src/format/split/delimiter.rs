@@ -13,7 +13,7 @@ pub(crate) enum Delimiter {
 }
 
 impl Delimiter {
-    /// No bytes mean the usual line ends.
+    /// Empty `bytes` mean the usual line ends: LF, CRLF and CR.
     pub fn new(bytes: &[u8]) -> Self {
         match bytes {
             [] => Self::LineEnds,

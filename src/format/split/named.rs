@@ -1,4 +1,4 @@
-//! The format that the user names for the input, in place of what its files suggest.
+//! Parses `mapreduce.job.inputformat.class`, by which the user overrules the detection of a file's format.
 
 use crate::api::{Key, Setting};
 

@@ -1,4 +1,4 @@
-//! Watches a split's records go to the mapper, one at a time.
+//! The hook by which `--trace` sees each record that a split gives to the mapper.
 
 use anyhow::Result;
 
@@ -6,10 +6,10 @@ use super::Piece;
 use super::stats::ReadStats;
 
 pub(crate) trait RecordObserver: Send + Sync {
-    /// Asked before each record. If not, the split ends there, with success.
+    /// Called before each record. If it returns `false`, the split ends there, with success.
     fn wants_more(&self) -> bool;
 
-    /// Told once the mapper has had a record, and so has emitted what it makes of it.
+    /// Called after the mapper has handled a record, and so after it has emitted that record's results.
     fn saw(&self, path: &str, text: &[u8], is_rejected: bool) -> Result<()>;
 }
 

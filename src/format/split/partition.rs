@@ -16,7 +16,8 @@ pub(crate) struct PartitionValue {
     pub value: Option<Vec<u8>>,
 }
 
-/// Those of the `depth` folders above a file, the outermost first. Other folders among them count for nothing.
+/// The partition values in the `depth` folders above a file, the outermost first. Folders not named `column=value`
+/// are ignored.
 pub(crate) fn partitions(file: &Location, depth: usize) -> Vec<PartitionValue> {
     let folders = file.path().iter().rev().skip(1).take(depth);
     let mut partitions: Vec<_> = folders.filter_map(|folder| parse(folder.as_bytes())).collect();

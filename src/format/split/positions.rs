@@ -1,4 +1,5 @@
-//! Finds either of two bytes where they stand close together, which a search for each next one is slow at.
+//! Finds every occurrence of either of two bytes. Where they are frequent, that is faster than calling `memchr` for
+//! each.
 
 use anyhow::Result;
 

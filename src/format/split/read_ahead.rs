@@ -12,7 +12,7 @@ pub(crate) const MEMORY_BYTES: usize = BUFFERS * BUFFER_BYTES;
 /// The reading end. Dropping it ends the thread at its next buffer.
 pub(crate) struct ReadAhead {
     current: Cursor<Vec<u8>>,
-    /// An empty buffer marks the end, so that a thread that died is not taken for it.
+    /// An empty buffer marks the end, so that a thread that panicked is not mistaken for the end of the file.
     filled: Receiver<io::Result<Vec<u8>>>,
     emptied: Sender<Vec<u8>>,
     at_end: bool,

@@ -1,5 +1,5 @@
-//! A sliding view of a split's decompressed bytes, the same over a mapped file and over a stream.
-//! What lies behind it is given back, so memory does not grow with the file.
+//! A sliding buffer over a split's decompressed bytes, whether the file is mapped or streamed. Bytes that have been
+//! read are released, so memory does not grow with the file.
 
 use std::io::{Cursor, ErrorKind, Read};
 use std::sync::Arc;
@@ -17,9 +17,9 @@ use crate::storage::MappedFile;
 
 /// What is read past a split's end at first, to finish its last record.
 const OVERRUN_BYTES: usize = 4 << 10;
-/// Looking at the top of a file takes little of it.
+/// How much is read at a time when only the top of a file is inspected.
 const HEAD_STEP_BYTES: usize = 32 << 10;
-/// The kernel may map a file in huge pages, of which the least view touches two.
+/// The kernel may map a file in huge pages, and even the smallest view can touch two of them.
 const LEAST_MAPPING_BYTES: usize = 2 * HUGE_PAGE_BYTES;
 /// How much more of a failed split is decompressed, to see if damage was the cause.
 pub(crate) const DAMAGE_SEARCH_BYTES: u64 = 64 << 20;
@@ -200,8 +200,8 @@ impl ReadBuffer {
         Ok(())
     }
 
-    /// Checks that the bytes that were seen were the file's. Returns the decompressed length of the split,
-    /// and for bzip2 its blocks, which it decodes to the end unless that is more than `most_bytes` away.
+    /// Checks that the bytes read were sound. Returns the split's decompressed length and, for bzip2, the span of its
+    /// blocks. For that it decodes the remaining blocks, unless they are more than `most_bytes`.
     pub fn close(self, most_bytes: u64) -> Result<(u64, Option<Span>)> {
         let own_len = self.own_len();
         let location = self.spec.location();
@@ -243,7 +243,8 @@ impl ReadBuffer {
     }
 }
 
-/// Rounds down to huge pages. One that was only partly released would come back whole, and stay.
+/// Rounds down to whole huge pages. A page that was only partly released would be faulted in again whole, and stay
+/// resident.
 fn whole_pages(bytes: usize) -> usize {
     bytes - bytes % HUGE_PAGE_BYTES
 }

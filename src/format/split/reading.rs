@@ -1,4 +1,4 @@
-//! The settings that hold for every split of a job.
+//! The settings for reading input: split sizes, the limit on a record, and how many bad records are allowed.
 
 use anyhow::Result;
 

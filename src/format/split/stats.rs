@@ -1,5 +1,5 @@
-//! What a split counts as it is read. Lines are numbered from 0 within the split: only the tracker
-//! knows how many came before.
+//! The lines, records, bad records and warnings that are counted while a split is read. Lines are numbered from 0
+//! within the split, since only the `SplitTracker` knows how many came before.
 
 use anyhow::{Error, Result, bail};
 use bstr::ByteSlice;
@@ -25,7 +25,8 @@ pub(crate) struct ReadStats {
     pub warnings: Vec<Warning>,
     /// Where reading failed, if that was in a record.
     pub failed_line: Option<u64>,
-    /// A sample has none: it drops its bad records, which the tasks will meet.
+    /// How many bad records are allowed. A sample has `None`, and drops its bad records: the tasks will meet them
+    /// later.
     #[serde(skip)]
     allowance: Option<(u64, Config)>,
 }
@@ -39,7 +40,7 @@ pub(crate) struct Warning {
     pub count: u64,
 }
 
-/// More warnings of a job than this would not be read.
+/// The most warnings that a job prints about its input.
 pub(crate) const MOST_WARNINGS: usize = 20;
 
 impl ReadStats {
@@ -48,8 +49,7 @@ impl ReadStats {
         Self { allowance, ..Self::default() }
     }
 
-    /// Takes the error that a record met: sets a bad record aside if the job allows it, and passes
-    /// anything else on.
+    /// Handles a record's error: sets a bad record aside if the job allows that, and returns any other error.
     #[cold]
     pub fn settle(&mut self, error: Error, line: u64, row: &[u8]) -> Result<()> {
         let Some(BadRecord { reason }) = error.downcast_ref() else {

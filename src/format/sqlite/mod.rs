@@ -66,7 +66,7 @@ impl SqliteWriter {
             .collect();
         let name = quote(&config.read::<String>(&TABLE)?);
         let create = format!("CREATE TABLE {name} ({})", definitions.join(", "));
-        // SQLite knows best what it refuses, and the job should not run first.
+        // Try the statement now, so that a name that SQLite refuses fails the job before any work.
         Connection::open_in_memory()?.execute(&create, ()).map_err(|error| match error {
             rusqlite::Error::SqlInputError { msg, .. } => usage!("cannot create the table {name}: {msg}"),
             error => usage!("cannot create the table {name}: {error}"),
@@ -93,7 +93,7 @@ impl SqliteWriter {
     fn build(&self, path: &Path, folder: &Location) -> Result<()> {
         // SQLite would take a relative path that begins with `file:` for a URI.
         let absolute = std::path::absolute(path)?;
-        // Only what storage creates is sure to be gone after an interrupt.
+        // Create the file through `storage`, which removes its own files after an interrupt.
         Location::local(path).write([])?;
         let build = || -> Result<()> {
             let database = Connection::open_with_flags(absolute, OpenFlags::SQLITE_OPEN_READ_WRITE)?;

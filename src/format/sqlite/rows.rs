@@ -1,4 +1,5 @@
-//! Rows on their way from a task to the database: one value after another, each a tag and what it calls for.
+//! The binary form in which tasks store rows until they are loaded into the database: each value is a type tag and
+//! its bytes.
 //!
 //! ```text
 //! NULL      INTEGER i64      REAL f64      TEXT length(u32) bytes      BLOB length(u32) bytes

@@ -1,4 +1,4 @@
-//! Conditions simple enough to be held against the statistics of a block of rows.
+//! Predicate pushdown: the conditions that a reader can test against the minimum and maximum of a block of rows.
 
 use std::cmp::Ordering;
 
@@ -27,9 +27,9 @@ pub(crate) enum Test {
 
 /// What a file says of a column in a block, in the table's type for that column.
 pub(crate) struct Statistics<'a> {
-    /// No value is less. NULL if unknown.
+    /// The minimum, or NULL if it is unknown.
     pub least: Value<'a>,
-    /// No value is greater, but for NaN. NULL if unknown.
+    /// The maximum, ignoring NaN, or NULL if it is unknown.
     pub greatest: Value<'a>,
     pub may_have_nulls: bool,
     pub may_have_values: bool,

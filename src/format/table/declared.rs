@@ -1,4 +1,4 @@
-//! The survey of a format whose files state their own columns and size.
+//! Finds the columns and size of a table whose files declare them, as Parquet's footers do.
 
 use std::collections::HashMap;
 use std::sync::Mutex;

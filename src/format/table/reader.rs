@@ -20,15 +20,15 @@ pub(crate) struct Record<'a> {
 }
 
 pub(crate) trait TableFormat: Sync {
-    /// As `mapreduce.job.inputformat.class` spells it.
+    /// The format's short name, such as `csv`, as `mapreduce.job.inputformat.class` spells it.
     fn name(&self) -> &'static str;
 
-    /// `extension` is in lower case, and is the one before any codec's. `head` is the file's first few
-    /// kilobytes, decompressed.
+    /// Whether a file is in this format. `extension` is in lower case, and is the one before any codec's. `head` is
+    /// the file's first few kilobytes, decompressed.
     fn recognises(&self, extension: &str, head: &[u8]) -> bool;
 
-    /// A text format reads through [`Split::pieces`], and counts its own lines and records. Any other reads
-    /// through [`Split::raw`], and its rows are counted for it.
+    /// Whether it is a text format, which reads through [`Split::pieces`] and counts its own lines and records. A
+    /// binary format reads through [`Split::raw`], and its rows are counted for it.
     fn is_text(&self) -> bool;
 
     /// Whether it parses the columns of [`TableDescription::time_formats`] itself. Otherwise they are asked for as text.
@@ -38,7 +38,8 @@ pub(crate) trait TableFormat: Sync {
 
     fn survey(&self) -> Box<dyn Survey>;
 
-    /// Adds to an open `table` the keys that its samples lacked: until one has this `name`, or else all of them.
+    /// For a format whose rows may have any keys, as in JSON: reads on past the samples and adds new keys to `table`,
+    /// until one has this `name`, or else to the end.
     fn search(
         &self,
         _splits: &[SplitSpec],
@@ -48,18 +49,18 @@ pub(crate) trait TableFormat: Sync {
     ) {
     }
 
-    /// The columns of one file. A format that is not text tells them from any split.
+    /// The names of one file's columns. A binary format must be able to tell them from any split.
     fn names(&self, file: &mut Split) -> Result<Vec<String>>;
 
     /// Looks at a file before any work, to refuse it or to say how it may be cut. A format with blocks of its
     /// own answers with [`Split::cut_at`].
     fn inspect(&self, file: &mut Split, request: &ScanRequest) -> Result<Cutting>;
 
-    /// Gives the split's rows, in the request's layout.
+    /// Passes the split's rows to `each`, in batches that have the request's layout.
     fn read(&self, split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()>;
 
-    /// The same a row at a time, setting aside those that `each` calls bad. A text format has its own, which
-    /// knows the rows' lines.
+    /// Like [`read`](Self::read), a row at a time. A row for which `each` returns a bad record is set aside. A text
+    /// format overrides this, so that such a row is reported with its line.
     fn records(
         &self,
         split: &mut Split,
@@ -78,7 +79,7 @@ pub(crate) trait TableFormat: Sync {
         })
     }
 
-    /// [`read`](Self::read), with the rows counted, followed and sampled as those of text are.
+    /// Like [`read`](Self::read), but also counts, traces and samples a binary format's rows. Callers use this one.
     fn batches(&self, split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
         if self.is_text() {
             return self.read(split, request, each);
@@ -90,7 +91,8 @@ pub(crate) trait TableFormat: Sync {
         })
     }
 
-    /// Lends `each` the stats of a split that is not text. A sample ends early, and an observer sees single rows.
+    /// Reads a binary format's split, and passes each batch to `each` with the split's stats. A sample ends early,
+    /// and an observer gets one row at a time.
     fn counted(
         &self,
         split: &mut Split,
@@ -121,7 +123,7 @@ pub(crate) trait TableFormat: Sync {
     }
 }
 
-/// The values that were read of a row, for people.
+/// The values that were read of a row, as text for a message.
 fn shown(batch: &Batch, row: usize, request: &ScanRequest) -> Vec<u8> {
     let mut text = Vec::new();
     for (index, _, of) in request.columns() {
@@ -132,11 +134,11 @@ fn shown(batch: &Batch, row: usize, request: &ScanRequest) -> Vec<u8> {
     text
 }
 
-/// Learns the columns of a table's files that are of one format.
+/// Infers the columns and the size of a table from its files of one format, before any task runs.
 pub(crate) trait Survey: Send + Sync {
-    /// Looks at the top of a file, which has this `place` among the table's. Threads call it in any order.
+    /// Looks at the top of a file, which is number `place` among the table's. Threads call it in any order.
     fn enter(&self, place: usize, file: &mut Split) -> Result<Cutting>;
 
-    /// `splits` are those of the files that were entered, to take samples from.
+    /// Describes the table. `splits` are those of the files that were entered, to take samples from.
     fn finish(&self, splits: &[SplitSpec], reading: &ReadOptions) -> Result<TableDescription>;
 }

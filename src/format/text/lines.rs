@@ -43,7 +43,7 @@ impl Split {
         self.lines_at(|_, line| each(line))
     }
 
-    /// The same with each line's byte offset, which is the file's unless the split starts within
+    /// Like `lines`, with each line's byte offset. That is its offset in the file, unless the split starts within
     /// bzip2 data.
     pub(crate) fn lines_at(&mut self, mut each: impl FnMut(u64, &[u8]) -> Result<()>) -> Result<()> {
         if let Some(format) = self.binary_format()? {
@@ -53,8 +53,8 @@ impl Split {
         self.pieces(&delimiter, 0, &mut |piece, stats| read_lines(piece, &delimiter, stats, &mut each))
     }
 
-    /// Calls `each` with blocks of whole lines, each line ending in one LF whatever ended it in the
-    /// file, and with their number. Blocks that are so in the file are not copied.
+    /// Calls `each` with blocks of whole lines, and the number of lines in each. Every line ends in one LF, whatever
+    /// ended it in the file. A block that needs no such change is not copied.
     pub(crate) fn blocks(&mut self, mut each: impl FnMut(&[u8], u64) -> Result<()>) -> Result<()> {
         let delimiter = self.reading.delimiter.clone();
         let mut copy = Vec::new();

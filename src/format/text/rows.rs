@@ -8,7 +8,7 @@ use crate::format::split::{Cutting, Split};
 use crate::format::table::{Record, ScanRequest, TableDescription, TableFormat};
 use crate::table::Value;
 
-/// A small file with one of these extensions is not opened before its task, to see whether it is text.
+/// A small file with one of these extensions is assumed to be text, which saves opening it during planning.
 const TEXT_EXTENSIONS: [&str; 6] = ["txt", "log", "csv", "tsv", "json", "jsonl"];
 
 impl Split {
@@ -52,7 +52,7 @@ impl Split {
     }
 }
 
-/// With a tab after it. A tab or line end within it would break the row, and so is escaped.
+/// Appends a value and a tab. A tab or line end within the value would break the row, and so is escaped.
 fn write_value(value: Value, line: &mut Vec<u8>) {
     match value {
         Value::Text(text) => {

@@ -1,4 +1,5 @@
-//! Hadoop's lines: the fields of a key and its value, with a separator between them.
+//! Writes text parts, as Hadoop's `TextOutputFormat` does: a line of a record's fields, with a separator between
+//! them.
 
 use std::sync::Arc;
 
@@ -38,7 +39,7 @@ impl Writer for TextWriter {
     }
 }
 
-/// The same line, compiled for the job's own types.
+/// Writes the same line as the general writer, but is compiled for the job's own types, which is faster.
 #[inline(always)]
 pub(crate) fn write_line(key: &impl Writable, value: &impl Writable, separator: &[u8], out: &mut Vec<u8>) {
     let mut is_first = true;

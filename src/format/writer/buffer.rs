@@ -1,8 +1,8 @@
-//! Whole records on their way from a thread to a file.
+//! A thread's buffer of encoded records, which waits to be appended to a part.
 
 use crate::table::Batch;
 
-/// A stage fills only one of the two.
+/// Encoded bytes or batches of rows. A stage uses only one of the two.
 #[derive(Default)]
 pub(crate) struct Buffer {
     pub bytes: Vec<u8>,

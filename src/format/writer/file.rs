@@ -35,7 +35,7 @@ impl PartFile {
         &self.location
     }
 
-    /// How many bytes were put.
+    /// How many bytes have been written.
     pub fn len(&self) -> u64 {
         self.len
     }

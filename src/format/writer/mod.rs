@@ -1,4 +1,4 @@
-//! What a format must do to be a job's output.
+//! The traits that an output format implements.
 //!
 //! A stage has one [`Writer`], which all threads share. It encodes records, or batches of rows, into a thread's
 //! [`Buffer`]. Buffers are then appended in order to a [`PartWriter`], which owns one file.
@@ -58,7 +58,7 @@ pub(crate) trait Writer: Send + Sync {
         &[]
     }
 
-    /// Appends one record. What it appended before an error is taken back for it.
+    /// Appends one record to `out`. If it fails, the caller removes whatever it had appended.
     fn encode(&self, record: Record, out: &mut Vec<u8>) -> Result<()>;
 
     /// Appends rows whose columns are those of `schema`. By default each is a record with no key.
@@ -74,7 +74,7 @@ pub(crate) trait Writer: Send + Sync {
         })
     }
 
-    /// Begins a part of a [`Framing::Container`], which so many threads may work on.
+    /// Opens a part of a [`Framing::Container`], which may use up to `threads` threads.
     fn open(&self, file: PartFile, _threads: usize) -> Box<dyn PartWriter> {
         Box::new(file)
     }

@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow};
 use crate::api::{Config, Field, FieldType, Key, Writable, usage};
 use crate::table::{self, Type, Value};
 
-/// Shows each field of a key or a value, once.
+/// Calls its argument once with each field of a key or a value.
 pub(crate) type Fields<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Field));
 
 #[derive(Clone, Debug)]
@@ -131,7 +131,7 @@ pub(crate) struct Record<'a> {
 }
 
 impl Record<'_> {
-    /// Shows one field for each column of the schema, with the column's number, until `each` fails.
+    /// Calls `each` with the number and the field of every column of the schema, until it fails.
     pub fn columns(self, mut each: impl FnMut(usize, Field) -> Result<()>) -> Result<()> {
         let (schema, mut count, mut outcome) = (self.schema, 0, Ok(()));
         let mut show = |field: Field| {
@@ -155,7 +155,7 @@ impl Record<'_> {
         }
     }
 
-    /// The same with each field as a value of its column's type.
+    /// Like `columns`, with each field converted to a value of its column's type.
     pub fn values(self, mut each: impl FnMut(usize, Value) -> Result<()>) -> Result<()> {
         let (columns, mut text) = (self.schema.columns(), Vec::new());
         self.columns(|index, field| {

@@ -17,7 +17,7 @@ use crate::output::Outputs;
 use crate::runtime::{Program, Splits};
 use crate::shuffle::{Collector, Record};
 
-/// How much of one input is traced.
+/// How many records of one input path are traced.
 pub(super) struct Quota {
     pub most: u64,
     pub seen: AtomicU64,
@@ -29,7 +29,8 @@ pub(super) struct Mapping {
     program: Arc<dyn Program>,
     quota: Arc<Quota>,
     section: Section,
-    /// Whether results wait for the end of the task, as they belong to no one record.
+    /// Whether results are shown at the end of the task, because they cannot be tied to one record, as with a
+    /// Streaming command.
     is_piped: bool,
     state: Mutex<State>,
 }

@@ -23,7 +23,7 @@ use crate::storage::{Location, ScratchFolder, Status, list_inputs, split_at_comm
 
 pub(crate) const MOST_TRACED_RECORDS: u64 = 10_000;
 
-/// Gives the trace as far as the job came, and how the job ended. It writes no output.
+/// Runs the job without writing its output. Returns the trace as far as the job got, and how the job ended.
 pub(crate) fn trace(run: &JobRun, records: u64) -> (String, Result<()>) {
     let transcript = Arc::<Transcript>::default();
     let outcome = ScratchFolder::new(&run.config).and_then(|scratch| {
@@ -104,7 +104,7 @@ impl Probe for Tracer {
         (properties.map.attempts, properties.reduce.attempts, properties.is_lazy, properties.limit) =
             (1, 1, true, None);
         if self.sources.iter().any(|quotas| quotas.len() > 1) {
-            // A task has one quota.
+            // Files are not packed together, so that each task falls under one quota.
             (properties.packs, properties.combined_split_bytes) = (false, None);
         }
         Ok(())

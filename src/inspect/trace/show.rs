@@ -26,7 +26,7 @@ pub(super) fn written<'a>(
     }))
 }
 
-/// Text is quoted where its ends, or its absence, would not be seen.
+/// Quotes text that would otherwise be hard to see: empty text, and text with white space at an end.
 fn field(text: String) -> String {
     let is_plain = !text.is_empty() && text.trim() == text;
     if is_plain { readable(text) } else { format!("\"{}\"", readable(text)) }

@@ -1,4 +1,4 @@
-//! The text of a trace. Tasks write it in any order, and it is read in that of the stages, phases and tasks.
+//! Collects the text of a trace. Tasks write it in any order, and it is printed by stage, phase and task.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use anyhow::{Result, ensure};
 
-/// All that a trace holds is also in its text, so this bounds its memory.
+/// The limit on a trace's text. It bounds the tracer's memory too, since all that the tracer holds is in the text.
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,7 +35,7 @@ impl Transcript {
         self.0.lock().expect("no holder panics")
     }
 
-    /// It is left out if it stays empty.
+    /// Begins a task's section, which is not printed if it stays empty.
     pub fn section(self: &Arc<Self>, stage: Option<usize>, phase: Phase, task: u32) -> Section {
         Section { transcript: self.clone(), place: (stage, phase, task) }
     }
@@ -63,12 +63,12 @@ pub(super) struct Section {
 }
 
 impl Section {
-    /// What a role was given.
+    /// Adds a step: the record or group that a role was given.
     pub fn step(&self, text: &str) -> Result<()> {
         self.line("  ", text)
     }
 
-    /// What it made of the last step.
+    /// Adds a result: what the role emitted or wrote for the last step.
     pub fn result(&self, text: &str) -> Result<()> {
         let announced = std::mem::take(&mut self.transcript.lock().announced);
         if !announced.is_empty() {
@@ -82,7 +82,7 @@ impl Section {
         self.transcript.lock().announced = step;
     }
 
-    /// Fails if the trace could not take so many bytes more.
+    /// Fails if `bytes` more would take the trace past its limit.
     pub fn check_room(&self, bytes: usize) -> Result<()> {
         let fits = self.transcript.lock().bytes + bytes <= MOST_BYTES;
         ensure!(fits, "the trace is longer than {} MiB: give --trace fewer records", MOST_BYTES >> 20);

@@ -1,4 +1,4 @@
-//! Compares two outputs as bags of lines, whatever parts they lie in.
+//! Compares two outputs as multisets of lines, whatever parts the lines are in.
 //!
 //! Most are equal, which a sum of hashes shows. Otherwise a job of our own sorts the lines of both, in the same
 //! memory as any job: equal lines cancel out, and lines that differ only in a float's last digits are neighbours.
@@ -20,13 +20,13 @@ use crate::{Context, Lines, Mapper, Reducer, Sum, TextOutput, Values};
 
 /// A longer line is compared in pieces.
 const PIECE_BYTES: u64 = 64 << 10;
-/// So many lines may wait for one that is nearly the same.
+/// How many unmatched lines are kept while a nearly equal line is sought.
 const MOST_WAITING: usize = 256;
-/// So many of a line's numbers decide its place in the sort.
+/// How many of a line's numbers are part of its sort key.
 const SORTED_NUMBERS: usize = 64;
 const SHOWN_LINES: usize = 3;
 const SHOWN_CHARS: usize = 200;
-/// So many lines of a key are looked at for those to show.
+/// How many lines of one key are searched for those to show in the message.
 const MOST_LINES_OF_KEY: usize = 256;
 
 /// What a run wrote.
@@ -34,7 +34,7 @@ pub(super) struct Outcome {
     folder: Location,
     files: Vec<String>,
     digest: u64,
-    /// Of its first stage.
+    /// How many splits its first stage had.
     pub splits: u64,
 }
 
@@ -126,8 +126,8 @@ pub(super) fn compare(
     Ok(Some(Difference { output: output.as_bstr().to_string(), key: key.map(Vec::from), sides }))
 }
 
-/// The output and the key to show: one that has two results, if any has. There is no key if each side has only
-/// lines of its own, as with a grand total. A key keeps the mark that ends it.
+/// Picks the output and the key to show in the message, preferring a key that has a result on both sides. There is no
+/// key if each side has only lines of its own, as with a grand total. The key includes its separator.
 fn telling_key(unmatched: &[Unmatched]) -> Option<(&[u8], Option<&[u8]>)> {
     let keyed = unmatched.iter().map(|line| {
         let (output, text) = cut(&line.line);
@@ -219,7 +219,7 @@ impl Mapper<Lines> for Signed {
     fn map(&mut self, line: &[u8], out: &mut Context<Place, i64>) -> Result<()> {
         let Parsed { text, numbers } = Parsed::new(&line[1..]);
         let rounded = numbers.iter().take(SORTED_NUMBERS).flat_map(|number| {
-            // Adding 1 makes all that are nearly nothing the same.
+            // Adding 1 makes all numbers that are close to zero round to the same bits.
             let bits = ((number.value.abs() + 1.0) as f32).to_bits() - 1f32.to_bits();
             (1u32 << 31).wrapping_add_signed(bits as i32 * number.value.signum() as i32).to_be_bytes()
         });
@@ -227,7 +227,7 @@ impl Mapper<Lines> for Signed {
     }
 }
 
-/// Keeps the lines that have found no match. Once there are too many, the earliest never will.
+/// Keeps the lines that have no match yet. Once there are too many, the earliest counts as a difference.
 #[derive(Clone, Default)]
 struct Matcher(Arc<Mutex<Vec<Unmatched>>>);
 

@@ -1,8 +1,8 @@
-//! Lines that differ only in the last digits of their floats, as sums in another order do.
+//! Compares lines with a tolerance for floats, whose last digits change when they are summed in another order.
 
-/// For a double's sum, and for one that cancels out to nearly nothing.
+/// The relative tolerance for a sum of doubles. It is also the absolute one for a sum that cancels to nearly zero.
 const DOUBLE_ERROR: f64 = 1e-9;
-/// For numbers that are printed with no more digits than an `f32` has.
+/// The relative tolerance for numbers that are printed with no more digits than an `f32` has.
 const SINGLE_ERROR: f64 = 1e-4;
 /// A rounded number may be off by one in its last place, if that is at most this share of it, or of 1.
 const LAST_PLACE_SHARE: f64 = 0.01;

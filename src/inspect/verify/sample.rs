@@ -1,4 +1,4 @@
-//! What of a large input is verified: the tops of files that are spread evenly over it.
+//! Picks the sample on which a large input is verified: the beginnings of files that are spread evenly over it.
 
 use indicatif::BinaryBytes;
 

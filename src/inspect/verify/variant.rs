@@ -1,4 +1,4 @@
-//! One stage, run in one of the legal ways. It notes what decides which other ways there are.
+//! Runs one stage under a variation, and records the facts that decide which other variations apply.
 
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
@@ -19,7 +19,8 @@ use crate::runtime::{Job, Program, Ranges, Reducers, Splits, StageInput, StagePr
 use crate::shuffle::{Collector, Combining, Groups, Record};
 use crate::storage::Status;
 
-/// So many groups are watched for being parted: those with the least hashes, which all partitions agree on.
+/// How many groups are checked for being in two partitions. They are those with the smallest hashes, so that all
+/// partitions check the same groups.
 const WATCHED_GROUPS: usize = 1 << 15;
 /// A repeated combiner holds about so many bytes of loose records at a time.
 const COMBINED_BYTES: usize = 1 << 20;
@@ -84,7 +85,7 @@ impl Probe for Variant {
         let asked = config.get::<u32>(key::REDUCES)?;
         let (reducers, is_fixed) = match properties.reducers {
             Reducers::Fixed(count) => (count, true),
-            // One is the default, so whoever asks for it needs it.
+            // One reducer is the default, so a user who asks for exactly one is taken to depend on it.
             Reducers::Any => (asked.unwrap_or(1), asked == Some(1)),
         };
         self.notes.of(self.stage, |facts| {

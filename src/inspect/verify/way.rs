@@ -1,4 +1,5 @@
-//! The legal ways to run a job: which of them a job allows, and what it means if one gives another result.
+//! The variations that `--verify` tries, which of them apply to a job, and the message for each one that changes the
+//! result.
 
 use anyhow::Result;
 
@@ -12,7 +13,8 @@ pub(super) const SKIP: Key = Key::new(
     "What the job relies on, so that --verify leaves it as it is: any of order, reducers and splits, with commas.",
 );
 
-/// Few keys may well stay together under one count, but seldom under both.
+/// The reducer counts to try. With few keys, a faulty partitioner may pass under one count by chance, but seldom
+/// under both.
 const MORE_REDUCERS: [u32; 2] = [2, 7];
 pub(super) const LEAST_SPLITS: u64 = 3;
 
@@ -103,7 +105,7 @@ pub(super) enum TrialPlan {
     Skip(String),
 }
 
-/// The checks of a job whose stages are so.
+/// Decides which variations to run, given the facts of each stage.
 pub(super) fn plans(stages: &[StageFacts], skipped: &Skipped) -> Vec<TrialPlan> {
     let in_all =
         |ways: &[Variation]| TrialPlan::Run(ways.iter().map(|&way| Trial { way, stage: None }).collect());

@@ -1,4 +1,4 @@
-//! The right to commit to one output on S3, which has no locks.
+//! A lease that keeps two jobs from committing to one output on S3, which has no locks.
 //!
 //! The lease is an object beside the output, made only if it is absent. Its holder rewrites it several times a
 //! period, each time only if it is unchanged. So a lease that stands still for a whole period is a dead run's, and
@@ -18,7 +18,7 @@ use crate::storage::s3::{Condition, Object};
 
 const RENEWALS_PER_PERIOD: u32 = 5;
 const LOOKS_PER_PERIOD: u32 = 50;
-/// Each try but the last is lost only to a run that has just taken the lease, or given it up.
+/// How often to try for the lease. A try fails only if another run takes or releases the lease at that moment.
 const TAKE_TRIES: usize = 10;
 
 /// What a commit is doing. Names are paths within the output.
@@ -34,7 +34,7 @@ pub(super) struct Journal {
 
 #[derive(Serialize, Deserialize)]
 struct Record {
-    /// Makes each version's ETag another.
+    /// Makes every write of the lease differ, so that each gets a new ETag.
     nonce: u64,
     period: Duration,
     journal: Journal,
@@ -42,7 +42,7 @@ struct Record {
 
 pub(super) struct Lease {
     held: Arc<Mutex<Held>>,
-    /// Dropping it ends the renewals.
+    /// Dropping it stops the thread that renews the lease.
     _renewing: Sender<()>,
 }
 
@@ -57,7 +57,8 @@ struct Held {
 }
 
 impl Lease {
-    /// `None` if a living run has it. The journal of a dead run's lease is kept.
+    /// Takes the lease, or returns `None` if a live run holds it. A dead run's journal is kept, so that its commit
+    /// can be undone.
     pub fn take(location: &Location, period: Duration) -> Result<Option<Self>> {
         let object = location.s3_object()?;
         let record = Record { nonce: 0, period, journal: Journal::default() };
@@ -107,7 +108,7 @@ impl Lease {
         lock(&self.held).record.journal.clone()
     }
 
-    /// Writes down what comes next. Fails if the lease is lost, and otherwise it holds for another period.
+    /// Records what the commit is about to do, and renews the lease. Fails if the lease is lost.
     pub fn record(&self, journal: Journal) -> Result<()> {
         let mut held = lock(&self.held);
         held.record.journal = journal;
@@ -121,7 +122,7 @@ impl Lease {
         if is_fresh && held.etag.is_some() { Ok(()) } else { held.renew() }
     }
 
-    /// A lease that is dropped without this stays, for the next run to take over.
+    /// Releases the lease. One that is only dropped stays in the bucket, for the next run to take over.
     pub fn give_up(&self) -> Result<()> {
         let mut held = lock(&self.held);
         held.etag
@@ -141,7 +142,7 @@ impl Held {
         bail!("another run has taken {} over, as this one was silent for too long", self.location)
     }
 
-    /// `false` if another run came first.
+    /// Writes the lease if `condition` holds. Returns `false` if another run wrote it first.
     fn write(&mut self, condition: Condition) -> Result<bool> {
         self.record.nonce = fastrand::u64(..);
         let began = SystemTime::now();

@@ -161,11 +161,11 @@ impl Steps {
             let mark = self.output.join(SUCCESS);
             mark.s3_object()?.put(&[], Condition::Always).with_context(|| format!("cannot write {mark}"))?;
         }
-        // With the mark the output is whole, whatever a lease that stays behind says.
+        // Once `_SUCCESS` is written the output is complete, so a failure to release the lease does not fail the job.
         self.lease.give_up().or_else(|error| if mark_success { Ok(()) } else { Err(error) })
     }
 
-    /// Takes back what the journal says was begun.
+    /// Undoes what the journal records as begun.
     fn undo(&self) -> Result<()> {
         let Journal { new, old, is_publishing } = self.lease.journal();
         if new.is_empty() && !is_publishing {

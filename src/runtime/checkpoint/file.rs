@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 
 use crate::storage::{Location, Status};
 
-/// Ends the name of a file that is being written.
+/// The suffix of a file that is still being written.
 pub(super) const UNFINISHED: &str = ".unfinished";
 const BUFFER_BYTES: usize = 256 << 10;
 const CRC_BYTES: u64 = 4;

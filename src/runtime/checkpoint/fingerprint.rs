@@ -1,4 +1,4 @@
-//! What a job's results depend on, to tell whether work that was kept still holds.
+//! A fingerprint of all that a job's result depends on, to tell whether a checkpoint can still be used.
 
 use std::collections::BTreeMap;
 
@@ -11,15 +11,16 @@ use crate::runtime::program::Program;
 use crate::storage::shipping::shipments;
 use crate::storage::{Location, Status};
 
-/// A program up to this size is known by its content, so that it may be saved or checked out again.
+/// A program up to this size is fingerprinted by its content and not its time, so that saving it again changes
+/// nothing.
 const MOST_READ_BYTES: u64 = 16 << 20;
-/// Links may lead in a circle.
+/// A limit on the depth of folders, since symbolic links may form a cycle.
 const MOST_DEPTH: usize = 16;
 
-/// By what a user would call each thing.
+/// The fingerprint of each thing, under the name by which a message calls it.
 type Marks = BTreeMap<String, String>;
 
-/// What must be unchanged for kept work to hold.
+/// All that must be unchanged for a checkpoint to be used.
 pub(in crate::runtime) struct Premises<'a> {
     pub job_name: &'a str,
     pub config: &'a Config,
@@ -30,7 +31,7 @@ pub(in crate::runtime) struct Premises<'a> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Fingerprint {
     strict: Marks,
-    /// Files that a program names. One that comes or goes, as a log does, changes nothing.
+    /// Files that a program names. One that appears or disappears, as a log does, does not invalidate the checkpoint.
     named: Marks,
 }
 
@@ -62,7 +63,7 @@ impl Fingerprint {
         Ok(Self { strict, named })
     }
 
-    /// The first thing that is not as it was.
+    /// The name of the first thing that differs from `earlier`.
     pub fn change_since<'a>(&'a self, earlier: &'a Self) -> Option<&'a String> {
         let mut names = self.strict.keys().chain(earlier.strict.keys());
         let is_other =
@@ -76,7 +77,7 @@ impl Fingerprint {
 /// Marks a file, or those in a folder down to `depth`.
 fn mark_all(file: &Status, depth: usize, marks: &mut Marks) -> Result<()> {
     if file.is_dir && depth > 0 {
-        // Python writes these as it runs.
+        // Skip the caches that Python writes as it runs.
         let mut entries =
             file.location.list()?.into_iter().filter(|entry| entry.location.name() != "__pycache__");
         return entries.try_for_each(|entry| mark_all(&entry, depth - 1, marks));

@@ -15,7 +15,7 @@ use super::stderr::Stderr;
 pub(crate) struct Failed(pub String);
 
 impl Failed {
-    /// The child called `name` came to this `ending` on `input`.
+    /// The error for the child called `name`, which ended as `ending` says while it worked on `input`.
     pub fn new(name: &str, input: &str, ending: &Termination, log: &Stderr) -> Self {
         let mut lines = vec![match ending {
             Termination::Exited(status) => format!("{name} {} on {input}", describe(*status)),

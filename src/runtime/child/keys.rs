@@ -30,7 +30,8 @@ pub(crate) fn timeout(config: &Config) -> Result<Option<Duration>> {
     Ok(u64::try_from(config.read::<i64>(&TIMEOUT)?).ok().filter(|&ms| ms > 0).map(Duration::from_millis))
 }
 
-/// What a task needs for whose children `mr` itself holds `memory_bytes`: 0 if it starts none.
+/// The needs of a task that starts child processes. `memory_bytes` is what `mr` itself holds for them, or 0 if it
+/// starts none.
 pub(crate) fn needs(config: &Config, attempts: &Key, memory: &Key, memory_bytes: usize) -> Result<Needs> {
     let attempts = NonZeroU32::new(config.read(attempts)?)
         .with_context(|| usage!("{} must be at least 1, not 0", attempts.name))?;

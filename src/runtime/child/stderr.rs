@@ -12,14 +12,14 @@ use super::keys::REPORTER_PREFIX;
 use crate::api::{Notice, Task};
 use crate::format::Delimiter;
 
-/// With the lines around them, these fit a terminal of 25.
+/// How many lines of stderr a failure shows. With the lines around them, they fit a terminal of 25.
 const TAIL_LINES: usize = 15;
 const TAIL_LINE_CHARS: usize = 500;
 const HOLD_TIME: Duration = Duration::from_secs(3);
 const HOLD_BYTES: usize = 64 << 10;
 /// A longer line is broken.
 const LINE_BYTES: usize = 64 << 10;
-/// A script that miswrites one `reporter:` line does so for every record.
+/// A script that gets one `reporter:` line wrong does so for every record, so only a few are reported.
 const MOST_WARNINGS: usize = 3;
 
 pub(crate) struct Stderr {
@@ -51,7 +51,7 @@ impl Stderr {
         })
     }
 
-    /// Takes more of the stream. No bytes are its end.
+    /// Takes more of the stream. Empty `bytes` mean its end.
     pub fn take(&mut self, bytes: &[u8]) {
         let mut unread = std::mem::take(&mut self.unread);
         unread.extend_from_slice(bytes);

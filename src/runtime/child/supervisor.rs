@@ -84,7 +84,7 @@ impl Supervisor {
                 None
             }
             Ok(ending) => Some(ending),
-            // A combiner's, which ran on what this command wrote.
+            // The failure of a combiner that ran on this command's output.
             Err(error) if error.is::<Failed>() => return Err(error),
             Err(error) => {
                 log.pass_on_all();
@@ -108,13 +108,13 @@ impl Supervisor {
     }
 }
 
-/// A command's stdin. Writing fails with [`Stop`] once there is no point in more, whatever the reason.
+/// A command's stdin. Writing fails with [`Stop`] once the command can take no more, whatever the reason.
 pub(crate) struct Stdin<'a, 'b> {
     block: Vec<u8>,
     process: Process,
     sink: &'a mut OutputHandler<'b>,
     log: &'a mut Stderr,
-    /// Kept from the feeder, which would blame the input record that it happened to be at.
+    /// An error that is not passed to the writer's caller, which would blame whatever input record it had reached.
     fault: Option<Error>,
 }
 

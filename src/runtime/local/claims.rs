@@ -1,4 +1,4 @@
-//! Which of a partition's key ranges threads have taken, and which no thread reads any more.
+//! Tracks which key ranges of a partition are being reduced and which are done, so that their memory can be released.
 //!
 //! The memory of those goes back while the part is written, so that the two need not fit side by side.
 
@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::Mutex;
 
-/// To release memory takes a system call for each run, so it waits for this many ranges.
+/// Releasing memory takes a system call for each run, so it is done for this many ranges at once.
 const RELEASED_AT_ONCE: usize = 8;
 
 #[derive(Default)]
@@ -29,7 +29,8 @@ impl Claims {
         Some(range)
     }
 
-    /// Notes that `range` was read. Gives ranges to release: they and all before them were.
+    /// Notes that `range` has been read. Returns the ranges whose memory can now be released: they and all before
+    /// them have been read.
     pub fn end(&self, range: usize, count: usize) -> Range<usize> {
         let mut state = self.0.lock().expect("no holder panics");
         state.being_read.remove(&range);

@@ -34,7 +34,7 @@ impl Runner for Threads {
         let runs = runs?;
         if reducers > 0 {
             let start = clock.now();
-            // The map phase may have been cancelled at its limit.
+            // The reduce phase needs a new flag, since the map phase is cancelled when it reaches a `LIMIT`.
             work.cancel = Cancel::default();
             let outcome = reduce_phase::run(&work, budget, &store, runs, 0..reducers, summary);
             summary.steps.push(clock.span(Activity::Reduce, None, 0, start, outcome.is_err()));

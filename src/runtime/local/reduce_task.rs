@@ -9,7 +9,7 @@ use crate::runtime::ranges::{Claim, Ranges, ReduceTotals};
 use crate::runtime::stage::PlannedStage;
 use crate::runtime::summary::Activity;
 
-/// Runs one reducer on the ranges that `claim` gives. There must be a first one.
+/// Runs one reducer on the key ranges that `claim` hands out. There must be at least one.
 pub(super) fn reduce(
     work: &PlannedStage,
     partition: u32,
@@ -24,7 +24,8 @@ pub(super) fn reduce(
         let mut outputs = Outputs::new(files, turn, hold_bytes);
         let mut ranges = Ranges::new(groups, claim);
         work.context.program.reduce(&mut task, &mut ranges, &mut outputs)?;
-        // Each range must have its turn, even if the reducer has seen enough.
+        // Later ranges wait for this thread's turn to write, so take the remaining ones even if the reducer has
+        // stopped early.
         while ranges.next(&mut outputs)?.is_some() {}
         let mut reduced = ranges.into_totals();
         reduced.counters.tally(counter::REDUCE_OUTPUT_RECORDS, outputs.finish()?);

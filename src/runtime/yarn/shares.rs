@@ -1,4 +1,4 @@
-//! Which of a stage's tasks each map container runs, and whether the containers' guesses fit together.
+//! Divides a stage's map tasks among containers, and checks that each container began where the one before it ended.
 //!
 //! A container takes seconds to start, so it runs many tasks in a row. Within it, each split learns its first
 //! record from the one before. Only its first split guesses. If that guess is wrong, the stage runs again with

@@ -1,4 +1,4 @@
-//! A stage that has not ended yet, and what is known of the order of its rows.
+//! The stage that the compiler is still adding operators to, and what is known of the order of its rows.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! The stages of a query so far, and what those that have run turned out to hold.
+//! The stages that have been compiled so far, and the real sizes of those that have already run.
 
 use anyhow::Result;
 

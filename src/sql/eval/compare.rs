@@ -1,4 +1,5 @@
-//! The operators that give a truth. Each gives flags, from which a filter picks rows with no column in between.
+//! Comparisons and other operators with a boolean result. They give flags, so that a filter needs no column in
+//! between.
 
 use crate::sql::constant::equal_any;
 use crate::sql::expr::{Comparison, Op};

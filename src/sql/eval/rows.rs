@@ -1,4 +1,4 @@
-//! Some rows of a batch, in their order. No loop here branches on a row, as no row can be predicted.
+//! A selection of a batch's rows. The loops here are branch-free, since which rows are selected cannot be predicted.
 
 use std::rc::Rc;
 

@@ -1,4 +1,4 @@
-//! What conditions imply.
+//! Derives further conditions from a query's own, so that they can be applied earlier.
 
 use crate::sql::expr::{Expr, Op};
 use crate::sql::plan::conjuncts;

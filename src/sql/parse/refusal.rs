@@ -1,4 +1,4 @@
-//! Words what is wrong with a query, with its place.
+//! Formats the error for a query that is refused, with its position in the text.
 
 use std::fmt::Display;
 

@@ -1,4 +1,4 @@
-//! Guesses at the sizes of a plan's results, from the tables' samples.
+//! Cardinality estimation: guesses the size of each plan node's result from the tables' samples.
 //!
 //! They depend on nothing but the files and the query, so the plan is the same under any budget. Conditions are
 //! taken to be independent, and a join to be of a key with the rows that refer to it.

@@ -1,4 +1,4 @@
-//! What planning needs to know of expressions, and its ways to rewrite them.
+//! Analyses and rewrites expressions for the planner.
 
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};

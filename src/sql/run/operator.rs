@@ -1,4 +1,4 @@
-//! What happens to batches on their way to a shuffle or from one.
+//! The operators that transform batches within a stage, before a shuffle or after one.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! What a scan's conditions rule out before it is read: files by their folders, and blocks by their statistics.
+//! Prunes a scan by its conditions: files by their partition folders, and blocks by their statistics.
 
 use std::cmp::Ordering;
 use std::sync::Arc;

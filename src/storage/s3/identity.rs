@@ -1,4 +1,4 @@
-//! Whose keys sign the requests. The first that has any counts: Hadoop's keys, AWS's variables, the profile, a role.
+//! Finds the credentials that sign requests: the first of Hadoop's keys, AWS's variables, the profile and a role.
 
 use std::sync::{Mutex, PoisonError};
 

@@ -1,4 +1,4 @@
-//! Temporary keys for the role of a Kubernetes pod, a container or an EC2 machine.
+//! Temporary credentials for the IAM role of a Kubernetes pod, a container or an EC2 machine.
 
 use std::time::Duration;
 

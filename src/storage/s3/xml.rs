@@ -1,4 +1,4 @@
-//! The few things that are read from AWS's answers.
+//! Reads the few fields that are needed from AWS's XML responses.
 
 use std::io;
 

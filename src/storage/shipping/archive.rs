@@ -60,7 +60,7 @@ fn untar(source: impl Read, folder: &Path) -> Result<()> {
     Ok(())
 }
 
-/// How many more bytes may be read, while a header is.
+/// How many more bytes may be read. It is set only while a header is being read.
 #[derive(Default)]
 struct Allowance(Cell<Option<u64>>);
 

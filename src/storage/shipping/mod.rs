@@ -48,7 +48,7 @@ const RESERVED: &AsciiSet = &CONTROLS
     .add(b'|')
     .add(b'\\');
 
-/// Whether something is shipped as it is, or unpacked.
+/// Whether something is shipped as a file, or as an archive to unpack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Cargo {
     File,

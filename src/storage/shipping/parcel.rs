@@ -1,4 +1,4 @@
-//! Shipped files on their way to a cluster's nodes.
+//! Packs a job's shipped files for the trip to a cluster's nodes.
 //!
 //! Hadoop refuses a name with a space, and takes two files of one name for the same. So it carries by name only
 //! what lies on HDFS under a plain one. The rest is laid out as for a local run, and travels as one archive.

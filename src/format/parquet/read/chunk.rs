@@ -1,4 +1,4 @@
-//! Reads one leaf of a row group: its levels, and a value for each of them.
+//! Reads one column chunk: its repetition and definition levels, and its values.
 
 use std::ops::Range;
 
@@ -158,7 +158,7 @@ impl ChunkReader {
     }
 }
 
-/// Moves the values to the rows that are not NULL. The others get a neighbour's, which costs no branch.
+/// Moves the values out to the rows that are not NULL. NULL rows get a neighbour's value, which saves a branch.
 fn spread<T: Copy + Default>(values: &mut Vec<T>, nulls: &[bool]) {
     values.push(T::default());
     let mut next = 0;

@@ -104,8 +104,9 @@ impl Read for Exact {
     }
 }
 
-/// `snap` takes only whole blocks. So a large one is cut between its elements, and each piece is made a block of
-/// its own, which begins with the bytes that its copies may refer to.
+/// Decompresses a large Snappy block in pieces, since `snap` takes only whole blocks. The block is cut between its
+/// elements, and each piece becomes a block of its own that begins with the earlier bytes to which its copies may
+/// refer.
 struct Snappy {
     stored: PageBuffer,
     plain: Cursor<Vec<u8>>,

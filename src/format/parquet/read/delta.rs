@@ -15,7 +15,7 @@ use super::page_buffer::{CUT_SHORT, PageBuffer};
 use crate::table::{BATCH_BYTES, Texts};
 
 const DAMAGED: &str = "a DELTA encoding is damaged";
-/// So many values fill whole bytes at any width, and every miniblock has a multiple of them.
+/// This many values fill whole bytes at any bit width, and every miniblock holds a multiple of it.
 const GROUP: usize = 32;
 const MOST_WIDTH: usize = 64;
 const MOST_BLOCK_VALUES: u64 = 1 << 20;

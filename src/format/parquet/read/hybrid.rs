@@ -9,10 +9,10 @@ use anyhow::{Result, ensure};
 use super::page_buffer::{CUT_SHORT, PageBuffer};
 
 pub(super) const MOST_WIDTH: usize = 32;
-/// Values are packed in groups of so many, which fill whole bytes.
+/// Values are bit-packed in groups of this many, which fill whole bytes.
 const GROUP: usize = 8;
 const UNPACKED: usize = 512;
-/// A value is loaded with the bytes after it.
+/// Padding, so that each value can be read by loading a whole word.
 const SLACK_BYTES: usize = size_of::<u64>();
 
 pub(super) enum Run<'a> {
@@ -36,7 +36,7 @@ impl Hybrid {
         Self { bytes, width, repeated: 0, repeats: 0, packed_groups: 0, unpacked: Vec::new(), given: 0 }
     }
 
-    /// For single bits with no runs, as plain truths are.
+    /// Reads plain booleans: single bits, with no run headers.
     pub fn of_bits(bytes: PageBuffer) -> Self {
         Self { packed_groups: bytes.len() as usize, ..Self::new(bytes, 1) }
     }

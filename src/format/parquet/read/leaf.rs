@@ -1,4 +1,4 @@
-//! What the stored values of a primitive column mean, and how they become those of a table.
+//! Maps Parquet's physical and logical types to those of a table, and converts a primitive column's values.
 
 use std::io::Write;
 
@@ -57,7 +57,7 @@ impl Unit {
     }
 }
 
-/// A column that has values of its own.
+/// A primitive column: a leaf of the schema's tree.
 #[derive(Clone, Copy)]
 pub(super) struct Leaf {
     /// Its place among the chunks of a row group.

@@ -1,4 +1,4 @@
-//! Builds a column of lists and structs from the entries of its leaves.
+//! Record assembly: rebuilds a column of lists and structs from the levels and values of its leaf columns.
 //!
 //! Every leaf below a node tells where that node is NULL or empty, and where its lists begin. The first is asked,
 //! and the others must agree with it in length.

@@ -27,14 +27,14 @@ struct Header {
     checksum: Option<u32>,
     count: usize,
     encoding: i64,
-    /// Of the repetition and the definition levels: their encodings in version 1, their lengths in version 2.
+    /// The encodings of the repetition and definition levels in version 1, or their lengths in version 2.
     level_encodings: [i64; 2],
     level_bytes: [usize; 2],
     is_stored_plain: bool,
 }
 
 impl Header {
-    /// Gives its length too.
+    /// Parses a page header, and also returns its length.
     fn parse(bytes: &[u8]) -> Result<(Self, usize)> {
         let (mut header, mut thrift) = (Self::default(), Thrift::new(bytes));
         thrift.fields(|thrift, outer, kind| {

@@ -1,4 +1,4 @@
-//! A view of a run of bytes that is fetched or decompressed a piece at a time.
+//! A buffered reader of a page's bytes, which fetches or decompresses them a piece at a time.
 
 use std::cell::RefCell;
 use std::io::{self, Read};
@@ -11,7 +11,8 @@ use super::thrift::{varint, zigzag};
 use crate::storage::Location;
 
 pub(super) const CUT_SHORT: &str = "a page ends too early";
-/// What a thread keeps of used buffers. Fresh memory costs a fault a page, about a quarter of Snappy's time.
+/// How many bytes of used buffers a thread keeps for reuse. Fresh memory costs a fault for each page, which is about
+/// a quarter of Snappy's time.
 pub(super) const SPARE_BYTES: usize = 4 << 20;
 const LEAST_SPARE_BYTES: usize = 32 << 10;
 
@@ -19,7 +20,7 @@ thread_local! {
     static SPARE: RefCell<Vec<Vec<u8>>> = const { RefCell::new(Vec::new()) };
 }
 
-/// `len` bytes of no particular value.
+/// A buffer of `len` bytes with arbitrary content, reused if possible.
 pub(super) fn buffer(len: usize) -> Vec<u8> {
     let fits = |spare: &Vec<u8>| (len..2 * len).contains(&spare.capacity());
     let spare = SPARE.with_borrow_mut(|all| all.iter().position(fits).map(|index| all.remove(index)));
@@ -45,7 +46,7 @@ fn recycle(bytes: &mut Arc<Vec<u8>>) {
 pub(super) struct Limits {
     /// How much is fetched, or decompressed, at a time.
     pub piece_bytes: usize,
-    /// The most of something that is needed whole, such as a value or a dictionary.
+    /// The limit for something that must be in memory whole, such as a value or a dictionary.
     pub whole_bytes: usize,
 }
 
@@ -71,7 +72,7 @@ impl PageBuffer {
         Self { unread: 0..bytes.len(), bytes: Arc::new(bytes), source: None, later_bytes: 0, limits }
     }
 
-    /// On the first `len` bytes of `source`.
+    /// A buffer over the first `len` bytes of `source`.
     pub fn over(source: impl Read + 'static, len: u64, limits: Limits) -> Self {
         Self { bytes: Arc::default(), unread: 0..0, source: Some(Box::new(source)), later_bytes: len, limits }
     }

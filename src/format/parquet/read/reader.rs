@@ -1,4 +1,4 @@
-//! Parquet as a table format.
+//! Implements [`TableFormat`] for Parquet, so that it can be read as batches of columns.
 
 use std::sync::{Arc, Mutex, Weak};
 

@@ -129,7 +129,7 @@ impl<'a> RowGroup<'a> {
             }
             return Ok(None);
         }
-        // Asking for no more than any column has left over brings them all into step again.
+        // Taking no more rows than the shortest column has left over brings all columns into step again.
         let most = self.rows_left.min(self.projection.batch_rows() as u64) as usize;
         let mut len =
             self.chunks.iter().map(RowReader::ready).filter(|&ready| ready > 0).fold(most, usize::min);

@@ -41,7 +41,7 @@ pub(super) fn may_match(
     })
 }
 
-/// A chunk's least and greatest value, if they are stated in the order of the table's type.
+/// A chunk's minimum and maximum, if they were computed in the same order as the table's type uses.
 fn ends(footer: &Footer, leaf: &Leaf, chunk: &ColumnChunkMetaData) -> Option<Column> {
     let statistics = chunk.statistics()?;
     let (least, greatest) = (statistics.min_bytes_opt()?, statistics.max_bytes_opt()?);
@@ -67,7 +67,7 @@ fn ends(footer: &Footer, leaf: &Leaf, chunk: &ColumnChunkMetaData) -> Option<Col
     (is_sound && values::len(&data) == 2).then(|| Column { nulls: vec![false; 2], data })
 }
 
-/// What the row groups tell of one column's different values.
+/// An estimate of one column's distinct values, from the row groups' statistics.
 #[derive(Clone, Default)]
 struct Variety {
     range: Option<(i64, i64)>,

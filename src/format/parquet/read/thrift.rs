@@ -92,7 +92,7 @@ impl<'a> Thrift<'a> {
         self.depth += 1;
         ensure!(self.depth <= MOST_DEPTH, "its metadata nests too deeply");
         match kind {
-            // A field's truth is in its kind.
+            // A boolean field's value is part of its type byte.
             1 | FALSE => {}
             3 => _ = self.take(1)?,
             4..=6 => _ = self.varint()?,

@@ -1,4 +1,4 @@
-//! Encodes one leaf of a row group, a page at a time.
+//! Encodes one column chunk, a page at a time.
 
 use anyhow::Result;
 use parquet::basic::{Encoding, Type as Stored};
@@ -22,7 +22,7 @@ const DICTIONARY_ENTRIES: usize = 1 << 15;
 pub(super) struct Staged {
     pub repetitions: Vec<u8>,
     pub definitions: Vec<u8>,
-    /// The bits of truths, integers and floats.
+    /// The bits of booleans, integers and floats.
     pub numbers: Vec<u64>,
     /// Texts and wide decimals, each after its 32-bit length.
     pub bytes: Vec<u8>,
@@ -45,7 +45,7 @@ pub(super) struct ChunkWriter {
     pub column: ColumnDescPtr,
     pub stored: Stored,
     pub staged: Staged,
-    /// Whether all its text in the file has been.
+    /// Whether all of the column's text in this file has been UTF-8 so far.
     pub is_utf8: bool,
     chunk: Chunk,
 }
@@ -112,7 +112,7 @@ impl ChunkWriter {
         chunk.plain_bytes += write_page(data, page.len(), &mut chunk.pages)?;
         (chunk.entries, chunk.nulls) = (chunk.entries + entries as u64, chunk.nulls + u64::from(nulls));
         for bytes in [&mut staged.repetitions, &mut staged.definitions, &mut staged.bytes] {
-            // Each column in turn may have had a page of long text.
+            // Otherwise one page of long text in any column would keep this buffer large.
             bytes.shrink_to(2 * bytes.len());
             bytes.clear();
         }

@@ -19,7 +19,7 @@ const ZSTD_LEVEL: i32 = 3;
 pub(super) struct Compression(pub CompressionCodec);
 
 impl Compression {
-    /// Parquet's own key counts first, and then the `codec` of Hadoop's.
+    /// Picks the codec by `parquet.compression`, or else by Hadoop's `codec`.
     pub fn new(config: &Config, codec: Option<Codec>) -> Result<Self> {
         let given = config.get::<String>(COMPRESSION.name)?;
         let name = given.as_deref().or(codec.map(Codec::name)).unwrap_or(COMPRESSION.default);

@@ -1,4 +1,4 @@
-//! The different values of a column chunk, numbered as they first appear.
+//! Dictionary encoding: the distinct values of a column chunk, numbered as they first appear.
 
 use std::hash::BuildHasher;
 
@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 const MOST_ENTRIES: usize = u16::MAX as usize;
 const FREE: u16 = u16::MAX;
 const LEAST_SLOTS: usize = 256;
-/// With so few in use, a look-up seldom meets another value, which would cost a mispredicted branch.
+/// The table is kept sparse so that lookups seldom collide, since each collision costs a mispredicted branch.
 const SLOTS_PER_ENTRY: usize = 4;
 const GOLDEN_RATIO: u64 = 0x9E37_79B9_7F4A_7C15;
 const LENGTH_BYTES: usize = size_of::<u32>();
@@ -60,7 +60,7 @@ impl Dictionary {
         true
     }
 
-    /// The same for texts, each of which follows its length.
+    /// Like `index_numbers`, for texts that each follow their length.
     pub fn index_texts(&mut self, mut texts: &[u8], indices: &mut Vec<u16>) -> bool {
         while let Some((len, rest)) = texts.split_first_chunk() {
             let len = u32::from_le_bytes(*len) as usize;
@@ -99,7 +99,7 @@ impl Dictionary {
     fn find(&self, key: u64, is_same: impl Fn(usize) -> bool) -> Option<u16> {
         let mut slot = self.home(key);
         loop {
-            // A free slot is beyond the keys.
+            // A free slot holds an index past the end of `keys`.
             let index = *self.slots.get(slot)?;
             if *self.keys.get(usize::from(index))? == key && is_same(index.into()) {
                 return Some(index);

@@ -1,7 +1,7 @@
 //! Encodes levels and dictionary indices in the hybrid of run lengths and bit packing.
 
 const GROUP: usize = 8;
-/// Readers have always been given at most so many groups in a run.
+/// The most groups in one bit-packed run. Other writers stop here, so readers may not expect more.
 const MOST_GROUPS: usize = 63;
 
 /// The bits that hold any number up to `most`.

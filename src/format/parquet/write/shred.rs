@@ -1,4 +1,4 @@
-//! Stages a column's rows in its leaves, with the levels that tell where lists and structs are NULL or begin.
+//! Record shredding: splits a nested column into leaf columns, with their repetition and definition levels.
 
 use std::ops::Range;
 

@@ -1,19 +1,19 @@
-//! The least and the greatest value of a column chunk, by which readers skip it.
+//! The minimum and maximum of a column chunk, which let readers skip it.
 
 use parquet::basic::Type as Stored;
 use parquet::data_type::{ByteArray, FixedLenByteArray};
 use parquet::file::statistics::Statistics;
 
-/// Longer ends would swell the footer, and are left out.
+/// A longer minimum or maximum would swell the footer, and is left out.
 const MOST_TEXT_BYTES: usize = 256;
 
 #[derive(Default)]
 pub(super) struct Extremes {
-    /// Of integers, truths and decimals.
+    /// The minimum and maximum of integers, booleans and decimals.
     integers: Option<(i128, i128)>,
     floats: Option<(f64, f64)>,
     has_nan: bool,
-    /// They are cut one byte past the limit.
+    /// The minimum and maximum of text, cut one byte past the limit so that longer ones are recognised.
     texts: Option<(Vec<u8>, Vec<u8>)>,
 }
 
@@ -71,7 +71,7 @@ impl Extremes {
             Stored::INT32 => statistics!(int32, self.integers, |number| number as i32),
             Stored::INT64 => statistics!(int64, self.integers, |number| number as i64),
             Stored::DOUBLE => {
-                // Readers disagree on NaN, and the format asks that an end of 0 admit both zeros.
+                // Readers disagree on NaN, and the format requires that a bound of zero include both -0 and +0.
                 let widened =
                     |(least, greatest): (f64, f64)| (if least == 0.0 { -0.0 } else { least }, greatest + 0.0);
                 statistics!(double, self.floats.filter(|_| !self.has_nan).map(widened), |number| number)

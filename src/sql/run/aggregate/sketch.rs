@@ -1,4 +1,4 @@
-//! Approximate distinct counts, from the least hashes of the values (a KMV sketch).
+//! Approximate distinct counts, from the smallest hashes of the values (a KMV sketch).
 //!
 //! Hashes are spread evenly, so the k-th least of n lies near k / n of their range. Below k the count is exact.
 

@@ -1,4 +1,5 @@
-//! A join whose held side fits in memory. An earlier stage has stored that side, and no shuffle is needed.
+//! The broadcast join, for a build side that fits in memory. An earlier stage has stored that side, so no shuffle is
+//! needed.
 
 use std::sync::Arc;
 

@@ -1,4 +1,4 @@
-//! A join of two large sides, which meet in the buckets of an exchange.
+//! The partitioned hash join, for two large sides: both are hashed into the buckets of an exchange.
 //!
 //! A bucket's held rows come first. If they do not fit, both sides are dealt into smaller buckets on disk. Rows that
 //! no dealing parts, as those of one common key or of a join without keys, are held a piece at a time, and the

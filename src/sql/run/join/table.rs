@@ -1,4 +1,4 @@
-//! A join's held rows, and the search for each streamed row's matches.
+//! A join's hash table: the rows of the build side, and the probe for each streamed row's matches.
 //!
 //! Joined rows come in the order of the streamed ones, and each one's matches in the order of the held ones.
 
