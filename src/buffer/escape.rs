@@ -55,9 +55,9 @@ pub(crate) fn unescape_into(escaped: &[u8], flip: u8, out: &mut Vec<u8>) {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
+    use crate::fuzz::check;
 
     fn texts() -> impl Strategy<Value = Vec<u8>> {
         prop::collection::vec(prop::sample::select(&[0, 1, 2, 0xFE, 0xFF][..]), 0..5)
@@ -74,26 +74,30 @@ mod tests {
         assert_eq!(escaped(b"a\0\x01\x02"), b"a\x01\x01\x01\x02\x02\0");
     }
 
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn keys_sort_as_their_texts_do(left in (texts(), any::<u8>()), right in (texts(), any::<u8>())) {
+    #[test]
+    fn keys_sort_as_their_texts_do() {
+        let pairs = (texts(), any::<u8>());
+        check(500, (&pairs, &pairs), |(left, right)| {
             let key = |(text, next): &(Vec<u8>, u8)| [escaped(text), vec![*next]].concat();
-            prop_assert_eq!(key(&left).cmp(&key(&right)), left.cmp(&right));
-        }
+            assert_eq!(key(&left).cmp(&key(&right)), left.cmp(&right));
+            Ok(())
+        });
+    }
 
-        #[test]
-        fn text_comes_back_in_either_direction(text in texts(), rest in texts()) {
+    #[test]
+    fn text_comes_back_in_either_direction() {
+        check(500, (texts(), texts()), |(text, rest)| {
             let mut key = [escaped(&text), rest.clone()].concat();
             for flip in [0, 0xFF] {
-                let (flipped, mut back): (Vec<_>, _) = (key.iter().map(|byte| byte ^ flip).collect(), Vec::new());
+                let flipped: Vec<u8> = key.iter().map(|byte| byte ^ flip).collect();
+                let mut back = Vec::new();
                 unescape_into(&flipped[..escaped_len(&flipped, flip)], flip, &mut back);
-                prop_assert_eq!(&back, &text);
+                assert_eq!(back, text);
             }
             let mut bytes = &mut key[..];
-            prop_assert_eq!(unescape(&mut bytes), &text[..]);
-            prop_assert_eq!(&*bytes, &rest[..]);
-        }
+            assert_eq!(unescape(&mut bytes), text);
+            assert_eq!(bytes, rest);
+            Ok(())
+        });
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct JobOptions {
     pub recursive: bool,
 
     /// The output's format [default: text, or parquet for an output named so]
-    #[arg(long, value_parser = ["text", "csv", "json", "parquet", "sequence", "sqlite"], ignore_case = true)]
+    #[arg(long, value_parser = crate::output::format_names(), ignore_case = true)]
     pub format: Option<String>,
 
     /// Write a folder such as dt=2024-05-01 for each value of these columns

@@ -46,6 +46,14 @@ pub(super) const fn with_format_keys<const COUNT: usize>(first: &[Key]) -> [Key;
     all
 }
 
+/// The names that `--format` takes. Those left out of this build are among them, to be refused with that reason.
+pub(crate) fn format_names() -> Vec<&'static str> {
+    // Only a Streaming job has the serialised bytes that this one writes, and it uses `-outputformat`.
+    let is_offered = |name: &&str| *name != sequence::output::BINARY_WRITER.names[0];
+    let built: Vec<_> = WRITERS.iter().map(|entry| entry.names[0]).filter(is_offered).collect();
+    built.iter().copied().chain(OPTIONAL.into_iter().filter(|name| !built.contains(name))).collect()
+}
+
 /// The short name of the format that the settings name.
 pub(crate) fn format_name(config: &Config) -> Result<&'static str> {
     chosen(config).map(|entry| entry.names[0])

@@ -2,6 +2,8 @@
 //!
 //! A `console` block holds commands after `$ `, each followed by its stdout, in which a line `...` stands for any
 //! lines. A `rust` block that starts with `// NAME/src/main.rs` is a program in a crate of its own.
+//!
+//! The examples use pipes, here-documents and `export`, so they need a real shell, which `trycmd` does not run.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -98,13 +100,31 @@ fn each_example_prints_what_its_page_says() {
     assert!(count > 10);
 }
 
+fn prose(page: &str) -> String {
+    page.split("\n```").step_by(2).collect()
+}
+
+/// The anchor that GitHub gives to a heading.
+fn anchor(heading: &str) -> String {
+    let is_kept = |letter: &char| letter.is_alphanumeric() || " -_".contains(*letter);
+    heading.trim().to_lowercase().chars().filter(is_kept).collect::<String>().replace(' ', "-")
+}
+
 #[test]
-fn each_link_leads_to_a_file() {
+fn each_link_leads_to_a_file_and_a_heading() {
     for (path, page) in pages() {
-        let prose: String = page.split("\n```").step_by(2).collect();
-        let targets = prose.split("](").skip(1).map(|rest| rest.split([')', '#']).next().unwrap());
-        for target in targets.filter(|target| !target.contains("://")) {
-            assert!(path.parent().unwrap().join(target).exists(), "{} links to {target}", path.display());
+        let text = prose(&page);
+        let links = text.split("](").skip(1).map(|rest| rest.split(')').next().unwrap());
+        for link in links.filter(|link| !link.contains("://")) {
+            let (file, section) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { path.clone() } else { path.parent().unwrap().join(file) };
+            assert!(target.exists(), "{} links to {link}", path.display());
+            if !section.is_empty() {
+                let text = prose(&fs::read_to_string(target).unwrap());
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                let is_there = headings.any(|heading| anchor(heading.trim_start_matches('#')) == section);
+                assert!(is_there, "{} links to {link}", path.display());
+            }
         }
     }
 }

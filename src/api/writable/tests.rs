@@ -1,9 +1,16 @@
-use std::cmp::Reverse;
+//! Keys and values must come back from their bytes, and the bytes of keys must sort as the keys do.
 
-use fastrand::Rng;
+use std::cmp::Reverse;
+use std::fmt::Debug;
+
+use proptest::array::uniform2;
+use proptest::collection::vec;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::select;
 
 use super::*;
-use crate::fuzz::seeds;
+use crate::fuzz::check;
 
 crate::writable! {
     #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -20,16 +27,14 @@ crate::writable! {
 const TEXTS: [&[u8]; 10] = [b"", b"\0", b"\0\0", b"\x01", b"\x01\x01", b"\x02", b"a", b"a\0", b"ab", b"\xff"];
 
 /// Few choices for each field, so that pairs often tie on the leading ones.
-fn mixed(rng: &mut Rng) -> Mixed<'static> {
-    let words = [None, Some(""), Some("\0"), Some("é")];
-    Mixed {
-        name: TEXTS[rng.usize(..4)],
-        down: Reverse((words[rng.usize(..4)].map(str::to_owned), Reverse(rng.i16(-1..1)))),
-        list: (0..rng.usize(..2)).map(|_| (rng.bool(), TEXTS[rng.usize(..10)])).collect(),
-        pair: [0, rng.u8(..2) * 255],
-        number: [i64::MIN, -1, 0, i64::MAX][rng.usize(..4)],
-        tail: rng.bool().then(|| TEXTS[rng.usize(..10)]),
-    }
+fn mixed() -> impl Strategy<Value = Mixed<'static>> {
+    let texts = |count: usize| select(TEXTS[..count].to_vec());
+    let word = option::of(select(vec!["", "\0", "é"]).prop_map(str::to_owned));
+    let down = (word, (-1..1i16).prop_map(Reverse)).prop_map(Reverse);
+    let list = vec((any::<bool>(), texts(10)), 0..2);
+    let number = select(vec![i64::MIN, -1, 0, i64::MAX]);
+    (texts(4), down, list, select(vec![[0, 0], [0, 255]]), number, option::of(texts(10)))
+        .prop_map(|(name, down, list, pair, number, tail)| Mixed { name, down, list, pair, number, tail })
 }
 
 fn key_bytes(key: &impl Writable) -> Vec<u8> {
@@ -40,9 +45,7 @@ fn key_bytes(key: &impl Writable) -> Vec<u8> {
 
 #[test]
 fn keys_round_trip_and_their_bytes_sort_as_they_do() {
-    for seed in seeds(20_000) {
-        let mut rng = Rng::with_seed(seed);
-        let (left, right) = (mixed(&mut rng), mixed(&mut rng));
+    check(20_000, (mixed(), mixed()), |(left, right)| {
         let (mut left_bytes, right_bytes) = (key_bytes(&left), key_bytes(&right));
         assert_eq!(left_bytes.cmp(&right_bytes), left.cmp(&right), "{left:?} {right:?}");
 
@@ -53,65 +56,43 @@ fn keys_round_trip_and_their_bytes_sort_as_they_do() {
         let mut value = Vec::new();
         right.write_value(&mut value, true);
         assert_eq!(Mixed::read_value(&mut value.as_slice(), true), right);
-    }
+        Ok(())
+    });
 }
 
-/// A key of any shape, made of few enough values that two often tie.
-trait Random: Owned + Ord + std::fmt::Debug {
-    fn random(rng: &mut Rng) -> Self;
-}
+/// Checks keys of one type in last place, where their end is not marked, and as the group of a longer key.
+fn check_type<T: Owned + Ord + Debug>(keys: impl Strategy<Value = T>) {
+    check(2_000, ((&keys, &keys), (&keys, &keys)), |(left, right)| {
+        let (mut left_bytes, right_bytes) = (key_bytes(&left), key_bytes(&right));
+        assert_eq!(left_bytes.cmp(&right_bytes), left.cmp(&right));
+        assert_eq!(key_bytes(&left.1).cmp(&key_bytes(&right.1)), left.1.cmp(&right.1));
 
-macro_rules! random {
-    ($([$($parameter:ident),*] $type:ty = |$rng:ident| $value:expr;)+) => {$(
-        impl<$($parameter: Random),*> Random for $type {
-            fn random($rng: &mut Rng) -> Self {
-                $value
-            }
-        }
-    )+};
-}
+        let group = &left_bytes[..<(T, T)>::key_len(&left_bytes, 1, 0)];
+        assert_eq!(right_bytes.starts_with(group), left.0 == right.0);
+        assert_eq!(<(T, T)>::read_key(&mut left_bytes.as_mut_slice(), true), left);
 
-random! {
-    [] bool = |rng| rng.bool();
-    [] i8 = |rng| rng.choice([i8::MIN, -1, 0, 1, i8::MAX]).unwrap();
-    [] u32 = |rng| rng.u32(..3) << rng.u32(..32);
-    [] i64 = |rng| rng.i64(..) >> rng.u32(..64);
-    [] String = |rng| (0..rng.usize(..4)).map(|_| rng.choice(['\0', '\x01', '\x02', 'é']).unwrap()).collect();
-    [T] Option<T> = |rng| rng.bool().then(|| T::random(rng));
-    [T] Vec<T> = |rng| (0..rng.usize(..3)).map(|_| T::random(rng)).collect();
-    [T] Reverse<T> = |rng| Reverse(T::random(rng));
-    [T] [T; 2] = |rng| [T::random(rng), T::random(rng)];
-    [A, B] (A, B) = |rng| (A::random(rng), B::random(rng));
-}
-
-/// Checks `T` in last place, where its end is not marked, and as the group of a longer key.
-fn check_shape<T: Random>(rng: &mut Rng) {
-    let [left, right] = [(); 2].map(|()| <(T, T)>::random(rng));
-    let (mut left_bytes, right_bytes) = (key_bytes(&left), key_bytes(&right));
-    assert_eq!(left_bytes.cmp(&right_bytes), left.cmp(&right), "{left:?} {right:?}");
-    assert_eq!(key_bytes(&left.1).cmp(&key_bytes(&right.1)), left.1.cmp(&right.1), "{left:?} {right:?}");
-
-    let group = &left_bytes[..<(T, T)>::key_len(&left_bytes, 1, 0)];
-    assert_eq!(right_bytes.starts_with(group), left.0 == right.0, "{left:?} {right:?}");
-    assert_eq!(<(T, T)>::read_key(&mut left_bytes.as_mut_slice(), true), left);
-
-    let mut value = Vec::new();
-    right.write_value(&mut value, true);
-    assert_eq!(<(T, T)>::read_value(&mut value.as_slice(), true), right);
+        let mut value = Vec::new();
+        right.write_value(&mut value, true);
+        assert_eq!(<(T, T)>::read_value(&mut value.as_slice(), true), right);
+        Ok(())
+    });
 }
 
 #[test]
-fn keys_of_every_shape_round_trip_and_sort() {
-    for seed in seeds(2_000) {
-        let rng = &mut Rng::with_seed(seed);
-        check_shape::<String>(rng);
-        check_shape::<Reverse<String>>(rng);
-        check_shape::<Option<Option<String>>>(rng);
-        check_shape::<Vec<Vec<i8>>>(rng);
-        check_shape::<Reverse<Vec<Reverse<Option<String>>>>>(rng);
-        check_shape::<[Reverse<(bool, String)>; 2]>(rng);
-        check_shape::<(Option<Reverse<i64>>, Reverse<[Vec<u32>; 2]>)>(rng);
-    }
+fn nested_keys_round_trip_and_sort() {
+    // There are so few values that two keys often tie.
+    let text = || vec(select(vec!['\0', '\x01', '\x02', 'é']), 0..4).prop_map(String::from_iter);
+    let byte = select(vec![i8::MIN, -1, 0, 1, i8::MAX]);
+    let unsigned = (0..3u32, 0..32u32).prop_map(|(bits, shift)| bits << shift);
+    let signed = (any::<i64>(), 0..64u32).prop_map(|(bits, shift)| bits >> shift);
+
+    check_type(text());
+    check_type(text().prop_map(Reverse));
+    check_type(option::of(option::of(text())));
+    check_type(vec(vec(byte, 0..3), 0..3));
+    check_type(vec(option::of(text()).prop_map(Reverse), 0..3).prop_map(Reverse));
+    check_type(uniform2((any::<bool>(), text()).prop_map(Reverse)));
+    check_type((option::of(signed.prop_map(Reverse)), uniform2(vec(unsigned, 0..3)).prop_map(Reverse)));
 }
 
 #[test]
