@@ -36,7 +36,7 @@ impl PartialEq for Constant {
     }
 }
 
-/// Up to so many values are faster to compare one by one than to hash.
+/// Up to this many values are faster to compare one by one than to hash.
 const MOST_COMPARED: usize = 8;
 
 /// Distinct values of one type, none of them NULL.

@@ -14,10 +14,10 @@ use super::expr::{Expr, Op};
 use super::parse::{Position, refuse};
 use super::plan::{AggregateCall, Join, JoinKind, Node, Plan, conjuncts, integer, negated, null};
 
-/// Writing out the expressions of nested projections can double them at each step.
+/// The limit on the terms that inlining nested projections may make, since it can double them at each step.
 const MOST_PEELED_TERMS: usize = 10_000;
 
-/// A subquery, and what it takes from outside.
+/// A correlated subquery, and the outer values that it reads.
 pub(super) struct Dependent<'a> {
     pub plan: &'a Plan,
     /// How deep it lies among subqueries.
@@ -37,7 +37,7 @@ struct Peeled {
 }
 
 impl Dependent<'_> {
-    /// A `Semi`, `Anti` or `Mark` join by whether it has a row.
+    /// Makes a `Semi`, `Anti` or `Mark` join that tests whether the subquery has a row.
     pub fn tested(&self, outer: Plan, kind: JoinKind) -> Result<Plan> {
         let Peeled { mut base, conditions, .. } = self.peeled(self.plan);
         if conditions.is_empty() && base.outer_level < self.level {
@@ -184,7 +184,7 @@ fn only_if(condition: Option<Expr>, value: Expr) -> Expr {
     }
 }
 
-/// Gives plans a last column for each outer value that is used.
+/// Rewrites a subquery's plan to carry each outer value that it uses as an extra last column.
 ///
 /// The rows that have some values of the domain there are just those that the plan gives for these values. There may
 /// be rows for other values too, which match no outer row.

@@ -40,7 +40,7 @@ pub(super) enum Op {
     In(Arc<ValueSet>),
     /// Text and pattern.
     Like(Arc<Like>),
-    /// Conditions and results by turns, then the result of `ELSE`.
+    /// Conditions and results alternately, then the result of `ELSE`.
     Case,
     Coalesce,
     /// To the expression's type. A second operand names the time zone, if one is needed and is not UTC.
@@ -54,11 +54,11 @@ pub(super) enum Op {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Cast {
-    /// What cannot be converted is an error.
+    /// The user's `CAST`: a value that cannot be converted is an error.
     Written,
-    /// It is NULL.
+    /// `TRY_CAST`: such a value becomes NULL.
     Tried,
-    /// The binder added it, so it may not drop a fraction either.
+    /// Added by the binder. It is an error even to drop a fraction.
     Implied,
 }
 

@@ -31,7 +31,7 @@ pub(crate) fn small_files(config: &Config, counters: &Counters) -> Option<String
     })
 }
 
-/// The job still runs as it would on Hadoop.
+/// Warnings about the job's settings. The job still runs as it would on Hadoop.
 pub(crate) fn warnings(config: &Config) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
     match Order::new(config)? {

@@ -55,7 +55,7 @@ fn function_and_id(key: &[u8]) -> Result<(Function, &[u8])> {
     })
 }
 
-/// What some of an id's values come to.
+/// The partial result for some of an id's values.
 pub(super) enum Total {
     /// Wider than its result, so that whether it overflows does not depend on the order of the values.
     Sum(i128),

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use crate::api::Config;
 
-/// Only a JVM could run the job.
+/// The error for a Java class that `mr` does not implement.
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
 pub(crate) struct UnknownClass(String);

@@ -26,7 +26,7 @@ const INTERPRETERS: [&str; 13] =
     ["python", "pypy", "perl", "ruby", "php", "Rscript", "lua", "julia", "sh", "bash", "dash", "ksh", "zsh"];
 /// Their options that take no value and leave the script where it is.
 const HARMLESS_OPTIONS: [&str; 8] = ["-u", "-x", "-w", "-B", "-O", "-OO", "--vanilla", "--slave"];
-/// Node also finds a script under its name less this ending.
+/// Node also finds a script that is named without this extension.
 const NODE_ENDING: &str = ".js";
 /// Programs that take their script after `-f`.
 const FILTERS: [&str; 5] = ["awk", "gawk", "mawk", "nawk", "sed"];

@@ -94,8 +94,8 @@ fn encode_number(text: &[u8], out: &mut Vec<u8>) {
     let fraction = &fraction[..fraction.iter().rposition(|&digit| digit != b'0').map_or(0, |last| last + 1)];
     let (has_minus, is_zero) = (unsigned.len() < text.len(), whole.is_empty() && fraction.is_empty());
 
-    // Hadoop parts equal whole numbers by the signed byte that ends them, or else by their first:
-    // `5 x` < `005` < `5` < `5a` < `5b`.
+    // Hadoop orders equal whole numbers by the signed byte that follows them, or else by their first byte: `5 x` <
+    // `005` < `5` < `5a` < `5b`.
     let tie = match rest.first() {
         _ if has_minus && is_zero => PLAIN,
         Some(b'.') => PLAIN,

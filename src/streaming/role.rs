@@ -21,7 +21,7 @@ impl Roles {
     /// A command that would never start is left out, so nothing is refused for its sake.
     pub fn new(config: &Config) -> Result<Self> {
         let is_class = |text: &str, name| class::find(text, &[(name, ())]).is_some();
-        // Raw, since `${x}` in a command is the business of its own shell.
+        // Not expanded, since `${x}` in a command is meant for its own shell.
         let command = |role, key: &Key, identity| {
             let class_key = format!("mapred.{role}.class");
             if let (None, Some(class)) = (config.raw(key.name), config.raw(&class_key)) {

@@ -15,7 +15,8 @@ use crate::runtime::{key, yarn};
 use crate::storage::shipping::{Shipped, TaskFolder, shipments};
 use crate::storage::{Location, Status};
 
-/// Every attempt makes a link for each, so of a fuller launch folder only what the commands name is offered.
+/// The most files of the launch folder that are linked into each attempt's folder. If it has more, only those that
+/// the commands name are.
 const MOST_LENT_FILES: usize = 256;
 /// Every attempt copies at most this much of them.
 const MOST_COPIED_BYTES: u64 = 4 << 20;

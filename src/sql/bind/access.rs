@@ -11,7 +11,7 @@ use crate::sql::table::UnknownName;
 use crate::table::{Type, Value};
 
 impl Binder<'_, '_> {
-    /// A column with its table before it, and members after it.
+    /// Binds a dotted name: a column, with its table before it and struct members after it.
     pub(super) fn path(&mut self, parts: &[Ident], names: Names) -> Result<Expr> {
         let (column, members) = self.column(parts, names)?;
         members.iter().try_fold(column, |outer, name| self.member(outer, &name.value, name.span.start))

@@ -15,7 +15,7 @@ pub(super) enum Kind {
     Sum,
     Total,
     Avg,
-    /// The least, or with `true` the greatest.
+    /// The minimum, or with `true` the maximum.
     Extreme(bool),
     ExtremeBy(bool),
     /// Whether all are true, or with `true` any.

@@ -35,7 +35,7 @@ impl Binder<'_, '_> {
         exprs.into_iter().map(|expr| self.expression(expr, names)).collect()
     }
 
-    /// The conditions that a clause joins with `AND`.
+    /// Binds a clause, and splits it at its `AND`s.
     pub(super) fn conditions(&mut self, clause: Option<&ast::Expr>, names: Names) -> Result<Vec<Expr>> {
         let mut conditions = Vec::new();
         if let Some(clause) = clause {
@@ -121,7 +121,7 @@ impl Binder<'_, '_> {
         Ok(not_if(negated, test))
     }
 
-    /// A function with a syntax of its own.
+    /// Binds a function that has a syntax of its own, such as `EXTRACT(… FROM …)`.
     fn phrase(&mut self, expr: &ast::Expr, names: Names) -> Result<Expr> {
         use ast::Expr as E;
         const PLAIN: CeilFloorKind = CeilFloorKind::DateTimeField(DateTimeField::NoDateTime);
@@ -302,7 +302,8 @@ impl Binder<'_, '_> {
     }
 }
 
-/// Those of `LIKE ANY (a, b)` or `LIKE ALL (a, b)`, or else the one. The parser takes the second for a call.
+/// The patterns of `LIKE ANY (a, b)` or `LIKE ALL (a, b)`, or else the single pattern. The parser takes `ALL (…)` for
+/// a call.
 fn patterns(written: &ast::Expr, is_any: bool) -> Vec<&ast::Expr> {
     let listed = match written {
         ast::Expr::Tuple(list) if is_any => Some(list.iter().collect()),

@@ -140,7 +140,7 @@ impl Binder<'_, '_> {
         call.columns(self.expressions(call.arguments.iter().copied(), names)?)
     }
 
-    /// Each row beside each of those that the call makes of it.
+    /// A lateral join of each row with the rows that the generator makes from it.
     pub(super) fn beside_generated(
         &mut self,
         (mut plan, mut scope): Relation,

@@ -15,10 +15,10 @@ use crate::sql::plan::{AggregateCall, Node, Plan, integer, null};
 use crate::table::sortable::Slot;
 use crate::table::{Field, Type};
 
-/// Each row is copied once for each.
+/// The limit on grouping sets. Each input row is copied once for each set.
 const MOST_SETS: usize = 4096;
 
-/// The numbers of some keys.
+/// A grouping set, as the numbers of its keys.
 type Set = Vec<usize>;
 
 #[derive(Default)]
@@ -36,7 +36,7 @@ impl Groups {
     }
 }
 
-/// Where an expression stands in a list, to which it is added if it is new.
+/// The index of `expr` in `list`, to which it is added if it is new.
 pub(super) fn place(list: &mut Vec<Expr>, expr: &Expr) -> usize {
     list.iter().position(|other| other == expr).unwrap_or_else(|| {
         list.push(expr.clone());

@@ -158,7 +158,7 @@ impl Binder<'_, '_> {
         Ok((self.checked(plan)?, if manner.kind == JoinKind::Pairs { scope } else { own }))
     }
 
-    /// Gives a join its conditions, whose subqueries are each computed on the side that they read.
+    /// Adds `conditions` to a join. Each subquery in them is computed on the side whose columns it reads.
     fn matching(&mut self, mut join: Join, conditions: Vec<Expr>) -> Result<Plan> {
         let (widths, mut subqueries) = (join.sides.each_ref().map(Plan::width), [vec![], vec![]]);
         let is_subquery = |node: &Expr| matches!(node.as_deferred(), Some(Deferred::Subquery(_)));
@@ -197,8 +197,8 @@ impl Binder<'_, '_> {
         Ok(join.plan().pick((0..width).map(place)))
     }
 
-    /// The same where a subquery reads both sides. An inner join finds the pairs that match among the sides' different
-    /// values, and the join itself then goes through those pairs.
+    /// Like `matching`, where a subquery reads both sides. An inner join finds the matching pairs among the sides'
+    /// distinct values, and the join itself then goes through those pairs.
     fn matching_pairs(&mut self, mut join: Join, conditions: &[Expr]) -> Result<Plan> {
         let ([left, right], at) = (join.sides.clone(), join.at);
         let mut is_read = vec![false; left.width() + right.width()];

@@ -72,7 +72,7 @@ impl Binder<'_, '_> {
             (_, "INTERVAL") => Type::Interval,
             (_, "TIMESTAMP" | "TIMESTAMPTZ") => Type::Timestamp,
             (_, "SIGNED" | "INT2" | "INT4" | "INT8" | "LONG") => Type::Integer,
-            // Those who write it so, as in `ROUND(x::NUMERIC, 2)`, expect the fraction to stay.
+            // Users who write plain `NUMERIC`, as in `ROUND(x::NUMERIC, 2)`, expect the fraction to be kept.
             (_, "NUMERIC") if !written.contains('(') => Type::Decimal { precision: MOST_DIGITS, scale: 9 },
             (_, "HUGEINT") => Type::Decimal { precision: MOST_DIGITS, scale: 0 },
             (_, "JSON") => Type::Text,

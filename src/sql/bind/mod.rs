@@ -44,7 +44,7 @@ use scope::fold;
 pub(super) use table::TablePaths;
 pub(crate) use table::{FOLDER, TABLE};
 
-/// Of a query once its aliases and `WITH` tables are written out, which can double it at each step.
+/// The limit on a query's size once its aliases and `WITH` tables are expanded, which can double it at each step.
 const MOST_NODES: usize = 1_000_000;
 const MOST_SCANS: usize = 1000;
 
@@ -85,18 +85,18 @@ struct Binder<'a, 'c> {
     paths: &'a mut TablePaths,
     config: &'a Config,
     views: view::Views<'a>,
-    /// The `WITH` tables in sight, the innermost last.
+    /// The `WITH` tables in scope, the innermost last.
     with: Vec<(String, Plan)>,
     /// The queries around the one that is being bound, the innermost last.
     enclosing: Vec<name::Enclosing>,
-    /// What expressions refer to by number.
+    /// The subqueries, which expressions refer to by index.
     subqueries: Vec<subquery::Subquery>,
     windows: Vec<window::Call>,
     /// The `WINDOW` clause of the `SELECT` that is being bound.
     named_windows: Vec<ast::NamedWindowDefinition>,
     /// The place of the last name or value that was bound.
     at: Position,
-    /// Of the expression that is being bound.
+    /// The nesting depth of the expression that is being bound.
     depth: usize,
     selects: usize,
 }

@@ -14,7 +14,7 @@ use crate::table::{Spelled, Type, Value, parse_number};
 pub(crate) const PARAMETER: Key =
     Key::new("sql.param.NAME", "", "The value of :NAME in the query, as --param gives it.");
 
-/// The key that holds one name's value, where `key` stands for all such.
+/// The setting that holds the value for one name: `sql.table.orders`, given `sql.table.NAME` and `orders`.
 pub(crate) fn key_for(key: &Key, name: &str) -> String {
     key.name.replace("NAME", &name.to_lowercase())
 }
@@ -26,7 +26,7 @@ pub(super) struct Enclosing {
     sees_groups: bool,
     /// How deep the subquery lies.
     pub level: usize,
-    /// What the subquery reads of it so far.
+    /// The outer values that the subquery has referred to so far.
     pub values: Vec<Expr>,
 }
 
@@ -40,7 +40,7 @@ impl Enclosing {
         Names { scope: &self.scope, aliases: self.aliases.as_ref(), sees_groups: self.sees_groups }
     }
 
-    /// What stands for one of its expressions within the subquery.
+    /// Records an outer expression, and returns what stands for it within the subquery.
     pub fn capture(&mut self, expr: Expr) -> Expr {
         if expr.as_constant().is_some() {
             return expr;

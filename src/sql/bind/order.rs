@@ -160,7 +160,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// A constant, which may be a parameter. `user` ends in its verb.
+/// Reads a constant whole number, which may be a parameter. `user` begins the error message, and ends with its verb.
 pub(super) fn whole_number(expr: Expr, user: &str) -> Result<i64> {
     let at = expr.at;
     match typing::number(expr).as_ref().map(Expr::as_constant) {

@@ -38,7 +38,7 @@ pub(super) type Relation = (Plan, Scope);
 
 #[derive(Clone)]
 pub(super) struct ScopeColumn {
-    /// Folded.
+    /// The table's name, in lower case.
     pub table: Option<String>,
     pub name: String,
     pub folded: String,
@@ -66,7 +66,7 @@ impl Scope {
         Self { columns: columns.into_iter().map(named).collect() }
     }
 
-    /// The same names for columns that follow so many others.
+    /// The same scope with every column moved right by `width`, as on the right side of a join.
     pub fn shifted(mut self, width: usize) -> Self {
         self.columns.iter_mut().for_each(|column| column.expr = column.expr.moved(&|index| index + width));
         self
@@ -122,7 +122,7 @@ pub(super) fn ambiguous(name: &Ident) -> Error {
     )
 }
 
-/// The names that `AS` has given so far, folded.
+/// The aliases that `AS` has defined so far, by their names in lower case.
 pub(super) type Aliases = HashMap<String, Alias>;
 
 #[derive(Clone)]
@@ -190,7 +190,7 @@ impl<'a> Names<'a> {
     }
 }
 
-/// What follows the news that `typed` is not among `known`.
+/// The end of an error about an unknown name: "did you mean", or a list of the `known` names.
 pub(in crate::sql) fn advice<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let mut known: Vec<_> = known.into_iter().collect();
     known.dedup();

@@ -17,7 +17,7 @@ use crate::sql::expr::{Expr, Op};
 use crate::sql::parse::refuse;
 use crate::sql::plan::{Node, Plan, null};
 
-/// `SELECT *, *` doubles them at each step.
+/// The limit on a `SELECT`'s columns. Nested `SELECT *, *` doubles them at each level.
 const MOST_COLUMNS: usize = 50_000;
 
 impl Binder<'_, '_> {
@@ -267,7 +267,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// Hive's clauses promise less than a total order by the same keys gives.
+/// Turns Hive's `DISTRIBUTE BY`, `SORT BY` and `CLUSTER BY` into an `ORDER BY`, which gives all that they promise.
 fn hive_order(select: &ast::Select) -> Option<OrderByKind> {
     let ascending =
         |expr: &ast::Expr| OrderByExpr { expr: expr.clone(), options: Default::default(), with_fill: None };

@@ -23,7 +23,7 @@ pub(crate) const FOLDER: Key =
     Key::new("sql.tables", "", "The folder in which a table's name is looked up, as --tables gives it.");
 pub(crate) const TABLE: Key =
     Key::new("sql.table.NAME", "", "The path of the table NAME, as --table gives it.");
-/// Holds the paths that were found, so that the job is built again, on any machine, without another search.
+/// Caches the paths that were found, so that the job can be built again, on any machine, without another search.
 const FOUND: &str = "mr.sql.paths";
 
 /// A file is the table `orders` if its name is that and nothing but these extensions.
@@ -186,7 +186,7 @@ impl Binder<'_, '_> {
 
     /// The conditions anywhere in the query that would fit a table of which only the folders are known.
     fn folder_conditions(&mut self, table: &Arc<Table>) -> Vec<Expr> {
-        /// Each is tried on every file.
+        /// The limit on those conditions, since each is tested on every file.
         const MOST_CONDITIONS: usize = 16;
         let scope = Scope::of(&Plan::new(Node::Scan(table.clone()), table.columns.clone()), None);
         let names: Vec<_> = table.columns.iter().map(|column| column.name.as_str()).collect();
@@ -211,7 +211,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// Less the file's name, which is a last column of tables if the query asks for it.
+/// The plan's width without the hidden last column that holds the file's name, if the query asks for one.
 pub(super) fn visible_width(plan: &Plan) -> usize {
     let is_hidden = matches!(*plan.node, Node::Scan(_))
         && plan.fields.last().is_some_and(|last| last.name == Table::FILE_NAME);

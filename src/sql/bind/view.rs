@@ -26,7 +26,7 @@ pub(super) struct Views<'a> {
 
 struct View<'a> {
     definition: &'a ViewDefinition,
-    /// What its query read when it was defined. Its other names mean files for good.
+    /// The views that its query read when it was defined. Its other names always mean files.
     reads: BTreeSet<usize>,
     plan: Option<Plan>,
     is_being_bound: bool,
@@ -59,7 +59,7 @@ impl<'a> Binder<'a, '_> {
         self.views.all.push(View { definition, reads, plan, is_being_bound: false });
         if self.views.named.insert(folded, number).is_some() {
             self.views.forget_plans();
-            // This finds a circle.
+            // Binding the view now finds a cycle of views.
             self.view_plan(number)?;
         }
         Ok(())

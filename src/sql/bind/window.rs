@@ -225,7 +225,7 @@ impl Binder<'_, '_> {
     pub(super) fn window_aggregate(&mut self, aggregation: &Aggregation, expr: &Expr, over: &Over) -> Expr {
         let (mut operands, mut over) = (expr.operands.to_vec(), over.clone());
         let mut call = aggregation.call(expr, &(0..operands.len()).collect::<Vec<_>>());
-        // A sketch cannot forget a value.
+        // A sketch cannot remove a value, as a moving frame needs.
         if call.function == Aggregate::ApproxDistinct && !over.is_running() {
             (call.function, call.distinct) = (Aggregate::Count, true);
         }

@@ -10,9 +10,9 @@ use crate::sql::run::{Aggregation, Bucketed, Grouped, HashAggregate, Shuffle, So
 use crate::table::Layout;
 use crate::table::sortable::{Direction, Slot};
 
-/// Up to so many groups, sorting their states costs less than a second stage would.
+/// With up to this many groups, sorting their states costs less than a second stage would.
 const MOST_SORTED_GROUPS: u64 = 8192;
-/// Up to so many, a result without `ORDER BY` is still given in the order of its keys.
+/// With up to this many groups, a result without `ORDER BY` still comes in the order of its keys.
 const MOST_SHOWN_IN_ORDER: u64 = 1_000_000;
 /// About what a key or a state takes in a table.
 const COLUMN_BYTES: u64 = 32;

@@ -32,7 +32,7 @@ pub(super) use recursion::MOST_ROUNDS;
 use stages::Stages;
 pub(super) use stages::{CORES, JOIN_MEMORY};
 
-/// The last stage writes the result.
+/// Compiles a plan into stages, of which the last writes the result.
 pub(super) fn compile(plan: &Plan, config: &Config) -> Result<Vec<Pass>> {
     let mut compiler = Compiler {
         stages: Stages::new(config)?,
@@ -123,7 +123,7 @@ impl Compiler<'_> {
         Ok(filtered(flow, &mut demand))
     }
 
-    /// It takes from `demand` the filters that it has seen to.
+    /// Compiles one node. It removes from `demand` the filters that it has applied.
     fn node(&mut self, plan: &Plan, demand: &mut Demand) -> Result<Flow> {
         let kept = demand.layout(plan);
         match &*plan.node {
@@ -221,7 +221,7 @@ impl Compiler<'_> {
     }
 }
 
-/// Applies the filters that are left, the strictest first.
+/// Applies the remaining filters, the most selective first.
 fn filtered(flow: Flow, demand: &mut Demand) -> Flow {
     demand.filters.sort_by_key(|(filter, _)| filter.percent);
     demand

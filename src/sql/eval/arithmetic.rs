@@ -21,7 +21,7 @@ pub(super) fn apply(call: &Call, operator: Arithmetic) -> Outcome {
     }
 }
 
-/// `combine` also tells whether its result may be wrong. Then there is no column.
+/// The fast path. `combine` also returns whether its result may be wrong, in which case this returns no column.
 #[inline]
 fn hopeful<T: Fixed>(
     call: &Call,
@@ -91,9 +91,9 @@ fn floats(call: &Call, operator: Arithmetic) -> Outcome {
     quick.map_or_else(|| call.map(careful), Ok)
 }
 
-/// But for a product, both sides have one scale.
+/// Arithmetic on decimals. Except in a product, both operands have the same scale.
 fn decimals(call: &Call, operator: Arithmetic) -> Outcome {
-    // What is made of two numbers of 64 bits takes one instruction, and has at most 38 digits.
+    // An operation on two 64-bit numbers takes one instruction, and its result has at most 38 digits.
     let narrow = |units: i128| i128::from(units as i64);
     let are_wide = |left, right| (narrow(left) != left) | (narrow(right) != right);
     let quick = match operator {

@@ -55,7 +55,8 @@ impl<'a> Evaluator<'a> {
     }
 }
 
-/// Replaces an operator on constants with its result. One that fails is left to fail for the rows that reach it.
+/// Constant folding: replaces an operator on constants with its result. One that fails is kept, to fail only if a row
+/// reaches it.
 pub(super) fn fold(expr: Expr) -> Expr {
     /// The plan keeps the result, and a query may hold many.
     const MOST_FOLDED_BYTES: usize = 1024;

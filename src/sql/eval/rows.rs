@@ -22,7 +22,7 @@ impl Rows {
         self.len() == 0
     }
 
-    /// Whether they are known to be the same without a look at them.
+    /// Whether the two selections are known to be equal without comparing their rows.
     pub fn is(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::All(_), Self::All(_)) => true,
@@ -38,7 +38,7 @@ impl Rows {
         }
     }
 
-    /// `kept` are some of these.
+    /// The selection of `kept`, which must be a subset of these rows.
     pub fn narrowed(&self, kept: Vec<u32>) -> Self {
         if kept.len() == self.len() { self.clone() } else { Self::Picked(Rc::new(kept)) }
     }
@@ -74,7 +74,7 @@ impl Rows {
         }
     }
 
-    /// `gone` are some of these.
+    /// These rows without `gone`, which must be a subset of them.
     pub fn without(&self, gone: &Self) -> Self {
         match gone {
             _ if gone.is_empty() => self.clone(),

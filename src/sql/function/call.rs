@@ -93,7 +93,7 @@ impl Call<'_> {
         Items { column: &lists.items, span: lists.spans[operand.place(row)] }
     }
 
-    /// Of an argument that may be left out.
+    /// An optional integer argument, or `default` if it was left out.
     #[inline]
     pub fn integer_or(&self, operand: usize, row: usize, default: i64) -> i64 {
         if operand < self.operands.len() { self.integer(operand, row) } else { default }
@@ -117,13 +117,14 @@ impl Call<'_> {
         nulls
     }
 
-    /// For a kernel that is about to hold so much text.
+    /// Fails if a result of `bytes` would pass the limit on computed text. Call it before allocating.
     #[inline]
     pub fn allow(&self, bytes: usize) -> Result<(), Problem> {
         if bytes > self.most_text_bytes { Err(Problem::TooMuchText) } else { Ok(()) }
     }
 
-    /// A number or truth for each row. As in the loops below, a row with a NULL operand is skipped and gives NULL.
+    /// Makes a column of a number or a boolean for each row. As in the loops below, a row with a NULL operand is
+    /// skipped and gives NULL.
     #[inline]
     pub fn map<C: Computed<Plain: Fixed>>(&self, mut compute: impl FnMut(usize) -> C) -> Outcome {
         let (mut nulls, mut values) = (self.nulls(), vec![C::Plain::default(); self.len]);
@@ -182,7 +183,7 @@ impl Call<'_> {
         self.build_all(|row, column| if nulls[row] { Ok(None) } else { push(row, column).settle() })
     }
 
-    /// The same, for rows with NULL operands too.
+    /// Like `build`, but also calls `push` for rows with NULL operands.
     pub fn build_all<C: Computed<Plain = ()>>(
         &self,
         mut push: impl FnMut(usize, &mut Builder) -> C,

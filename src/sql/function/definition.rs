@@ -53,11 +53,11 @@ pub(crate) enum ReturnType {
     Timestamp,
     /// A list of texts.
     Texts,
-    /// That of the first argument.
+    /// The type of the first argument.
     First,
-    /// That of its items.
+    /// The type of the first argument's items.
     Item,
-    /// The body says.
+    /// The function's body decides, when it is bound.
     Decided,
 }
 
@@ -66,14 +66,14 @@ pub(crate) enum Body {
     Kernel(fn(&Call) -> Outcome),
     /// Makes the kernel once the types and the constants are known, as by compiling a pattern. It may refuse them.
     Prepared(fn(&mut Binding) -> Preparation),
-    /// The binder spells it with operators.
+    /// The binder rewrites the call with other operators.
     Spelled(Form),
 }
 
 pub(crate) type Compiled = Arc<dyn Fn(&Call) -> Outcome + Send + Sync>;
 pub(crate) type Preparation = Result<Compiled, String>;
 
-/// For a [`Body::Prepared`] to end with.
+/// Wraps a kernel as the result of a [`Body::Prepared`].
 pub(super) fn kernel(kernel: impl Fn(&Call) -> Outcome + Send + Sync + 'static) -> Preparation {
     Ok(Arc::new(kernel))
 }
@@ -174,7 +174,8 @@ impl Debug for Bound {
     }
 }
 
-/// Each entry is `NAME | ALIAS (needed: Takes [optional: Takes] ..repeated: Takes) -> Gives, "help", body;`.
+/// Declares a file's functions. An entry is `NAME | ALIAS (needed: T [optional: T] ..repeated: T) -> R, "help",
+/// body;`, where `T` is an [`ArgumentType`], `R` a [`ReturnType`] and `body` a [`Body`].
 macro_rules! functions {
     ($(
         $($name:ident)|+ (

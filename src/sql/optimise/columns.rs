@@ -10,7 +10,7 @@ use crate::sql::plan::{JoinKind, Node, Plan, null};
 #[derive(Default)]
 struct Usage {
     uses: usize,
-    /// The uses that have not told yet what they read.
+    /// How many of its uses have not yet reported which columns they read.
     waiting: usize,
     needed: Vec<bool>,
     rebuilt: Option<Plan>,

@@ -4,7 +4,7 @@ use crate::sql::expr::{Expr, Op};
 use crate::sql::plan::conjuncts;
 use crate::table::{Type, Value};
 
-/// Comparing the parts of an `OR` takes quadratic time.
+/// The limit on the terms of an `OR` that is factored, since comparing them takes quadratic time.
 const MOST_FACTORED_TERMS: usize = 2000;
 
 fn any(mut conditions: Vec<Expr>) -> Expr {

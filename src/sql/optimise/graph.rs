@@ -5,14 +5,14 @@ use crate::sql::expr::Expr;
 use crate::sql::parse::Position;
 use crate::sql::plan::Plan;
 
-/// Some of the relations, one bit each.
+/// A set of relations, one bit each.
 pub(super) type Set = u128;
 pub(super) const MOST_RELATIONS: usize = Set::BITS as usize;
 
-/// Its expressions number the columns through all the relations.
+/// The join graph. Its expressions number the columns of all relations consecutively.
 pub(super) struct Graph {
     pub relations: Vec<Relation>,
-    /// Lists of values that must all be equal, each with the one relation that it reads.
+    /// Equivalence classes: lists of values that must all be equal, each with the one relation that it reads.
     pub classes: Vec<Vec<(usize, Expr)>>,
     /// The other conditions, each with the relations that it needs.
     pub conditions: Vec<(Set, Expr)>,
@@ -22,7 +22,7 @@ pub(super) struct Relation {
     pub plan: Plan,
     /// The number of its first column.
     pub start: usize,
-    /// Of the join that brings it in.
+    /// The position in the query of the join that brings it in.
     pub at: Position,
 }
 

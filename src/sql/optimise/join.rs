@@ -37,14 +37,14 @@ impl Optimiser {
         let (mut below, mut staying) = ([vec![], vec![]], vec![]);
         let has_right = matches!(join.kind, JoinKind::Pairs | JoinKind::Single);
         for condition in conditions {
-            // A side that the join fills with NULLs must be judged after it.
+            // A condition on a side that the join pads with NULLs must be tested after the join.
             let is_open = |side: usize| !join.outer[1 - side] && (side == 0 || has_right);
             if !(0..2).any(|side| is_open(side) && hand_down(&join, side, &condition, &mut below)) {
                 staying.push(condition);
             }
         }
         for condition in std::mem::take(&mut join.conditions) {
-            // A side whose unmatched rows are dropped may as well lose them before the join.
+            // A side whose unmatched rows are dropped can be filtered before the join.
             if !(0..2).any(|side| !join.outer[side] && hand_down(&join, side, &condition, &mut below)) {
                 join.add_condition(condition);
             }
@@ -180,7 +180,8 @@ fn sink(semi: &Join, columns: &[Expr], graph: &mut Graph) -> bool {
     true
 }
 
-/// Gives a side the condition if it reads nothing else, and tells whether it did. Otherwise gives it what is implied.
+/// Pushes the condition down to a side if it reads only that side, and returns whether it did. Otherwise it pushes
+/// down what the condition implies for that side.
 fn hand_down(join: &Join, side: usize, condition: &Expr, below: &mut [Vec<Expr>; 2]) -> bool {
     let is_own = |column| join.place_in(side, column).is_some();
     let moved =

@@ -27,7 +27,7 @@ const STORED_SHARE: f64 = 0.2;
 /// Comparing this many pairs of rows takes minutes.
 const HUGE_PAIRS: f64 = 1e10;
 
-/// With what the user should hear before it runs.
+/// Returns the optimised plan, and warnings to print before it runs.
 pub(super) fn optimise(plan: &Plan) -> (Plan, Vec<String>) {
     let (mut optimiser, plan) = (Optimiser::default(), &repeats::merged(plan));
     optimiser.count_uses(plan);
@@ -53,7 +53,7 @@ impl Optimiser {
         }
     }
 
-    /// Whether it is computed once for several uses, so that no one's conditions may enter it.
+    /// Whether the plan is computed once for several uses, so that no use's conditions may be pushed into it.
     fn is_shared(&self, plan: &Plan) -> bool {
         self.uses.get(&plan.identity()).is_some_and(|&uses| uses > 1)
             && !is_product(plan)
@@ -96,9 +96,9 @@ impl Optimiser {
     }
 }
 
-/// Parts the conditions that can go below a projection, rewritten for its input, from the others.
+/// Splits the conditions into those that can be pushed below a projection, rewritten for its input, and the others.
 fn through_projection(conditions: Vec<Expr>, exprs: &[Expr]) -> (Vec<Expr>, Vec<Expr>) {
-    // What can fail must not meet the rows that an inner WHERE or a join drops.
+    // A condition that can fail must not be moved to where it would see rows that an inner `WHERE` or a join drops.
     let (moving, staying): (Vec<_>, _) = conditions.into_iter().partition(|condition| {
         let mut added = 0;
         let obstacle = condition.find(&mut |node| {

@@ -9,9 +9,9 @@ use crate::sql::plan::{
     Estimate, Join, JoinKind, Plan, Spread, equal, joint_domain, key_domain, share_passing,
 };
 
-/// Trying every tree of n takes 3ⁿ steps.
+/// The most relations for which every join tree is tried. That takes 3ⁿ steps.
 const MOST_TRIED: usize = 8;
-/// Holding a row costs this many times more than looking one up.
+/// How many times more it costs to put a row in a join's hash table than to look one up.
 const HELD_WEIGHT: f64 = 4.0;
 
 #[derive(Clone)]
@@ -20,7 +20,7 @@ enum Tree {
     Join(Box<[Tree; 2]>),
 }
 
-/// Joins with no key count first, so that one is made only where no order avoids it.
+/// The cost of a join tree. Cross joins are compared first, so that one is made only where no order avoids it.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 struct Cost {
     products: usize,
@@ -33,7 +33,8 @@ struct Unit {
     tree: Tree,
 }
 
-/// What the size of any set's join follows from, as logarithms: a product of many tables passes any float.
+/// The statistics from which the size of any set's join is estimated. They are logarithms, since a product of many
+/// tables overflows a float.
 struct Model {
     rows: Vec<f64>,
     /// The relations of each class of equal values, and how many values it draws from.

@@ -9,7 +9,7 @@ use crate::sql::plan::{Node, Plan};
 use crate::sql::table::Table;
 use crate::table::Physical;
 
-/// To parse less than this again takes no longer than a stage of its own.
+/// Parsing fewer bytes than this a second time is quicker than storing them in a stage of their own.
 const LEAST_PARSED_BYTES: u64 = 8 << 20;
 /// The time to write a stored byte and to read it, as a multiple of the time to parse a byte of CSV.
 const WRITE_COST: f64 = 3.0;

@@ -45,7 +45,7 @@ impl sqlparser::dialect::Dialect for Dialect {
         fn supports_national_string_literal() -> bool;
     }
 
-    // SQLite's.
+    // Features of SQLite's dialect.
     flags! {
         supports_aggregate_order_by_with_empty_args, supports_bitwise_shift_operators,
         supports_cast_empty_data_type_to_unspecified, supports_comma_join_constraint,
@@ -57,7 +57,7 @@ impl sqlparser::dialect::Dialect for Dialect {
         supports_unterminated_block_comments,
     }
 
-    // The others'.
+    // Features of other dialects.
     flags! {
         allow_extract_custom, allow_extract_single_quotes, supports_bang_not_operator,
         supports_dictionary_syntax, supports_from_first_select, supports_select_item_multi_column_alias,

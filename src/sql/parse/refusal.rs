@@ -8,10 +8,10 @@ pub(in crate::sql) use sqlparser::tokenizer::Location as Position;
 
 use crate::api::usage;
 
-/// Of an expression, where each operator of a chain such as `a + b + c` is a level.
+/// The limit on an expression's depth. Each operator of a chain such as `a + b + c` is a level.
 pub(in crate::sql) const MOST_DEPTH: usize = 1000;
 
-/// What is wrong with a query, and where.
+/// The error for a query that is refused, with its position.
 #[derive(Debug, thiserror::Error)]
 #[error("line {}, column {}: {reason}", at.line, at.column)]
 pub(in crate::sql) struct Refusal {

@@ -8,7 +8,7 @@ use crate::table::sortable::{Direction, Slot};
 use crate::table::{Field, Type};
 
 impl Plan {
-    /// Projects, naming each column by its expression.
+    /// Adds a projection, in which each column is named by its expression.
     pub fn compute(self, exprs: impl IntoIterator<Item = Expr>) -> Self {
         self.project(exprs.into_iter().map(|expr| (expr.brief(), expr)).collect())
     }

@@ -7,7 +7,7 @@ use super::{Join, JoinKind, Node, Plan};
 use crate::sql::expr::{Comparison, Expr, Op};
 use crate::table::Value;
 
-/// The shares of rows that pass a test of which nothing more is known.
+/// The assumed selectivity of a condition of which nothing more is known.
 const EQUAL_SHARE: f64 = 0.05;
 const RANGE_SHARE: f64 = 0.3;
 const PATTERN_SHARE: f64 = 0.1;
@@ -27,7 +27,7 @@ pub(in crate::sql) struct Estimate {
     pub columns: Vec<Spread>,
 }
 
-/// How a column's values were spread in the table that it comes from, before any condition.
+/// The distribution of a column's values in the table that it comes from, before any filter.
 #[derive(Clone, Copy)]
 pub(in crate::sql) struct Spread {
     pub distinct: Option<f64>,
@@ -124,7 +124,7 @@ impl Estimate {
     }
 }
 
-/// The share of rows that meet a condition.
+/// A condition's selectivity: the share of rows that meet it.
 pub(in crate::sql) fn share_passing(condition: &Expr, input: &Estimate) -> f64 {
     let operands = &*condition.operands;
     let one_value = || {

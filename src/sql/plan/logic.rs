@@ -13,7 +13,7 @@ pub(in crate::sql) fn null(of: Type) -> Expr {
     Expr::typed(Value::Null, of, Position::empty())
 }
 
-/// Of two expressions that have one type.
+/// `left = right`, for two expressions of one type.
 pub(in crate::sql) fn equal(left: Expr, right: Expr) -> Expr {
     let at = left.at;
     Expr::new(Op::Compare(Comparison::Equal), vec![left, right], Type::Condition, at)
@@ -32,7 +32,7 @@ pub(in crate::sql) fn conjuncts(condition: &Expr) -> Vec<Expr> {
 }
 
 impl Expr {
-    /// Replaces the topmost parts for which `rule` has something.
+    /// Replaces each topmost subexpression for which `rule` returns a replacement.
     pub fn rewritten(&self, rule: &mut dyn FnMut(&Self) -> Option<Self>) -> Self {
         match rule(self) {
             Some(replacement) => replacement,
@@ -41,7 +41,7 @@ impl Expr {
         }
     }
 
-    /// The same value over the input of the projection that computes `columns`.
+    /// Rewrites it to read the input of the projection that computes `columns`.
     pub fn over(&self, columns: &[Self]) -> Self {
         self.rewritten(&mut |node| {
             let source = &columns[node.as_column()?];
@@ -120,7 +120,7 @@ impl Expr {
         }
     }
 
-    /// Whether it may be computed for rows that the query would have dropped first, and more than once.
+    /// Whether it is safe to compute more than once, and for rows that the query would have dropped first.
     pub fn is_harmless(&self) -> bool {
         let is_plain = matches!(
             self.op,

@@ -134,7 +134,7 @@ impl Plan {
         Self::new(Node::Values(vec![vec![]]), [])
     }
 
-    /// Tells the uses of one shared plan from equal plans.
+    /// The node's address, which tells two uses of one shared plan from two equal plans.
     pub fn identity(&self) -> *const Node {
         Rc::as_ptr(&self.node)
     }
