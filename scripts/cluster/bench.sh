@@ -6,7 +6,7 @@ PROJECT=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 export PROJECT HADOOP_USER_NAME=${0##*/}-$$
 mkdir "$HADOOP_USER_NAME" && cd "$HADOOP_USER_NAME"
 touch log
-trap '(($? == 0)) || { echo "FAILED. The last log was:" && tail -n 60 log; } >&2' EXIT
+trap '(($? == 0)) || { echo "FAILED. The last log was:" && tail -n 60 log && jobs -p | xargs -r kill; } >&2' EXIT
 trap 'echo "${BASH_SOURCE[0]}:$LINENO: $BASH_COMMAND" >&2' ERR
 set -E
 HADOOP_USER_NAME=root mr fs -mkdir -p /user /tmp/hadoop-yarn/staging
@@ -134,7 +134,8 @@ start_lone_hdfs() {
 }
 
 has_lone_report() {
-  kill -0 "${lone_daemons[0]}" && kill -0 "${lone_daemons[1]}" || fail "$(tail -n 20 lone/*.log)"
+  local pid
+  for pid in "${lone_daemons[@]}"; do kill -0 "$pid" || fail "$(tail -n 20 lone/*.log)"; done
   grep -q 'processReport.*processing time' lone/namenode.log
 }
 
