@@ -94,6 +94,9 @@ impl Connection {
             |kind, how| io::Error::new(kind, format!("the name node {} does not answer{how}", self.address));
         match answer {
             None => Err(silent(ErrorKind::TimedOut, format!(" within {timeout:?} ({key})"))),
+            Some(Err(HdfsError::IOError(error))) if error.kind() == ErrorKind::ConnectionAborted => {
+                Err(silent(ErrorKind::ConnectionAborted, format!(": {error}")))
+            }
             Some(Err(HdfsError::IOError(error))) => {
                 Err(silent(ErrorKind::NotConnected, format!(": {error}")))
             }

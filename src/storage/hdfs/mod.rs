@@ -107,6 +107,10 @@ impl FileSystem for Hdfs {
         let path = text(location.path())?;
         match self.connection.ask(|client| client.get_file_info(path)) {
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(None),
+            // The crate drops the reason that a name node gives as it hangs up.
+            Err(error) if error.kind() == ErrorKind::ConnectionAborted => {
+                Err(self.files.as_ref().and_then(wire::Files::refusal).unwrap_or(error))
+            }
             found => Ok(Some(status(location.clone(), found?))),
         }
     }

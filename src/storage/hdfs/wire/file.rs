@@ -56,6 +56,11 @@ impl Files {
         }))
     }
 
+    /// Why the name node turns this client away, if it does.
+    pub fn refusal(&self) -> Option<io::Error> {
+        self.session.defaults().err().filter(|error| error.kind() == ErrorKind::PermissionDenied)
+    }
+
     /// Whether the file at `path`, or a new one in the folder there, is sent and stored as it is.
     pub fn can_write(&self, path: &str) -> io::Result<bool> {
         let Answer::<FileStatus> { result } =
