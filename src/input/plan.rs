@@ -56,6 +56,8 @@ pub(crate) fn plan(
             .clamp(LEAST_PLAIN_SPLIT_BYTES, PLAIN_SPLIT_BYTES),
         false => PLAIN_SPLIT_BYTES,
     };
+    let is_finer = reading.scope.is_dense && reading.scope.has_cheap_splits;
+    let plain_bytes = plain_bytes / if is_finer { BLOCK_COMPRESSION } else { 1 };
     let enough_bytes = reading.scope.few_splits.map_or(0, |splits| total_bytes.div_ceil(splits));
     let plain_bytes = plain_bytes.max(enough_bytes.min(MOST_PLAIN_SPLIT_BYTES));
     let (most_cuts, cuts) = (MOST_CUTS.max(total_bytes / LEAST_PLAIN_SPLIT_BYTES), AtomicU64::default());

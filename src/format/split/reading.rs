@@ -69,6 +69,8 @@ pub(crate) struct SplitPolicy {
     pub cuts: SplitSize,
     /// Whether a split costs no process and no part, so that a modest input may be cut for many cores.
     pub has_cheap_splits: bool,
+    /// Whether the files hold columns, which are several times as much work a byte as text.
+    pub is_dense: bool,
     /// How many splits are enough, where larger ones save work and no result depends on where they end.
     pub few_splits: Option<u64>,
 }

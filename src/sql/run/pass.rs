@@ -153,6 +153,7 @@ impl Program for Pass {
         }
         let combines = self.shuffle().is_some_and(Shuffle::combines);
         SplitPolicy {
+            is_dense: matches!(self.inputs[source].origin, Origin::Stage(..)),
             few_splits: combines.then_some(SPLITS_PER_CORE * self.limits.cores),
             ..SplitPolicy::default()
         }

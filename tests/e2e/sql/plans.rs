@@ -118,3 +118,41 @@ fn a_huge_product_gets_one_warning() {
     assert_eq!(run.stderr.matches("pairs each of about").count(), 1, "{}", run.stderr);
     dir.sql("SELECT COUNT(*) FROM shops, items", &[]).succeeds().prints("9950").never_says("warning");
 }
+
+#[test]
+fn a_wide_text_table_that_is_named_twice_is_parsed_once_unless_most_of_it_is_read() {
+    let dir = Workdir::new();
+    let rows = (0..30_000).map(|n| format!("{},{n},note {n:x<300}\n", n % 100));
+    dir.write("wide.csv", rows.fold("shop,amount,note\n".to_owned(), |text, row| text + &row));
+    let query = |column| {
+        format!(
+            "SELECT COUNT(*), MIN(amount) FROM 'wide.csv' JOIN (SELECT shop, MAX({column}) AS most FROM 'wide.csv' \
+             GROUP BY shop) USING (shop) WHERE {column} = most"
+        )
+    };
+    for (column, scans) in [("amount", 1), ("note", 2)] {
+        let plan = dir.sql(&format!("EXPLAIN {}", query(column)), &[]).succeeds().stdout;
+        assert_eq!(jobs_with(&plan, "from wide.csv").len(), scans, "{plan}");
+    }
+    assert_eq!(dir.rows(&query("amount"), &[]), "100,29900");
+}
+
+#[test]
+fn joins_on_integers_agree_whatever_their_range_and_the_threads() {
+    let dir = Workdir::new();
+    for step in [1i64, 1_000_003, 100_000_000_000_000] {
+        let table = |name: &str, rows: i64, every: i64| {
+            let rows = (0..rows).map(|n| format!("{},{n}\n", (n / 2 * every - 40_000) * step));
+            dir.write(name, rows.fold("k,n\n,-1\n".to_owned(), |text, row| text + &row));
+        };
+        table("held.csv", 40_000, 4);
+        table("streamed.csv", 160_000, 1);
+        for (equals, count) in [("=", "80000"), ("IS NOT DISTINCT FROM", "80001")] {
+            let query =
+                format!("SELECT COUNT(*) FROM 'streamed.csv' s JOIN 'held.csv' h ON s.k {equals} h.k");
+            for threads in ["1", "5"] {
+                assert_eq!(dir.rows(&query, &["--threads", threads]), count);
+            }
+        }
+    }
+}
