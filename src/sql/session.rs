@@ -4,13 +4,14 @@
 //! rules can reach them. What is bound takes along what it needs, and running a query uses none of this.
 
 use std::cell::RefCell;
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::table::Table;
+use super::table::{Guesses, Table};
 use crate::api::{Config, Key, usage};
 use crate::table::time;
 
@@ -33,6 +34,7 @@ pub(super) struct Session {
     zone_name: Option<String>,
     now: Option<i64>,
     tables: Vec<Arc<Table>>,
+    computed: HashSet<Arc<str>>,
     warnings: Vec<String>,
 }
 
@@ -102,12 +104,27 @@ pub(super) fn note_table(table: &Arc<Table>) {
     });
 }
 
-/// Whether `NA` and its like may have been taken for NULL in a column of this name.
-pub(super) fn guesses_missing(column: &str) -> bool {
-    CURRENT.with_borrow(|Session { tables, .. }| {
-        let by_name = tables.iter().filter_map(|table| table.guesses_missing(column)).max();
-        by_name.unwrap_or_else(|| tables.iter().any(|table| table.guesses_any_missing()))
+/// What was guessed of the tables' columns of this name, if there is one.
+pub(super) fn guesses(column: &str) -> Option<Guesses> {
+    CURRENT.with_borrow(|session| {
+        session.tables.iter().filter_map(|table| table.guesses(column)).reduce(Guesses::or)
     })
+}
+
+/// The same for a column that the query has renamed, which may be any.
+pub(super) fn guesses_of_any() -> Guesses {
+    CURRENT.with_borrow(|session| {
+        session.tables.iter().map(|table| table.guesses_of_any()).fold(Guesses::default(), Guesses::or)
+    })
+}
+
+/// A query that computes with a column shows that it holds numbers.
+pub(super) fn note_computed(column: &Arc<str>) {
+    CURRENT.with_borrow_mut(|session| session.computed.insert(column.clone()));
+}
+
+pub(super) fn is_computed(column: &str) -> bool {
+    CURRENT.with_borrow(|session| session.computed.contains(column))
 }
 
 pub(super) fn warn(warning: String) {

@@ -2,35 +2,35 @@
 
 use crate::workdir::{Run, Workdir};
 
-fn query(dir: &Workdir, keys: &[&str], query: &str) -> Run {
+pub fn query(dir: &Workdir, keys: &[&str], query: &str) -> Run {
     let keys: Vec<_> = keys.iter().flat_map(|key| ["-D", key]).collect();
     dir.run(&[&["sql", "-q"], &keys[..], &[query]].concat())
 }
 
 /// Runs `SELECT columns` over a file with these bytes.
-fn select(file: impl AsRef<[u8]>, keys: &[&str], columns: &str) -> Run {
+pub fn select(file: impl AsRef<[u8]>, keys: &[&str], columns: &str) -> Run {
     query(Workdir::new().write("t.csv", file), keys, &format!("SELECT {columns} FROM 't.csv'"))
 }
 
 /// The rows below the header, with `|` between them, and what was said.
 #[track_caller]
-fn answer(run: Run) -> (String, String) {
+pub fn answer(run: Run) -> (String, String) {
     let run = run.succeeds();
     (run.stdout.lines().skip(1).collect::<Vec<_>>().join("|"), run.stderr)
 }
 
 #[track_caller]
-fn quietly(run: Run, rows: &str) {
+pub fn quietly(run: Run, rows: &str) {
     assert_eq!(answer(run), (rows.to_owned(), String::new()));
 }
 
 #[track_caller]
-fn with_warning(run: Run, rows: &str, warning: &str) {
+pub fn with_warning(run: Run, rows: &str, warning: &str) {
     assert_eq!(answer(run.says(warning)).0, rows);
 }
 
 /// The column `n` is `usual` but in line 402, which lies between two samples and has the pad `x`.
-fn unsampled(usual: &str, odd: &str, keys: &[&str]) -> Run {
+pub fn unsampled(usual: &str, odd: &str, keys: &[&str]) -> Run {
     let rows = format!("{usual},{}\n", "x".repeat(98 - usual.len()));
     let file = format!("n,pad\n{}{odd},x\n{}", rows.repeat(400), rows.repeat(39_600));
     query(Workdir::new().write("t.csv", file), keys, "SELECT n FROM 't.csv' WHERE pad = 'x'")
@@ -107,7 +107,7 @@ fn a_querys_output_reads_back_as_it_was_written() {
         .succeeds();
     quietly(query(&dir, &[], "SELECT COUNT(*), COUNT(day) FROM 'days'"), "5,4");
     dir.run(&["sql", "SELECT 'x' AS name, 100 FROM 't.csv'", "-o", "constant"]).succeeds();
-    query(&dir, &[], "SELECT COUNT(*) FROM 'constant'").succeeds().says("mr.csv.header");
+    quietly(query(&dir, &[], "SELECT COUNT(*) FROM 'constant'"), "5");
 }
 
 #[test]

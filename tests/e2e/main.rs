@@ -17,6 +17,7 @@ mod functions;
 #[allow(dead_code, reason = "the unit tests use the rest")]
 mod fuzz;
 mod hadoop;
+mod header_guesses;
 mod inspect;
 mod java;
 mod jobs;
@@ -41,5 +42,6 @@ mod surprises;
 #[cfg(feature = "sql")]
 mod table_input;
 mod table_output;
+mod type_guesses;
 mod workdir;
 mod yarn;

@@ -150,6 +150,8 @@ fn layout_of(table: &TableDescription) -> Arc<CsvLayout> {
         is_verbatim: true,
         doubts_quotes: false,
         has_row_labels: false,
+        guesses_lone_nulls: false,
+        inner_totals_line: None,
         empty_rows: Policy::Keep,
         totals: Policy::Keep,
         skipped_bytes: 0,

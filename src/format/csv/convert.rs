@@ -5,13 +5,13 @@ use bstr::ByteSlice;
 
 use super::cell::{Cell, Parse};
 use super::dialect::DECIMAL;
-use super::kind::{self, CODE, EXPONENT, FRACTION, LONG};
+use super::kind::{self, CODE, EVEN_GROUPS, EXPONENT, FRACTION, LONG};
 use super::number::{self, ParseFailure};
 use crate::api::bad_record;
-use crate::format::table::times;
-use crate::format::table::{TYPES, type_option};
+use crate::format::table::spelling::is_rounded;
+use crate::format::table::{ColumnTraits, TYPES, rounding_warning, times, type_option};
 use crate::table::time::{self, DAY_MICROS};
-use crate::table::{MOST_DIGITS, Type, Value};
+use crate::table::{Type, Value};
 
 /// A column of a table, and how sure its type is.
 #[derive(Clone, Copy)]
@@ -22,6 +22,9 @@ pub(super) struct Target<'a> {
     pub is_declared: bool,
     /// How its dates or times are spelled, if not as in ISO 8601.
     pub format: Option<&'a str>,
+    pub traits: ColumnTraits,
+    /// Whether the query computes with it, and so does not miss the last digits of a float.
+    pub is_computed: bool,
 }
 
 impl Target<'_> {
@@ -31,7 +34,8 @@ impl Target<'_> {
         match self.of {
             Type::Integer => {
                 let number = cell.integer()?;
-                let is_code = !self.is_declared && kind::kind_of(cell) & (CODE | EXPONENT) != 0;
+                let codes = CODE | EXPONENT | if self.traits.has_thousands { 0 } else { EVEN_GROUPS };
+                let is_code = !self.is_declared && kind::kind_of(cell) & codes != 0;
                 if is_code { Err(ParseFailure::Malformed) } else { Ok(Value::Integer(number)) }
             }
             Type::Float if self.is_declared => {
@@ -107,13 +111,22 @@ impl Target<'_> {
 
     /// The warning for a float that has lost digits, if this one has.
     pub fn rounding(&self, cell: Cell, value: Value) -> Option<String> {
-        let is_rounded = matches!(value, Value::Float(number) if kind::is_rounded(cell.text(), number));
-        (is_rounded && !self.is_declared).then(|| {
-            let exact = Type::Decimal { precision: MOST_DIGITS, scale: MOST_DIGITS / 2 };
-            let [exact, rounded] = [exact, Type::Float].map(|of| type_option(self.name, of));
-            format!("{} has more digits than a float holds, and was rounded: {exact} keeps them, and {rounded} agrees to it", self.name)
-        })
+        let Value::Float(number) = value else { return None };
+        // The test prints the float, which is too slow for each of a column of them.
+        let is_trusted =
+            (self.is_computed || self.traits.has_printed_floats) && may_be_printed(cell.text(), number);
+        (!self.is_declared && !is_trusted && is_rounded(cell.text(), number))
+            .then(|| rounding_warning(self.name))
     }
+}
+
+/// Whether it has an exponent, or is small and has no more digits than tell one float from the next.
+fn may_be_printed(text: &[u8], number: f64) -> bool {
+    const PRINTED_DIGITS: usize = 17;
+    const SMALL: f64 = 1e13;
+    let significant = text.iter().filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0');
+    number.abs() < SMALL && (text.len() <= PRINTED_DIGITS + 1 || significant.count() <= PRINTED_DIGITS)
+        || text.find_byteset("eE").is_some()
 }
 
 /// Whether it is `02134`, or a whole number that the float has rounded.

@@ -17,6 +17,7 @@ use super::dialect::{
 use super::head::{self, HeadRow};
 use super::layout::{Certainty, CsvLayout, Lookalike};
 use super::origin::Origin;
+use super::plain::TOO_MANY_FIELDS;
 use super::totals;
 use crate::api::Setting;
 use crate::format::split::FileMetadata;
@@ -73,8 +74,15 @@ fn head_len(split: &mut Split, settings: &Settings) -> Result<usize> {
         let Some(bytes) = bytes.get(..=head_bytes) else { return Ok(head_bytes) };
         let has_tabs =
             settings.separator.is_none() && bytes.lines().take(1).any(|line| line.contains(&b'\t'));
-        let rows = head::rows(&bytes[..head_bytes], false, if has_tabs { lines } else { dialect })
-            .filter(|row| settings.may_start_at(row.number));
+        let mut rows = head::rows(&bytes[..head_bytes], false, if has_tabs { lines } else { dialect })
+            .filter(|row| settings.may_start_at(row.number))
+            .peekable();
+        if let Some(line) =
+            rows.peek().filter(|first| first.is_too_wide && !has_tabs).map(|first| first.number + 1)
+        {
+            drop(rows);
+            bail!("{}:{line}: the table cannot begin with this row, as {TOO_MANY_FIELDS}", split.path());
+        }
         match rows.take(LEAST_HEAD_ROWS).count() {
             0 if head_bytes >= most_bytes => return Err(split.refuse_long_record()),
             rows if rows == LEAST_HEAD_ROWS || head_bytes >= most_bytes => return Ok(head_bytes),
@@ -185,6 +193,9 @@ impl<'a> Head<'a> {
     fn judge(&self, first: &HeadRow, below: &[HeadRow], separator: u8) -> Result<(bool, Certainty)> {
         let is_from_hadoop = self.is_from_hadoop(separator);
         let likely_if = |is_likely| if is_likely { Certainty::Likely } else { Certainty::Doubtful };
+        if first.quotes_numbers_as_names(below) && (!below.is_empty() || self.is_verbatim()) {
+            return Ok((true, Certainty::Sure));
+        }
         Ok(match first.is_header_of(below) {
             Some(true) if first.numbers() > 0 || first.heads_numbers(below) => (true, Certainty::Sure),
             // A query writes a header, whatever its separator.
@@ -196,11 +207,9 @@ impl<'a> Head<'a> {
                 false => (false, likely_if(self.origin == Origin::Script)),
             },
             Some(true) => (true, likely_if(first.reads_as_names(below, true))),
-            Some(false) if !is_from_hadoop && first.counts_columns(below) => (false, Certainty::Doubtful),
-            Some(false) if !is_from_hadoop && self.is_verbatim() && first.has_usual_name(below) => {
+            Some(false) if !is_from_hadoop && first.may_have_numbers_as_names(below) => {
                 (false, Certainty::Doubtful)
             }
-            Some(false) if !is_from_hadoop && first.is_years_above(below) => (false, Certainty::Doubtful),
             Some(false) => (false, Certainty::Sure),
             None if self.expected.has_standard_order || is_from_hadoop && first.numbers() < 2 => {
                 (false, Certainty::Likely)
@@ -277,19 +286,13 @@ impl<'a> Head<'a> {
                 _ => table.rows.iter().take_while(|row| !self.settings.may_start_at(row.number)).count(),
             };
         }
-        // Nobody types a tab or a control character in a value, as they do a comma.
         let score = |table: &Candidate| match table.agreeing_rows() {
-            0 => (0, false),
-            // A query quotes whole names, so this separator is inside one.
-            _ if self.is_verbatim()
-                && b";|".contains(&table.dialect.separator)
-                && table.rows[table.titles].has_odd_quote =>
-            {
-                (0, false)
+            0 => (0, false, false),
+            _ if table.may_cut_text() => (0, false, false),
+            // A separator within quotes leaves them odd. Nobody types a tab in a value, as they do a comma.
+            rows => {
+                (rows, !table.rows[table.titles].has_odd_quote, table.dialect.separator.is_ascii_control())
             }
-            // As in the header `a || b`.
-            1 if self.is_verbatim() && table.rows.len() > 1 && table.dialect.separator == b'|' => (0, false),
-            rows => (rows, table.dialect.separator.is_ascii_control()),
         };
         tables.sort_by_key(|table| Reverse(score(table)));
         // A header above short rows is no title, even if their values have another separator in common.
@@ -300,7 +303,7 @@ impl<'a> Head<'a> {
         }
         if let [best, next, ..] = &tables[..]
             && score(best) == score(next)
-            && best.agreeing_rows() > 0
+            && score(best).0 > 0
         {
             let [best, next] = [best, next].map(|table| char::from(table.dialect.separator));
             bail!("its fields may be separated by {best:?} or by {next:?}: set {}", SEPARATOR.name);
@@ -333,6 +336,12 @@ impl<'a> Head<'a> {
             Some(header) if self.is_verbatim() => header.width() == 1 && has_only_nulls(),
             _ => head::quotes_all(data),
         };
+        // Python, pandas and a printed query write it so in any column.
+        let has_lone_nulls =
+            rows.iter().all(|row| row.width() == 1) && !self.is_verbatim() && self.settings.quoting.is_none();
+        let guesses_lone_nulls =
+            has_lone_nulls && !dialect.quotes_all && self.settings.empty_rows == Policy::Guess;
+        dialect.quotes_all |= has_lone_nulls;
         dialect.quotes_sparingly = dialect.has_weak_quotes && head::quotes_sparingly(data);
         if !(self.is_verbatim() && has_header) {
             dialect.decimal = dialect.decimal.or_else(|| head::decimal_mark(data, dialect.separator));
@@ -345,8 +354,14 @@ impl<'a> Head<'a> {
         let has_empty_ends = data.iter().filter(|row| row.ends_within(width)).count() * 2 > data.len();
         let or_else = |policy, usual| if policy == Policy::Guess { usual } else { policy };
         let in_parts = if self.origin == Origin::Unknown { Policy::Guess } else { Policy::Keep };
+        let totals = or_else(self.settings.totals, in_parts);
+        let fields: Vec<_> = data.iter().map(HeadRow::fields).collect();
+        let inner_totals = totals::inner(&fields, self.is_last && rows.len() < head::ROWS)
+            .filter(|_| totals == Policy::Guess);
         CsvLayout {
             dialect,
+            guesses_lone_nulls,
+            inner_totals_line: inner_totals.map(|row| data[row].number),
             certainty,
             width,
             row_width: if has_empty_ends { width.max(usual_width(data)) } else { width },
@@ -362,7 +377,7 @@ impl<'a> Head<'a> {
                     _ => Policy::Skip,
                 },
             ),
-            totals: or_else(self.settings.totals, in_parts),
+            totals,
             header: header.map(|header| header.texts().map(<[u8]>::to_vec).collect()),
             titles: hint.into_iter().chain(titles.iter().map(|row| row.line)).map(<[u8]>::to_vec).collect(),
             lookalike,
@@ -421,6 +436,17 @@ impl Candidate<'_> {
         let rows = &self.rows[self.titles..];
         let agrees = |row: &&HeadRow| row.width() >= rows[0].width() && row.ends_within(rows[0].width());
         rows.iter().filter(|row| rows[0].width() > 1 && agrees(row)).count()
+    }
+
+    /// Whether its `;` or `|` is likely a character of the text, as in a query's output.
+    fn may_cut_text(&self) -> bool {
+        let (titles, [first, below @ ..]) = self.rows.split_at(self.titles) else { return false };
+        // One word above rows that have no header of their own is the name of their one column.
+        let is_named_whole = matches!(titles, [name] if name.width() == 1 && name.is_one_name())
+            && !first.heads_numbers(below);
+        let is_in_quotes = first.line.starts_with(b"\"") && first.has_odd_quote;
+        b";|".contains(&self.dialect.separator)
+            && (is_named_whole || is_in_quotes || first.line.contains_str(" || "))
     }
 
     /// Whether it cuts every line, and none into more fields than the first, which is all names.

@@ -33,7 +33,7 @@ pub(super) const MISSING: Key = Key::new(
     "",
     "What stands for a missing value besides an empty field, as in NA,-,-999. If not set: NA, NULL, \\N and their like.",
 );
-const EMPTY_ROWS: Key = Key::new(
+pub(super) const EMPTY_ROWS: Key = Key::new(
     "mr.csv.empty.rows",
     "auto",
     "Whether a row with no value is a row of NULLs: keep, skip, or auto, which keeps it in a job's part and else warns.",

@@ -5,6 +5,8 @@
 
 use std::hint::select_unpredictable;
 
+pub(super) use crate::format::table::spelling::EXACT_FLOAT_DIGITS;
+
 /// Stands for a field that was not parsed ahead.
 pub(super) const UNPARSED: i32 = i32::MIN;
 
@@ -13,8 +15,6 @@ pub(super) type FieldPrefix = [u8; 24];
 
 const EACH: u64 = 0x0101_0101_0101_0101;
 const ZEROS: u64 = EACH * b'0' as u64;
-/// So many digits make a whole number that a float holds exactly.
-pub(super) const EXACT_FLOAT_DIGITS: usize = 15;
 const POWERS: [u32; 9] = [1, 10, 100, 1000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000];
 const FLOAT_POWERS: [f64; 16] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];

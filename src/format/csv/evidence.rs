@@ -4,34 +4,41 @@
 
 use std::hash::BuildHasher;
 
-use bstr::ByteSlice;
 use foldhash::quality::FixedState;
 
 use super::cell::Cell;
 use super::kind::{
-    AMOUNT, CODE, DATE, EXPONENT, FRACTION, Kinds, LONG, NOT_NUMBERS, OTHER_DATE, SPACED, TIMES, TIMESTAMP,
-    WHOLE, WORD,
+    BRACKETED, CODE, EVEN_GROUPS, EXPONENT, FRACTION, GROUPED, Kinds, LONG, RESPELLED, TEXT, UNCLEAR, WHOLE,
 };
+use super::versions::{self, Fractions};
+use crate::format::table::ColumnTraits;
+use crate::format::table::spelling::{EXACT_FLOAT_DIGITS, Spelling, SpellingCounts, is_rounded};
 use crate::table::{DecimalMark, Spelled, Type};
 
 /// `LATAM`.
 const LONGEST_REGION_BYTES: u32 = 5;
-/// `555 123 456`.
+/// `55 512 345` is a number, and `1 555 123 456` a telephone's.
 const LEAST_PHONE_BYTES: u32 = 11;
 
 #[derive(Clone)]
 pub(super) struct Evidence {
+    /// Those that any value has, and those that all have.
     kinds: Kinds,
-    numbers: u32,
-    words: u32,
-    /// Those of the words that are dates or times.
-    times: u32,
-    /// The least and the greatest: they are equal if all are.
+    shared_kinds: Kinds,
+    spellings: SpellingCounts,
+    fractions: Fractions,
+    /// The least and the greatest length.
     lens: (u32, u32),
-    word_hashes: (u32, u32),
-    /// Whether every value is bare capital letters and digits.
+    /// Whether every value is bare, and has no small letter or space.
     are_capitals: bool,
     has_digits: bool,
+    has_spaced_number: bool,
+    has_negative: bool,
+    /// Of fractions with more digits than every float holds: whether there is any, and whether any loses some.
+    has_long_fraction: bool,
+    has_rounded_fraction: bool,
+    /// Whether `""` was read as missing.
+    pub has_quoted_null: bool,
     /// The hash of each value that differs from the one in the row above.
     changes: Vec<u32>,
     /// The hashes of `1.1` for each `1.10`.
@@ -40,18 +47,21 @@ pub(super) struct Evidence {
 
 impl Default for Evidence {
     fn default() -> Self {
-        let (lens, word_hashes, changes, trimmed) = ((u32::MAX, 0), (u32::MAX, 0), Vec::new(), Vec::new());
         Self {
             kinds: 0,
-            numbers: 0,
-            words: 0,
-            times: 0,
-            lens,
-            word_hashes,
+            shared_kinds: Kinds::MAX,
+            spellings: SpellingCounts::default(),
+            fractions: 0,
+            lens: (u32::MAX, 0),
             are_capitals: true,
             has_digits: false,
-            changes,
-            trimmed,
+            has_spaced_number: false,
+            has_negative: false,
+            has_long_fraction: false,
+            has_rounded_fraction: false,
+            has_quoted_null: false,
+            changes: Vec::new(),
+            trimmed: Vec::new(),
         }
     }
 }
@@ -69,6 +79,7 @@ impl Evidence {
     #[inline]
     pub fn add(&mut self, cell: Cell, kinds: Kinds, above: &mut u32) {
         if kinds == 0 {
+            self.has_quoted_null |= cell.spelling() == b"\"\"";
             return;
         }
         let text = cell.text();
@@ -77,36 +88,52 @@ impl Evidence {
             self.changes.push(own);
         }
         self.kinds |= kinds;
+        self.shared_kinds &= kinds;
         widen(&mut self.lens, (len, len));
         if self.are_capitals {
-            let is_capital = |byte: &u8| byte.is_ascii_uppercase() || byte.is_ascii_digit();
+            let is_capital = |byte: &u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'.' | b'-');
             self.are_capitals = !cell.is_quoted() && text.iter().all(is_capital);
-            self.has_digits |= text.iter().any(u8::is_ascii_digit);
+            self.has_digits |= kinds != TEXT || text.iter().any(u8::is_ascii_digit);
         }
-        if kinds & (WORD | TIMES) != 0 {
-            self.words += 1;
-            self.times += u32::from(kinds & TIMES != 0);
-            widen(&mut self.word_hashes, (own, own));
-        } else {
-            self.numbers += u32::from(kinds & EXPONENT == 0);
+        match kinds {
+            TEXT => self.spellings.add(Spelling::of(text.trim_ascii()), text),
+            _ => self.add_number(cell, kinds),
         }
+    }
+
+    #[inline]
+    fn add_number(&mut self, cell: Cell, kinds: Kinds) {
+        let text = cell.text();
+        if kinds & EXPONENT == 0 {
+            self.spellings.add(Spelling::Number, text);
+        }
+        self.fractions |= versions::fraction_of(text);
+        self.has_negative |= text.starts_with(b"-");
+        self.has_spaced_number |= kinds & GROUPED != 0 && text.contains(&b' ');
         if kinds == FRACTION
             && let [.., b'0'..=b'9', b'0'] = text
-            && text.find_byteset("eE").is_none()
         {
             self.trimmed.push(hash(&text[..text.len() - 1]));
+        }
+        if kinds & FRACTION != 0 && text.len() > EXACT_FLOAT_DIGITS + 1 && !self.has_rounded_fraction {
+            self.has_long_fraction = true;
+            self.has_rounded_fraction = cell.float().is_ok_and(|number| is_rounded(text, number));
         }
     }
 
     pub fn merge(&mut self, other: Self) {
         self.kinds |= other.kinds;
-        self.numbers += other.numbers;
-        self.words += other.words;
-        self.times += other.times;
+        self.shared_kinds &= other.shared_kinds;
+        self.spellings.merge(&other.spellings);
+        self.fractions |= other.fractions;
         widen(&mut self.lens, other.lens);
-        widen(&mut self.word_hashes, other.word_hashes);
         self.are_capitals &= other.are_capitals;
         self.has_digits |= other.has_digits;
+        self.has_spaced_number |= other.has_spaced_number;
+        self.has_negative |= other.has_negative;
+        self.has_long_fraction |= other.has_long_fraction;
+        self.has_rounded_fraction |= other.has_rounded_fraction;
+        self.has_quoted_null |= other.has_quoted_null;
         self.changes.extend(other.changes);
         self.trimmed.extend(other.trimmed);
     }
@@ -116,48 +143,66 @@ impl Evidence {
         self.changes.sort_unstable();
     }
 
+    fn has(&self, kinds: Kinds) -> bool {
+        self.kinds & kinds != 0
+    }
+
+    pub fn has_unclear_number(&self) -> bool {
+        self.has(UNCLEAR)
+    }
+
     /// An unclear number is left for the scan to refuse, with the way to settle it. A query's own output
     /// `is_exact`: its floats all have a fraction.
     pub fn column_type(&self, mark: Option<DecimalMark>, is_exact: bool) -> Type {
-        let has = |kinds| self.kinds & kinds != 0;
-        let has_only = |kinds: Kinds| self.kinds & !kinds == 0;
-        let is_phone = has(SPACED) && self.lens.0 == self.lens.1 && self.lens.0 >= LEAST_PHONE_BYTES;
+        let has = |kinds| self.has(kinds);
+        let is_phone =
+            self.has_spaced_number && self.lens.0 == self.lens.1 && self.lens.0 >= LEAST_PHONE_BYTES;
         let keeps_digits = has(CODE)
             || is_phone
-            || if has(FRACTION) { has(LONG) || is_exact && has(WHOLE) } else { has(EXPONENT) };
-        let has_one_word = self.word_hashes.0 == self.word_hashes.1;
-        let has_mostly_times = self.times > self.words - self.times + self.numbers;
-        Type::Spelled(match () {
-            () if self.kinds == 0 => Spelled::Numeral { is_whole: false, mark },
-            () if has_only(DATE) => Spelled::Date,
-            () if has_only(DATE | TIMESTAMP) => Spelled::Timestamp,
-            () if has(OTHER_DATE) && (has_only(TIMES) || has_mostly_times) => Spelled::OtherDate,
-            () if has_mostly_times => Spelled::MostlyTimes,
-            () if has(NOT_NUMBERS) => {
-                match self.numbers >= self.words || has_one_word && (self.numbers > 1 || has(AMOUNT)) {
-                    true => Spelled::MostlyNumbers,
-                    false => return Type::Text,
-                }
+            || match has(FRACTION) {
+                true => has(LONG) || is_exact && has(WHOLE),
+                false => has(EXPONENT) || has(EVEN_GROUPS) && !has(GROUPED),
+            };
+        match self.spellings.text_type() {
+            Some(of) => of,
+            None if self.kinds == 0 => Type::Spelled(Spelled::Numeral { is_whole: false, mark }),
+            // Only beside other numbers is `(1)` a negative one.
+            None if self.shared_kinds & BRACKETED != 0 => Type::Spelled(Spelled::MostlyNumbers),
+            None if keeps_digits => {
+                Type::Spelled(Spelled::Numeral { is_whole: !has(FRACTION | EXPONENT), mark })
             }
-            () if keeps_digits => Spelled::Numeral { is_whole: !has(FRACTION | EXPONENT), mark },
-            () => return if has(FRACTION) { Type::Float } else { Type::Integer },
-        })
+            None if has(FRACTION) => Type::Float,
+            None => Type::Integer,
+        }
     }
 
-    /// Whether `NA` would look like its values, as among the codes of countries or regions.
-    pub fn has_letter_codes(&self) -> bool {
+    /// `of` is the column's type.
+    pub fn traits(&self, of: Type) -> ColumnTraits {
+        let has_twins = || self.trimmed.iter().any(|trimmed| self.changes.binary_search(trimmed).is_ok());
+        let is_float = of == Type::Float;
+        ColumnTraits {
+            has_letter_codes: self.has_letter_codes(),
+            is_uneven: !self.has(TEXT) && (self.lens.0 < self.lens.1 || self.has_negative),
+            is_respelled: self.has(RESPELLED) || is_float && (self.has(WHOLE) || !self.trimmed.is_empty()),
+            has_thousands: self.has(GROUPED),
+            has_printed_floats: self.has_long_fraction && !self.has_rounded_fraction,
+            fractions: match self.fractions {
+                _ if !is_float => None,
+                _ if has_twins() => Some(versions::MIXED),
+                fractions => (fractions & versions::MEASURED == 0).then_some(fractions),
+            },
+        }
+    }
+
+    /// Whether `NA` would look like its values, as among the codes of countries, regions or shares.
+    fn has_letter_codes(&self) -> bool {
         let is_alike = match self.lens {
             (2, 2) => true,
             // Such as airports' codes, beside which two letters stand out.
             (1, 1) | (3, 3) => false,
             (_, longest) => longest <= LONGEST_REGION_BYTES && !self.has_digits,
         };
-        self.are_capitals && self.kinds & WORD != 0 && is_alike
-    }
-
-    /// Whether it has both `1.1` and `1.10`, as versions and the numbers of sections do.
-    pub fn has_twins(&self) -> bool {
-        self.trimmed.iter().any(|trimmed| self.changes.binary_search(trimmed).is_ok())
+        self.are_capitals && self.spellings.has_words() && is_alike
     }
 
     /// An estimate of its different values, if the table has `scale` times the rows that were sampled.

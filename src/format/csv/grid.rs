@@ -79,6 +79,7 @@ impl<'a> Grid<'a> {
     /// False if any of the short ones has a byte that may need quotes.
     fn spell_texts(&self, texts: &Texts, rows: Range<usize>, slots: &mut [Slot]) -> bool {
         let (all, separator, mut suspects) = (&texts.bytes[..], self.style.separator, [0; VECTOR]);
+        let [semicolon, bar] = self.style.other_separators();
         for (&(start, end), slot) in texts.spans[rows].iter().zip(slots) {
             let len = (end - start) as usize;
             slot[LEN] = LONG;
@@ -89,8 +90,9 @@ impl<'a> Grid<'a> {
             {
                 let mask = &MASKS.as_flattened()[VECTOR - len..][..VECTOR];
                 for ((suspect, mask), &byte) in suspects.iter_mut().zip(mask).zip(bytes) {
-                    *suspect |= mask
-                        & u8::from((byte == separator) | (byte == b'"') | (byte <= b'\r')).wrapping_neg();
+                    let is_separator = (byte == separator) | (byte == semicolon) | (byte == bar);
+                    *suspect |=
+                        mask & u8::from(is_separator | (byte == b'"') | (byte <= b'\r')).wrapping_neg();
                 }
                 slot[..VECTOR].copy_from_slice(bytes);
                 slot[LEN] = len as u8;

@@ -9,7 +9,7 @@ use super::column::Name;
 use super::dialect::Dialect;
 use super::header;
 use super::number::{self, ParseFailure};
-use super::plain::PlainReader;
+use super::plain::{PlainReader, TOO_MANY_FIELDS};
 use crate::format::split::delimiter::count_line_ends;
 use crate::table::DecimalMark;
 
@@ -27,6 +27,7 @@ pub(super) struct HeadRow<'a> {
     pub number: u64,
     /// Whether a quote in it neither encloses a field nor is escaped.
     pub has_odd_quote: bool,
+    pub is_too_wide: bool,
     text: Vec<u8>,
     bounds: Vec<u32>,
     dialect: Dialect,
@@ -52,7 +53,8 @@ pub(super) fn rows(bytes: &[u8], is_last: bool, dialect: Dialect) -> impl Iterat
                 || extent.has_stray_quote
                 || extent.has_stray_backslash
                 || fields.cells().any(|cell| !cell.is_quoted() && cell.text().contains(&b'"'));
-            return Some(HeadRow { line, span, number, has_odd_quote, text, bounds, dialect });
+            let is_too_wide = extent.fault == Some(TOO_MANY_FIELDS);
+            return Some(HeadRow { line, span, number, has_odd_quote, is_too_wide, text, bounds, dialect });
         }
         None
     })
@@ -185,15 +187,37 @@ impl HeadRow<'_> {
         header::reads_as_names(&self.texts().take(VOTING_COLUMNS).collect::<Vec<_>>(), &below, is_usual)
     }
 
-    /// Whether it has a usual name above other values, as a query's header such as `name,100` has.
-    pub fn has_usual_name(&self, below: &[Self]) -> bool {
-        let is_own = |position, text| below.iter().all(|row| row.fields().cell(position).text() != text);
-        let mut texts = self.texts().take(VOTING_COLUMNS).enumerate();
-        texts.any(|(position, text)| header::is_usual_name(text) && is_own(position, text))
+    /// Whether it is a single word, or a query's name for an expression.
+    pub fn is_one_name(&self) -> bool {
+        !self.line.starts_with(b"#") && (!self.line.contains(&b' ') || self.line.contains_str(" || "))
     }
 
-    /// Whether its numbers may be names, as in `id,1,2,3` and in pandas' `0,1,2`.
-    pub fn counts_columns(&self, below: &[Self]) -> bool {
+    /// Whether it has numbers or dates, and each has quotes that no value below it has. A query writes
+    /// the header `"2019","2020"` so.
+    pub fn quotes_numbers_as_names(&self, below: &[Self]) -> bool {
+        let mut figures = self.fields().cells().enumerate().filter(|&(_, cell)| is_figure(cell)).peekable();
+        figures.peek().is_some()
+            && figures.all(|(at, cell)| {
+                cell.has_needless_quotes()
+                    && !below.iter().any(|row| row.fields().cell(at).has_needless_quotes())
+            })
+    }
+
+    /// Whether its numbers may be names, as in `name,10,20`, `0,1,2` and `2019,2020`.
+    pub fn may_have_numbers_as_names(&self, below: &[Self]) -> bool {
+        let cells = self.fields().cells().take(VOTING_COLUMNS).enumerate();
+        let mut words = cells.filter(|&(_, cell)| is_text(cell)).peekable();
+        let is_name = |(at, cell): (usize, Cell)| {
+            header::is_usual_name(cell.text())
+                && below.iter().all(|row| row.fields().cell(at).text() != cell.text())
+        };
+        words.peek().is_some() && words.all(is_name)
+            || self.counts_columns(below)
+            || self.is_years_above(below)
+    }
+
+    /// Whether it counts upwards, as `id,1,2,3` and pandas' `0,1,2` do.
+    fn counts_columns(&self, below: &[Self]) -> bool {
         let counts = |row: &Self| {
             let numbers: Vec<_> =
                 row.fields().cells().filter(|cell| cell.is_number()).map(Cell::integer::<i64>).collect();
@@ -208,7 +232,7 @@ impl HeadRow<'_> {
     }
 
     /// Whether it is all years, and no row `below` has one.
-    pub fn is_years_above(&self, below: &[Self]) -> bool {
+    fn is_years_above(&self, below: &[Self]) -> bool {
         !below.is_empty()
             && self.fields().cells().all(is_year)
             && !below.iter().any(|row| row.fields().cells().any(is_year))
@@ -259,6 +283,10 @@ impl HeadRow<'_> {
             _ => (over_numbers > numbers).then_some(true),
         }
     }
+}
+
+fn is_figure(cell: Cell) -> bool {
+    cell.is_number() || is_date(cell)
 }
 
 fn is_year(cell: Cell) -> bool {

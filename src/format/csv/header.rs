@@ -11,11 +11,11 @@ const NAME_WORDS: &str = "abbr abbreviation account action addres age airline ai
     amount answer area artist attribute author bar body book brand capital carrier category channel city clas \
     client code col color colour column comment company content continent count country county course \
     currency customer data date day definition department dept desc description dest destination device \
-    director district domain email employee end entry event field file first flag foo from fruit gender genre \
+    director district domain email employee end entry event field file first flag foo from fruit gene gender genre \
     grade group host id index info input iso item job key keyword kind label lang language last left letter \
     level line link location login mail maker manager manufacturer member message method model month msg name \
     nation node note number option order origin output owner parent password path person phone place player \
-    price product project province question rank reason region remark result right role room school score \
+    price product project province question rank reason region remark result right role room sample school score \
     section sentence sex size sku source start state statu store street student subject summary surname \
     symbol tag target task team term text time title to token topic town type uri url user username val value \
     variable vendor version word year zip zone src dst winner loser buyer seller follower followee husband wife \
@@ -43,8 +43,11 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
             -isize::from(has_form_of(cell, &values))
         }
     });
-    // One `Manager` in a row of three may be chance.
-    3 * votes.sum::<isize>() > named().count() as isize
+    let (votes, width) = (votes.sum::<isize>(), named().count() as isize);
+    // Data has few rows of nothing but small letters above other spellings.
+    let are_identifiers = is_usual && named().all(|(_, cell)| is_identifier(cell));
+    // One `Manager` in a row may be chance.
+    votes > 0 && are_identifiers || votes >= width.min(2) && 3 * votes > width
 }
 
 /// What people type for a missing number.
@@ -71,6 +74,10 @@ fn last_word(text: &str) -> String {
     word.strip_suffix('s').unwrap_or(&word).to_owned()
 }
 
+fn is_identifier(text: &[u8]) -> bool {
+    text.chars().all(|char| char.is_lowercase() || char == '_' || char.is_ascii_digit())
+}
+
 fn has_digit(text: &[u8]) -> bool {
     text.iter().any(u8::is_ascii_digit)
 }
@@ -79,7 +86,7 @@ fn is_capitals(text: &[u8]) -> bool {
     text.iter().any(u8::is_ascii_uppercase) && !text.iter().any(u8::is_ascii_lowercase)
 }
 
-/// Whether it lacks a mark that all of `values` have, or has one of names that none has.
+/// Whether it lacks a mark that all of `values` have, has one of names that none has, or is not among their few kinds.
 fn is_unlike(cell: &[u8], values: &[&[u8]]) -> bool {
     let marks_of_values: [fn(&[u8]) -> bool; 5] = [
         has_digit,
@@ -93,7 +100,13 @@ fn is_unlike(cell: &[u8], values: &[&[u8]]) -> bool {
         |text| text.find_byteset("_(|").is_some(),
         |text| text.first().is_some_and(u8::is_ascii_uppercase),
     ];
+    /// With fewer values, a new one is no surprise.
+    const LEAST_CATEGORY_ROWS: usize = 8;
+    let recurs = |value: &&[u8]| values.iter().filter(|other| *other == value).nth(1).is_some();
     values.is_empty()
+        || is_identifier(cell)
+            && 2 * values.iter().filter(|value| is_identifier(value)).count() < values.len()
+        || values.len() >= LEAST_CATEGORY_ROWS && values.iter().all(recurs)
         || marks_of_values.iter().any(|has| !has(cell) && values.iter().all(|value| has(value)))
         || marks_of_names.iter().any(|has| has(cell) && !values.iter().any(|value| has(value)))
 }
@@ -124,6 +137,7 @@ mod tests {
             "species,habitat\nOtter,River",
             "tail,makerName\nN1,acme",
             "x,y\nab,cd",
+            "beast,lair\notter,river bank\nfox,Den",
         ] {
             assert!(is_header(text), "{text}");
         }
@@ -135,6 +149,8 @@ mod tests {
             "Ann,Kansas City\nBob,Rome",
             "Ann,Manager,Oslo\nBob,Cook,Rome",
             "ann,\nbob,3",
+            "Ann,Manager\nBob,Cook",
+            "Smith,Sales\nJones,HR",
             "a@x.org,Ann\nb@y.org,Bob",
         ] {
             assert!(!is_header(text), "{text}");

@@ -1,13 +1,12 @@
-//! What one cell spells. The sample chooses a column's type by it, and the scan refuses a cell that would have
-//! changed that choice.
+//! What kind of number one cell spells. The sample chooses a column's type by it, and the scan refuses a cell
+//! that would have changed that choice.
 
 use bstr::ByteSlice;
 
 use super::cell::Cell;
-use super::digits::EXACT_FLOAT_DIGITS;
-use super::number::{self, ParseFailure};
-use crate::format::table::times;
-use crate::table::{DecimalMark, write_float};
+use super::number::ParseFailure;
+use crate::format::table::spelling::is_rounded;
+use crate::table::write_float;
 
 /// A set of the flags below. A missing value has none.
 pub(super) type Kinds = u16;
@@ -20,42 +19,34 @@ pub(super) const CODE: Kinds = 1 << 2;
 pub(super) const EXPONENT: Kinds = 1 << 3;
 /// A whole number that a float would round.
 pub(super) const LONG: Kinds = 1 << 4;
-/// `1 200`, or a telephone number.
-pub(super) const SPACED: Kinds = 1 << 5;
 /// `1,105`, while no decimal mark is known.
-pub(super) const UNCLEAR: Kinds = 1 << 6;
-/// `$9.50` or `5%`.
-pub(super) const AMOUNT: Kinds = 1 << 7;
-pub(super) const DATE: Kinds = 1 << 8;
-pub(super) const TIMESTAMP: Kinds = 1 << 9;
-pub(super) const OTHER_DATE: Kinds = 1 << 10;
-pub(super) const WORD: Kinds = 1 << 11;
-
-pub(super) const TIMES: Kinds = DATE | TIMESTAMP | OTHER_DATE;
-pub(super) const NOT_NUMBERS: Kinds = AMOUNT | TIMES | WORD;
+pub(super) const UNCLEAR: Kinds = 1 << 5;
+/// `1,200`: its first group is shorter than the others, so they are thousands.
+pub(super) const GROUPED: Kinds = 1 << 6;
+/// `101,102` or `555 123 456`, which may be a list or a telephone number.
+pub(super) const EVEN_GROUPS: Kinds = 1 << 7;
+/// `(1)` or `1-`, which may be a label.
+pub(super) const BRACKETED: Kinds = 1 << 8;
+/// It has more than digits, a minus before them and a point between them.
+pub(super) const RESPELLED: Kinds = 1 << 9;
+/// No number.
+pub(super) const TEXT: Kinds = 1 << 10;
 
 /// Of a cell that is not missing as text.
 pub(super) fn kind_of(cell: Cell) -> Kinds {
     let text = cell.text().trim_ascii();
-    // Full-width digits begin with this byte.
-    if !text.iter().any(|&byte| byte.is_ascii_digit() || byte == 0xEF) {
-        return if cell.float() == Err(ParseFailure::Missing) { 0 } else { WORD };
-    }
-    if times::iso_timestamp(text).is_some() {
-        return if crate::table::time::parse_plain_date(text).is_some() { DATE } else { TIMESTAMP };
-    }
-    if text[0].is_ascii_alphabetic() {
-        return if text.contains(&b' ') && times::is_other_date(text) {
-            OTHER_DATE
-        } else {
-            amount_or_word(text)
-        };
+    if !may_be_number(text) {
+        return if cell.dialect().missing.is_number(text) { 0 } else { TEXT };
     }
     let digits = text.strip_prefix(b"-").unwrap_or(text);
     let is_plain = digits.iter().all(u8::is_ascii_digit);
     let is_padded = matches!(text, [b'0', b'0'..=b'9' | b'E' | b'e', ..] | [b'+', ..]);
     let is_exponent = !is_plain && text.iter().all(|byte| byte.is_ascii_digit() || b"eE".contains(byte));
-    let spelled = |kinds| if is_exponent { EXPONENT } else { kinds } | if is_padded { CODE } else { 0 };
+    let is_respelled = digits.starts_with(b".") || digits.find_not_byteset("0123456789.").is_some();
+    let spelled = |kinds| {
+        let kinds = if is_exponent { EXPONENT } else { kinds };
+        kinds | if is_padded { CODE } else { 0 } | if is_respelled { RESPELLED } else { 0 }
+    };
     match cell.integer::<i64>() {
         Ok(number) => {
             // Marks between thousands add no digits, as those of `5.0` do.
@@ -63,28 +54,49 @@ pub(super) fn kind_of(cell: Cell) -> Kinds {
             let has_more =
                 !is_plain && digits.chars().filter(|sign| sign.is_alphanumeric()).count() != own_digits;
             let long = if number as f64 as i128 == number.into() { 0 } else { LONG };
-            let spaced = if text.contains(&b' ') { SPACED } else { 0 };
-            spelled(if has_more { FRACTION } else { WHOLE }) | long | spaced
+            let marks = if is_plain || has_more { 0 } else { marks_of(digits, own_digits) };
+            spelled(if has_more { FRACTION } else { WHOLE | marks }) | long
         }
         Err(ParseFailure::Missing) => 0,
         Err(ParseFailure::Ambiguous) => UNCLEAR,
         Err(ParseFailure::Malformed) => match cell.float() {
             Ok(number) if is_plain => CODE | WHOLE | if is_rounded(text, number) { LONG } else { 0 },
             Ok(_) => spelled(FRACTION),
-            Err(_) if times::is_other_date(text) => OTHER_DATE,
-            Err(_) => amount_or_word(text),
+            Err(_) => TEXT,
         },
+    }
+}
+
+/// False for nearly all words, codes and dates, at their first bytes.
+fn may_be_number(text: &[u8]) -> bool {
+    let is_possible = |(at, &byte): (usize, &u8)| match byte {
+        b'-' => at == 0 || at + 1 == text.len() || matches!(text[at - 1], b'e' | b'E'),
+        b'e' | b'E' => at > 0,
+        _ => matches!(byte, b'0'..=b'9' | b'.' | b',' | b' ' | b'\'' | b'(' | b')' | b'+' | 0x80..),
+    };
+    // Full-width digits begin with this byte.
+    text.iter().enumerate().all(is_possible) && text.iter().any(|&byte| byte.is_ascii_digit() || byte == 0xEF)
+}
+
+/// What the marks of a whole number of so many digits may mean.
+fn marks_of(text: &[u8], digits: usize) -> Kinds {
+    let groups = || text.split(|byte| !byte.is_ascii_digit()).filter(|group| !group.is_empty());
+    match groups().next() {
+        Some(first) if first.len() < digits && groups().all(|group| group.len() == 3) => EVEN_GROUPS,
+        Some(first) if first.len() < digits => GROUPED,
+        _ if text.ends_with(b")") || text.ends_with(b"-") => BRACKETED,
+        _ => 0,
     }
 }
 
 /// The same in a query's own output, where a number that is spelled in any other way was text.
 pub(super) fn own_kind_of(cell: Cell, is_alone: bool) -> Kinds {
     let (text, kinds) = (cell.text(), kind_of(cell));
-    if kinds & NOT_NUMBERS != 0 || text.is_empty() && is_alone {
+    if kinds == TEXT || text.is_empty() && is_alone {
         return kinds;
     }
     let Some(text) = str::from_utf8(text).ok().filter(|text| text.parse().is_ok_and(f64::is_finite)) else {
-        return WORD;
+        return TEXT;
     };
     let mut written = Vec::new();
     match (text.parse::<i64>(), text.parse()) {
@@ -92,44 +104,4 @@ pub(super) fn own_kind_of(cell: Cell, is_alone: bool) -> Kinds {
         (_, number) => write_float(number.unwrap_or_default(), &mut written),
     }
     if written == text.as_bytes() { FRACTION } else { kinds | CODE }
-}
-
-fn amount_or_word(text: &[u8]) -> Kinds {
-    let bare = text.trim_with(|char| "$€£¥₹₽₩%<>≤≥~*-− ()".contains(char));
-    let bare = ["R$", "US$", "USD", "EUR", "GBP", "CHF"]
-        .iter()
-        .find_map(|currency| {
-            bare.strip_prefix(currency.as_bytes()).or(bare.strip_suffix(currency.as_bytes()))
-        })
-        .unwrap_or(bare)
-        .trim_ascii();
-    let is_number =
-        || [DecimalMark::Point, DecimalMark::Comma].into_iter().any(|mark| number::fits(bare, mark));
-    let has_only_figures = bare.iter().all(|byte| b"0123456789.,' ".contains(byte));
-    if has_only_figures && is_number() { AMOUNT } else { WORD }
-}
-
-/// Whether `text` has digits that are lost in `number`. Those that printing a float makes are not.
-pub(super) fn is_rounded(text: &[u8], number: f64) -> bool {
-    /// Any float is told from the next by so many digits.
-    const PRINTED_DIGITS: usize = 17;
-    if text.len() <= EXACT_FLOAT_DIGITS || text.find_byteset("eE").is_some() {
-        return false;
-    }
-    let digits = |text: &[u8]| -> Vec<u8> {
-        text.iter().copied().filter(u8::is_ascii_digit).skip_while(|&digit| digit == b'0').collect()
-    };
-    // Printing is slow, and a small number with the digits of a float is nearly always one.
-    let is_small = number.abs() < 10f64.powi(EXACT_FLOAT_DIGITS as i32 - 2);
-    let significant = text.iter().filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0');
-    if is_small && significant.count() <= PRINTED_DIGITS {
-        return false;
-    }
-    let given = digits(text);
-    let given = given.trim_end_with(|digit| digit == '0');
-    let printed = [format!("{number:e}"), format!("{number:.*e}", given.len().saturating_sub(1))];
-    given.len() > EXACT_FLOAT_DIGITS
-        && printed
-            .iter()
-            .all(|printed| digits(printed.split('e').next().unwrap_or_default().as_bytes()) != given)
 }

@@ -23,6 +23,10 @@ pub(super) struct CsvLayout {
     pub(super) doubts_quotes: bool,
     /// Whether a row of numbers with an empty first field would be the totals.
     pub(super) has_row_labels: bool,
+    /// Whether it is only a guess that `""`, as a whole row, is missing.
+    pub(super) guesses_lone_nulls: bool,
+    /// Of a row among the first that is labelled as totals and holds sums, but does not close the file.
+    pub(super) inner_totals_line: Option<u64>,
     pub(super) empty_rows: Policy,
     pub(super) totals: Policy,
     /// What lies before the first row of data, after any byte-order mark.

@@ -51,6 +51,7 @@ mod survey;
 mod tests;
 mod totals;
 mod typed;
+mod versions;
 pub(crate) mod writer;
 
 pub use cell::FromCell;

@@ -13,7 +13,7 @@ use crate::format::split::delimiter::Delimiter;
 pub(super) const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// Keeps the memory for a row of bare separators near its length.
 const MOST_FIELDS: usize = 100_000;
-const TOO_MANY_FIELDS: &str = "it has more than 100000 fields";
+pub(super) const TOO_MANY_FIELDS: &str = "it has more than 100000 fields";
 const OPEN_QUOTE: &str =
     "a quote opens a field and does not close it (if quotes are text, set mr.csv.quotes=false)";
 

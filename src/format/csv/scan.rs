@@ -8,6 +8,8 @@ use super::block::RowBlock;
 use super::convert::Target;
 use super::decode::{Decoder, Scratch};
 use super::file::CsvFile;
+use super::totals;
+use super::versions::VersionCheck;
 use crate::format::split::Split;
 use crate::format::split::stats::ReadStats;
 use crate::format::table::{BatchSink, ScanRequest};
@@ -39,13 +41,21 @@ pub(super) fn open(split: &mut Split, request: &ScanRequest) -> Result<(CsvFile,
 
 pub(super) fn read(split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
     let ((file, positions), table) = (open(split, request)?, request.table);
-    let decoders = request.columns().map(|(index, name, of)| {
+    if let Some(line) = file.layout.inner_totals_line.filter(|_| split.spec.start == 0) {
+        split.stats.warn(line, totals::INNER_WARNING);
+    }
+    let mut versions = Vec::new();
+    let decoders = request.columns().enumerate().map(|(place, (index, name, of))| {
         let (is_declared, format) = (table.typed.contains(&index), table.time_formats.get(name));
-        if let Some(doubt) = table.doubts.get(name).filter(|_| !is_declared) {
-            split.stats.remark(doubt);
-        }
-        let target = Target { name, of, is_declared, format: format.map(String::as_str) };
-        Decoder::new(target, table.letter_codes.contains(name))
+        let (traits, is_computed) = (table.traits_of(index), request.computed.contains(&index));
+        versions.extend(traits.fractions.filter(|_| !is_computed).map(|fractions| VersionCheck {
+            place,
+            name,
+            fractions,
+        }));
+        let target =
+            Target { name, of, is_declared, format: format.map(String::as_str), traits, is_computed };
+        Decoder::new(target, traits.has_letter_codes)
     });
     let decoders: Vec<_> = decoders.collect();
     let full_rows = (BATCH_BYTES / (CELL_BYTES * decoders.len().max(1))).clamp(LEAST_BATCH_ROWS, BATCH_ROWS);
@@ -54,6 +64,7 @@ pub(super) fn read(split: &mut Split, request: &ScanRequest, each: BatchSink) ->
     let mut batch = NextBatch { request, decoders, scratch, len: 0, rejected: Vec::new() };
     let is_followed = split.observer.is_some();
     file.scan(split, &positions, &mut |block, stats| {
+        versions.retain_mut(|check| check.goes_on(&block, stats));
         let mut rest = block.spans;
         while !rest.is_empty() {
             let spans;

@@ -7,7 +7,7 @@ use super::dialect::USUAL_SEPARATORS;
 use super::missing::is_missing_text;
 use crate::api::{Config, Key, append, usage};
 use crate::format::text::writer::SEPARATOR;
-use crate::table::{Type, Value};
+use crate::table::{Type, Value, parse_number, time};
 
 pub(crate) const HEADER: Key = Key::new(
     "sql.output.header",
@@ -40,8 +40,14 @@ impl Style {
             }
         };
         let null = config.get_or(NULL.name, String::new())?.into_bytes();
-        let is_special = std::array::from_fn(|byte| [separator, b'"', b'\n', b'\r'].contains(&(byte as u8)));
-        let style = Self { has_header: config.read(&HEADER)?, separator, null, is_special };
+        let has_header: bool = config.read(&HEADER)?;
+        // With no header to show the separator, a reader could take another for it.
+        let quotes_separators = !has_header && separator == b',';
+        let is_special = std::array::from_fn(|byte| {
+            [separator, b'"', b'\n', b'\r'].contains(&(byte as u8))
+                || quotes_separators && USUAL_SEPARATORS.contains(&(byte as u8))
+        });
+        let style = Self { has_header, separator, null, is_special };
         if style.has_special(&style.null) {
             return Err(usage!(
                 "bad value for {}: it cannot hold the separator, a quote or a line end",
@@ -75,10 +81,16 @@ impl Style {
         }
     }
 
-    /// A reader finds the separator by the header, so a name must not seem to hold another.
+    /// The signs that need quotes as the separator does, or else the separator itself.
+    pub(super) fn other_separators(&self) -> [u8; 2] {
+        [b';', b'|'].map(|sign| if self.is_special[usize::from(sign)] { sign } else { self.separator })
+    }
+
+    /// A reader finds the separator by the header, so a name must not seem to hold another. Nor may it seem a value.
     pub(super) fn write_name(&self, name: &[u8], out: &mut Vec<u8>) {
         let is_other_separator = |byte: &u8| *byte != b',' && USUAL_SEPARATORS.contains(byte);
-        if name.split_str("||").flatten().any(is_other_separator) {
+        let is_figure = parse_number(name).is_some() || time::parse_plain_date(name).is_some();
+        if is_figure || name.split_str("||").flatten().any(is_other_separator) {
             write_quoted(name, out);
         } else {
             self.write_text(name, out);

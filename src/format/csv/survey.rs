@@ -6,14 +6,14 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use bstr::ByteSlice;
 
-use super::dialect::HEADER;
+use super::dialect::{DECIMAL, EMPTY_ROWS, HEADER, QUOTES};
 use super::file::{CsvFile, positions};
 use super::layout::{Certainty, CsvLayout};
 use super::missing::Missing;
 use super::sample;
 use crate::format::split::stats::excerpt;
 use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
-use crate::format::table::{Survey, TableDescription, type_option};
+use crate::format::table::{ColumnTraits, Survey, TableDescription};
 use crate::table::{DecimalMark, Field, Type};
 
 const SHOWN_NAMES: usize = 5;
@@ -75,6 +75,9 @@ impl Survey for CsvSurvey {
 
         let mut marks = kinds.iter().flat_map(|(_, files)| &files.marks);
         let mark = marks.next().copied().filter(|&first| marks.all(|&mark| mark == first)).flatten();
+        let has_comma_in_some =
+            mark.is_none() && kinds.iter().any(|(_, files)| files.marks.contains(&Some(DecimalMark::Comma)));
+        let guesses_lone_nulls = kinds.iter().any(|(_, files)| files.layout.guesses_lone_nulls);
         let is_exact = table.has_header && kinds.iter().all(|(_, files)| files.layout.is_verbatim);
         // A query quotes such texts.
         table.guesses_missing =
@@ -82,21 +85,38 @@ impl Survey for CsvSurvey {
         for (column, evidence) in table.columns.iter_mut().zip(&sample.columns) {
             column.of = evidence.column_type(mark, is_exact);
             table.distinct.push(Some(evidence.distinct(scale).max(1)));
-            if evidence.has_letter_codes() {
-                table.letter_codes.insert(column.name.clone());
+            let traits = evidence.traits(column.of);
+            if traits != ColumnTraits::default() {
+                table.traits.insert(column.name.clone(), traits);
             }
-            if column.of == Type::Float && evidence.has_twins() {
-                let [as_text, as_float] = [Type::Text, Type::Float].map(|of| type_option(&column.name, of));
-                let doubt = format!(
-                    "{} has values that differ only in a last zero, as 1.1 and 1.10 do, and they are read as one \
-                     number: {as_text} keeps them apart, and {as_float} says that they are numbers",
-                    column.name
-                );
-                table.doubts.insert(column.name.clone(), doubt);
-            }
+            let doubt = match column.of {
+                Type::Float if has_comma_in_some && evidence.has_unclear_number() => {
+                    unclear_number(&column.name)
+                }
+                of if !of.is_number() && guesses_lone_nulls && evidence.has_quoted_null => {
+                    lone_null(&column.name)
+                }
+                _ => continue,
+            };
+            table.doubts.insert(column.name.clone(), doubt);
         }
         Ok(table)
     }
+}
+
+fn unclear_number(name: &str) -> String {
+    format!(
+        "some files have decimal commas, but in {name} of another 1.500 was read as 1.5: set {} to comma or point",
+        DECIMAL.name
+    )
+}
+
+fn lone_null(name: &str) -> String {
+    format!(
+        "\"\" was read as missing in {name}, as that is how a lone column's NULL is written: \
+         -D {}=true keeps it as an empty text, and -D {}=keep says that it is missing",
+        QUOTES.name, EMPTY_ROWS.name
+    )
 }
 
 /// All the files' columns, as text, with warnings of the headers that are guesses.
@@ -139,6 +159,11 @@ fn name_columns(kinds: &[(&[String], &Files)]) -> TableDescription {
         let new = names.iter().zip(is_new).filter(|(_, is_new)| *is_new);
         table.columns.extend(new.map(|(name, _)| Field { name: name.clone(), of: Type::Text }));
     }
-    table.warnings.extend(doubt);
+    // A query's names say nothing of the files that have others.
+    if kinds.len() == 1 {
+        table.header_doubt = doubt;
+    } else {
+        table.warnings.extend(doubt);
+    }
     table
 }

@@ -11,7 +11,12 @@ pub(super) const WARNING: &str = "the last row looks like a row of totals, but w
 pub(super) const UNSURE_WARNING: &str = "the last row looks like a row of totals, but was read as data: \
     if it is one, remove it or filter it out, and if not, -D mr.csv.totals=keep says that it is data";
 
-const LABELS: [&str; 20] = [
+pub(super) const INNER_WARNING: &str = "a row looks like the totals of others, but was read as data: \
+    -D mr.csv.totals=skip leaves out rows that are labelled as totals, and =keep says that it is data";
+
+const LABELS: [&str; 22] = [
+    "average",
+    "subtotals",
     "total",
     "totals",
     "grand total",
@@ -59,7 +64,9 @@ pub(super) fn is_labelled(fields: Fields) -> bool {
 /// The same, or one such as `Total sales`.
 fn may_be_labelled(fields: Fields) -> bool {
     let has_word = |label: &str| label.starts_with("total ") || label.ends_with(" total");
-    label(fields).is_some_and(|label| LABELS.contains(&label.as_str()) || has_word(&label))
+    // As below an index or a year.
+    fields.cell(1).text().eq_ignore_ascii_case(b"total")
+        || label(fields).is_some_and(|label| LABELS.contains(&label.as_str()) || has_word(&label))
 }
 
 /// Whether its label is one such as `Total sales` and, unlike in `Total Recall,1990`, a figure is large enough
@@ -102,4 +109,18 @@ pub(super) fn adds_up(last: Fields, above: &[Fields]) -> bool {
         let sum: f64 = above.iter().filter_map(|row| row.cell(position).float().ok()).sum();
         cell.float().is_ok_and(|total| (total - sum).abs() < TOLERANCE * total.abs())
     })
+}
+
+/// The first labelled row, short of the last, that sums the rows above it or those below it. The `rows` begin
+/// a file, and unless they `are_all` of it, any large figure at the top may be such a sum.
+pub(super) fn inner(rows: &[Fields], are_all: bool) -> Option<usize> {
+    const LEAST_ROWS: usize = 2;
+    let at = rows[..rows.len().saturating_sub(1)].iter().position(|&row| is_labelled(row))?;
+    let (row, above, below) = (rows[at], &rows[..at], &rows[at + 1..]);
+    if below.iter().all(|&row| is_footnote(row)) {
+        return None;
+    }
+    let section = &below[..below.iter().take_while(|&&row| !is_labelled(row)).count()];
+    let is_sum = [above, section].iter().any(|rows| rows.len() >= LEAST_ROWS && adds_up(row, rows));
+    (is_sum || !are_all && at == 0 && may_be_totals(row, section.iter().copied())).then_some(at)
 }

@@ -8,11 +8,9 @@ use bstr::ByteSlice;
 use super::scanner::{Node, Scanner};
 use super::syntax::{Fault, Problem, Source, Span};
 use crate::api::bad_record;
+use crate::format::table::spelling::EXACT_FLOAT_DIGITS;
 use crate::format::table::{parse_as, type_option};
 use crate::table::{Builder, Column, Data, Lists, MOST_DIGITS, Physical, Type, Value};
-
-/// A float holds every integer of so many digits.
-const EXACT_FLOAT_DIGITS: usize = 15;
 
 /// Some values of one type, scanned but not yet parsed.
 pub(super) struct Decoder {

@@ -5,7 +5,8 @@ use foldhash::HashMap;
 
 use super::decoder::{is_not_finite, is_rounded};
 use super::syntax::{Fault, Source, Span};
-use crate::format::table::{common_type, parse_as};
+use crate::format::table::spelling::{self, EXACT_FLOAT_DIGITS, Spelling, SpellingCounts};
+use crate::format::table::{ColumnTraits, TableDescription, common_type, rounding_warning};
 use crate::table::{Field, MOST_DIGITS, Spelled, Type};
 
 /// The most keys of a table, at all depths together.
@@ -28,22 +29,29 @@ const HUGE: Kinds = 1 << 4;
 const FRACTION: Kinds = 1 << 5;
 /// The string `"NaN"` and its like.
 const NOT_FINITE: Kinds = 1 << 6;
-const DATE: Kinds = 1 << 7;
-const TIMESTAMP: Kinds = 1 << 8;
+/// A fraction that a float rounds.
+const ROUNDED: Kinds = 1 << 7;
+/// Any other string.
+const STRING: Kinds = 1 << 8;
+/// What lies too deep or has too many keys.
 const TEXT: Kinds = 1 << 9;
 const LIST: Kinds = 1 << 10;
 const OBJECT: Kinds = 1 << 11;
 /// Strings such as `"12"` and `"1.5"`.
 const WHOLE_NUMERAL: Kinds = 1 << 12;
 const NUMERAL: Kinds = 1 << 13;
-const NUMBERS: Kinds = INTEGER | LONG | WIDE | HUGE | FRACTION;
+const EMPTY: Kinds = 1 << 14;
+const NUMBERS: Kinds = INTEGER | LONG | WIDE | HUGE | FRACTION | ROUNDED;
+const NUMERALS: Kinds = NUMBERS | WHOLE_NUMERAL | NUMERAL;
 
 /// What was seen at one path.
 #[derive(Default)]
 struct Seen {
     kinds: Kinds,
-    /// Numbers, less other values.
-    numbers_ahead: i64,
+    spellings: SpellingCounts,
+    /// The length of the last number, and whether another had a different one.
+    number_len: Option<usize>,
+    is_uneven: bool,
     item: Option<Box<Seen>>,
     members: Vec<SeenMember>,
     /// By their keys as the file spells them.
@@ -79,12 +87,26 @@ impl Inference {
         self.records = records;
     }
 
+    /// Notes in `table` what was seen besides the types, at any depth of each column.
+    pub fn note_traits(&self, table: &mut TableDescription) {
+        for SeenMember { name, seen, .. } in &self.records.members {
+            if seen.any(&|seen| seen.is_uneven && seen.kinds & STRING == 0) {
+                table
+                    .traits
+                    .insert(name.clone(), ColumnTraits { is_uneven: true, ..ColumnTraits::default() });
+            }
+            if seen.any(&|seen| seen.kinds & ROUNDED != 0 && seen.type_of() == Type::Float) {
+                table.doubts.insert(name.clone(), rounding_warning(name));
+            }
+        }
+    }
+
     pub fn columns(&self) -> Vec<Field> {
         self.records.fields()
     }
 
     fn value(&mut self, source: Source, at: usize, seen: &mut Seen, depth: usize) -> Result<usize, Fault> {
-        let is_typed = depth < MOST_TYPED_DEPTH && seen.kinds & TEXT == 0;
+        let is_typed = depth < MOST_TYPED_DEPTH && seen.kinds & (TEXT | STRING) == 0;
         let (kind, end) = match source.byte(at) {
             b'{' | b'[' if !is_typed => (TEXT, skip(source, at)?),
             b'{' => (OBJECT, self.object(source, at, seen, depth)?),
@@ -93,10 +115,10 @@ impl Inference {
                 (LIST, source.array(at, |at| self.value(source, at, item, depth + 1))?)
             }
             b'n' => return source.scalar(at),
-            _ => source.scalar(at).map(|end| (kind_of(&source.bytes[at..end], seen.kinds), end))?,
+            b'"' if seen.spellings.is_surely_text() => return source.scalar(at),
+            _ => source.scalar(at).map(|end| (kind_of(&source.bytes[at..end]), end))?,
         };
-        seen.kinds |= kind;
-        seen.numbers_ahead += if kind & NUMBERS != 0 { 1 } else { -1 };
+        seen.add(kind, &source.bytes[at..end]);
         Ok(end)
     }
 
@@ -160,11 +182,11 @@ fn skip(source: Source, at: usize) -> Result<usize, Fault> {
     }
 }
 
-fn kind_of(value: &[u8], seen: Kinds) -> Kinds {
+fn kind_of(value: &[u8]) -> Kinds {
     let is_digits = |text: &[u8]| !text.is_empty() && text.iter().all(u8::is_ascii_digit);
     let is_whole = |text: &[u8]| is_digits(text.strip_prefix(b"-").unwrap_or(text));
     match value {
-        [b'"', ..] if seen & TEXT != 0 => TEXT,
+        b"\"\"" => EMPTY,
         [b'"', string @ .., _] => match string {
             _ if is_not_finite(string) => NOT_FINITE,
             _ if is_whole(string) => WHOLE_NUMERAL,
@@ -174,14 +196,18 @@ fn kind_of(value: &[u8], seen: Kinds) -> Kinds {
             {
                 NUMERAL
             }
-            [_, _, _, _, b'-', _, _, b'-', _, _] if parse_as(string, Type::Date).is_some() => DATE,
-            [_, _, _, _, b'-', _, _, b'-', _, _, _, ..] if parse_as(string, Type::Timestamp).is_some() => {
-                TIMESTAMP
-            }
-            _ => TEXT,
+            _ => STRING,
         },
         b"true" | b"false" => TRUTH,
-        _ if value.find_byteset(".eEIN").is_some() => FRACTION,
+        _ if value.find_byteset(".eEIN").is_some() => {
+            let number = || value.to_str().ok()?.parse().ok();
+            let is_long = value.len() > EXACT_FLOAT_DIGITS;
+            if is_long && number().is_some_and(|number| spelling::is_rounded(value, number)) {
+                ROUNDED
+            } else {
+                FRACTION
+            }
+        }
         _ if value.len() > usize::from(MOST_DIGITS) => HUGE,
         _ if value.to_str_lossy().parse::<i64>().is_err() => WIDE,
         _ if is_rounded(value) => LONG,
@@ -190,6 +216,27 @@ fn kind_of(value: &[u8], seen: Kinds) -> Kinds {
 }
 
 impl Seen {
+    fn add(&mut self, kind: Kinds, value: &[u8]) {
+        self.kinds |= kind;
+        let ([b'"', text @ .., b'"'] | text) = value;
+        match kind {
+            // It is read as NULL wherever a number or a time is needed.
+            EMPTY => {}
+            STRING => self.spellings.add(Spelling::of(text), text),
+            _ if kind & NUMERALS == 0 => self.spellings.add(Spelling::Word, &value[..1]),
+            _ => {
+                self.spellings.add(Spelling::Number, text);
+                self.is_uneven |= self.number_len.replace(text.len()).is_some_and(|len| len != text.len());
+            }
+        }
+    }
+
+    /// Whether it, or anything within it, passes the test.
+    fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
+        let mut within =
+            self.item.as_deref().into_iter().chain(self.members.iter().map(|member| &member.seen));
+        test(self) || within.any(|seen| seen.any(test))
+    }
     fn fields(&self) -> Vec<Field> {
         let (mut fields, mut places): (Vec<Field>, Vec<usize>) = Default::default();
         for (place, member) in self.members.iter().enumerate() {
@@ -213,18 +260,14 @@ impl Seen {
             OBJECT => Type::structure(self.fields()),
             LIST => Type::list(self.item.as_ref().map_or(Type::Null, |item| item.type_of())),
             TRUTH => Type::Truth,
-            DATE => Type::Spelled(Spelled::Date),
-            NOT_FINITE => Type::Text,
-            _ if is_only(DATE | TIMESTAMP) => Type::Spelled(Spelled::Timestamp),
+            NOT_FINITE | EMPTY => Type::Text,
             _ if is_only(INTEGER | LONG) => Type::Integer,
             _ if is_only(INTEGER | LONG | WIDE) => Type::Decimal { precision: MOST_DIGITS, scale: 0 },
-            _ if is_only(INTEGER | FRACTION | NOT_FINITE) => Type::Float,
-            _ if is_only(NUMBERS | WHOLE_NUMERAL | NUMERAL) => Type::Spelled(Spelled::Numeral {
-                is_whole: self.kinds & (FRACTION | NUMERAL) == 0,
+            _ if is_only(INTEGER | FRACTION | ROUNDED | NOT_FINITE) => Type::Float,
+            _ => self.spellings.text_type().unwrap_or(Type::Spelled(Spelled::Numeral {
+                is_whole: self.kinds & (FRACTION | ROUNDED | NUMERAL) == 0,
                 mark: None,
-            }),
-            _ if self.numbers_ahead >= 0 => Type::Spelled(Spelled::MostlyNumbers),
-            _ => Type::Text,
+            })),
         }
     }
 }

@@ -83,13 +83,15 @@ impl Survey for Samples {
             }
         }
         let rows = (bytes as f64 * f64::from(records) / record_bytes as f64).round() as u64;
-        Ok(TableDescription {
+        let mut table = TableDescription {
             columns: inference.columns(),
             is_open: true,
             bytes,
             rows,
             ..TableDescription::default()
-        })
+        };
+        inference.note_traits(&mut table);
+        Ok(table)
     }
 }
 

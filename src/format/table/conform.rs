@@ -8,7 +8,9 @@ use bstr::ByteSlice;
 
 use super::times;
 use crate::table::time::{self, DAY_MICROS};
-use crate::table::{Builder, Column, Data, Field, Lists, MOST_DIGITS, Physical, Type, Value};
+use crate::table::{
+    Builder, Column, Data, DecimalMark, Field, Lists, MOST_DIGITS, Physical, Spelled, Type, Value,
+};
 
 /// The digits of the largest integer.
 const INTEGER_DIGITS: u8 = 19;
@@ -55,9 +57,34 @@ pub(crate) fn common_type(left: Type, right: Type) -> Type {
                 let scale = left.1.max(right.1);
                 Type::Decimal { precision: (left.0.max(right.0) + scale).min(MOST_DIGITS), scale }
             }
-            _ => Type::Text,
+            _ => common_text(left, right),
         },
     }
+}
+
+/// The text that holds both. It spells what both do, and is in doubt if only one spells numbers.
+fn common_text(left: Type, right: Type) -> Type {
+    use Spelled::{Date, MostlyNumbers, MostlyTimes, Numeral, OtherDate, Timestamp};
+    let spelled = |of| match of {
+        Type::Spelled(spelled) => Some(spelled),
+        Type::Date => Some(Date),
+        Type::Timestamp => Some(Timestamp),
+        Type::Integer | Type::Decimal { scale: 0, .. } => Some(Numeral { is_whole: true, mark: None }),
+        _ => of.is_number().then_some(Numeral { is_whole: false, mark: None }),
+    };
+    Type::Spelled(match [left, right].map(spelled) {
+        [Some(Numeral { is_whole, mark }), Some(Numeral { is_whole: also, mark: other })]
+            if mark.or(other) != Some(DecimalMark::Comma) =>
+        {
+            Numeral { is_whole: is_whole && also, mark: mark.or(other) }
+        }
+        [Some(Date), Some(Date)] => Date,
+        [Some(Date | Timestamp), Some(Date | Timestamp)] => Timestamp,
+        both if both.contains(&Some(OtherDate)) => OtherDate,
+        [Some(Date | Timestamp | MostlyTimes), _] | [_, Some(Date | Timestamp | MostlyTimes)] => MostlyTimes,
+        [None, None] => return Type::Text,
+        _ => MostlyNumbers,
+    })
 }
 
 /// Adds the fields that are new, and widens the others.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::condition::Condition;
 use super::conform::merge_fields;
 use crate::api::Key;
-use crate::table::{Field, Layout, Type};
+use crate::table::{Field, Layout, MOST_DIGITS, Type};
 
 pub(crate) const TYPES: Key = Key::new(
     "sql.types",
@@ -39,13 +39,37 @@ pub(crate) struct TableDescription {
     pub warnings: Vec<String>,
     /// By a column's name: what to hear only if it is read, and its type is not given.
     pub doubts: BTreeMap<String, String>,
-    /// The columns of codes among which `NA` could be one.
-    pub letter_codes: BTreeSet<String>,
+    /// What to hear unless the query names a column, and so shows that the first row was rightly judged.
+    pub header_doubt: Option<String>,
+    /// By a column's name: what its sample showed besides its type.
+    pub traits: BTreeMap<String, ColumnTraits>,
     /// By a column's name: the `strftime` format that the user gave for its dates or times.
     pub time_formats: BTreeMap<String, String>,
 }
 
+/// What a column's sample showed besides its type.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct ColumnTraits {
+    /// It has codes among which `NA` could be one.
+    pub has_letter_codes: bool,
+    /// Its numbers differ in length or sign, and so have another order as text.
+    pub is_uneven: bool,
+    /// Some of its numbers are not spelled as they are printed.
+    pub is_respelled: bool,
+    /// It has marks that can only stand between thousands.
+    pub has_thousands: bool,
+    /// It has fractions of 16 digits or more, and all are printed floats.
+    pub has_printed_floats: bool,
+    /// The kinds of its fractions, if they may be versions.
+    pub fractions: Option<u8>,
+}
+
 impl TableDescription {
+    /// Of a column whose type is a guess.
+    pub fn traits_of(&self, index: usize) -> ColumnTraits {
+        let guessed = self.columns.get(index).filter(|_| !self.typed.contains(&index));
+        guessed.and_then(|column| self.traits.get(&column.name)).copied().unwrap_or_default()
+    }
     /// Of these columns, all read as text.
     pub fn of_text(names: Vec<String>) -> Self {
         let columns = names.into_iter().map(|name| Field { name, of: Type::Text }).collect();
@@ -81,7 +105,8 @@ impl TableDescription {
         self.rows = self.rows.saturating_add(other.rows);
         self.warnings.extend(other.warnings);
         self.doubts.extend(other.doubts);
-        self.letter_codes.extend(other.letter_codes);
+        self.header_doubt = self.header_doubt.take().or(other.header_doubt);
+        other.traits.into_iter().for_each(|(name, traits)| _ = self.traits.entry(name).or_insert(traits));
     }
 }
 
@@ -94,13 +119,15 @@ pub(crate) struct ScanRequest<'a> {
     pub layout: Layout,
     /// Rows that fail any of them may be left out.
     pub conditions: &'a [Condition],
+    /// The columns that the query computes with, which shows that they are numbers.
+    pub computed: &'a [usize],
 }
 
 impl<'a> ScanRequest<'a> {
     /// For all of a table.
     pub fn whole(table: &'a TableDescription) -> Self {
         let layout = table.columns.iter().map(|column| Some(column.of)).collect();
-        Self { name: "the input", table, layout, conditions: &[] }
+        Self { name: "the input", table, layout, conditions: &[], computed: &[] }
     }
 
     /// The wanted columns: their numbers, names and types.
@@ -114,4 +141,13 @@ impl<'a> ScanRequest<'a> {
 pub(crate) fn type_option(name: &str, of: Type) -> String {
     let entry = format!("{name}:{of}");
     format!("-D {}={}", TYPES.name, shlex::try_quote(&entry).unwrap_or_default())
+}
+
+/// The warning for a column of floats that have lost digits.
+pub(crate) fn rounding_warning(name: &str) -> String {
+    let exact = Type::Decimal { precision: MOST_DIGITS, scale: MOST_DIGITS / 2 };
+    let [exact, rounded] = [exact, Type::Float].map(|of| type_option(name, of));
+    format!(
+        "{name} has more digits than a float holds, and was rounded: {exact} keeps them, and {rounded} agrees to it"
+    )
 }

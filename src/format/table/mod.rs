@@ -11,10 +11,13 @@ mod conform;
 mod declared;
 mod description;
 mod reader;
+pub(crate) mod spelling;
 pub(crate) mod times;
 
 pub(crate) use condition::{Condition, Statistics, Test};
 pub(crate) use conform::{common_type, conform, nulls, parse_as, parse_times, positions};
 pub(crate) use declared::{Declared, Footer};
-pub(crate) use description::{ScanRequest, TYPES, TableDescription, type_option};
+pub(crate) use description::{
+    ColumnTraits, ScanRequest, TYPES, TableDescription, rounding_warning, type_option,
+};
 pub(crate) use reader::{BatchSink, Record, Survey, TableFormat};

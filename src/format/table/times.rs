@@ -6,12 +6,28 @@ use jiff::tz::{Offset, TimeZone};
 use crate::table::time;
 
 const DATE_BYTES: usize = "2024-05-01".len();
-const MONTHS: [&str; 12] =
-    ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
 
 /// Microseconds since 1970, of an ISO date with or without a time and an offset.
 pub(crate) fn iso_timestamp(text: &[u8]) -> Option<i64> {
-    time::parse_plain_date(text.get(..DATE_BYTES)?)?;
+    // Hive takes `2024-1-9` too, but `1234-5-6` is more likely a code.
+    let is_recent = matches!(text, [b'1', b'9', _, _, b'-', ..] | [b'2', b'0', _, _, b'-', ..]);
+    if !is_recent {
+        time::parse_plain_date(text.get(..DATE_BYTES)?)?;
+    }
     time::parse_timestamp(text, &TimeZone::UTC)
 }
 
@@ -27,21 +43,44 @@ pub(crate) fn formatted(text: &[u8], format: &str) -> Option<i64> {
     }
 }
 
-/// Whether it begins as `1/2/2024`, `31.01.2024`, `2024/1/5`, `5-Jan-24` or `Jan 5, 2024` do, which sort badly.
-pub(crate) fn is_other_date(text: &[u8]) -> bool {
-    let mut parts = text.split(|byte| b"-/., ".contains(byte)).filter(|part| !part.is_empty());
-    let (Some(first), Some(second), Some(third)) = (parts.next(), parts.next(), parts.next()) else {
-        return false;
-    };
+/// Of a time of day or a duration, whether it sorts as text: `09:05` does, and `9:05` and `09:05 PM` do not.
+pub(super) fn clock(text: &[u8]) -> Option<bool> {
+    let hour_digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let [b':', b'0'..=b'5', b'0'..=b'9', rest @ ..] = &text[hour_digits..] else { return None };
+    let second_bytes = rest.iter().take_while(|byte| b"0123456789:.".contains(byte)).count();
+    let half = rest[second_bytes..].trim_ascii();
+    let has_half = half.eq_ignore_ascii_case(b"am") || half.eq_ignore_ascii_case(b"pm");
+    let is_clock = (1..=3).contains(&hour_digits)
+        && !rest.first().is_some_and(u8::is_ascii_digit)
+        && (has_half || half.is_empty());
+    is_clock.then_some(hour_digits == 2 && !has_half)
+}
+
+/// Whether it begins as `1/2/2024`, `31.01.2024`, `2024/1/5`, `5-Jan-24`, `Jan 5, 2024` or `Jan 2024` do.
+pub(super) fn is_other_date(text: &[u8]) -> bool {
     let has_digits =
         |part: &[u8], lens: &[usize]| lens.contains(&part.len()) && part.iter().all(u8::is_ascii_digit);
     let is_month = |part: &[u8]| {
-        let name = part.get(..3).filter(|_| part.iter().all(u8::is_ascii_alphabetic));
-        name.is_some_and(|name| MONTHS.iter().any(|month| month.as_bytes().eq_ignore_ascii_case(name)))
+        let is_start_of = |month: &&str| {
+            month.as_bytes().get(..part.len()).is_some_and(|start| start.eq_ignore_ascii_case(part))
+        };
+        part.len() >= 3 && MONTHS.iter().any(is_start_of)
     };
     let is_short = |part| has_digits(part, &[1, 2]);
     // `1.2.10` is a version.
-    let is_year = has_digits(third, &[4]) || has_digits(third, &[2]) && !text.contains(&b'.');
-    let is_year_last = is_year && [first, second].into_iter().all(|part| is_short(part) || is_month(part));
-    is_year_last || has_digits(first, &[4]) && text[4] == b'/' && is_short(second) && is_short(third)
+    let is_year = |part| has_digits(part, &[4]) || has_digits(part, &[2]) && !text.contains(&b'.');
+    let mut parts = text.split(|byte| b"-/., :".contains(byte)).filter(|part| !part.is_empty());
+    match (parts.next(), parts.next(), parts.next()) {
+        (Some(month), Some(year), None) => {
+            is_month(month) && is_year(year)
+                || is_short(month) && text.contains(&b'/') && has_digits(year, &[4])
+        }
+        (Some(year), Some(month), Some(day)) if has_digits(year, &[4]) => {
+            is_short(day) && (is_month(month) || is_short(month) && b"/.".contains(&text[4]))
+        }
+        (Some(first), Some(second), Some(year)) => {
+            is_year(year) && [first, second].into_iter().all(|part| is_short(part) || is_month(part))
+        }
+        _ => false,
+    }
 }

@@ -8,7 +8,7 @@ use sqlparser::ast::{self, DuplicateTreatment, FunctionArg, FunctionArgExpr, Fun
 use super::scope::{Names, advice, plain_name};
 use super::{Binder, aggregate, typing};
 use crate::sql::eval::fold;
-use crate::sql::expr::{Arithmetic, Cast, Comparison, Expr, Op};
+use crate::sql::expr::{Arithmetic, Cast, Expr, Op};
 use crate::sql::function::{self, ArgumentType, Binding, Body, Bound, Form, Function, ReturnType};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{integer, negated, null};
@@ -176,7 +176,10 @@ pub(super) fn apply_at(name: &str, arguments: Vec<Expr>, at: Position) -> Result
         }
         Body::Spelled(form) => return Ok(Expr { at, ..spell(form, operands)? }),
     };
-    let of = binding.of;
+    let of = typing::keep_doubt(function.names[0], &operands, binding.of);
+    if ["ARRAY_MIN", "ARRAY_MAX", "SORT_ARRAY"].contains(&function.names[0]) {
+        typing::warn_of_order(&operands[0]);
+    }
     Ok(fold(Expr::new(Op::Function(Bound { name, function, kernel }), operands, of, at)))
 }
 
@@ -322,10 +325,7 @@ fn spell(form: Form, mut operands: Vec<Expr>) -> Result<Expr> {
         Form::JsonObject => apply("TO_JSON", vec![apply("NAMED_STRUCT", [vec![first], operands].concat())?])?,
         Form::TypeName => Expr::constant(Value::Text(first.of.to_string().as_bytes()), first.at),
         Form::Coalesce => typing::coalesce([first].into_iter().chain(operands).collect()),
-        Form::NullIf => {
-            let is_same = typing::compare(Comparison::Equal, first.clone(), operands.remove(0))?;
-            typing::case(vec![is_same], vec![Expr::constant(Value::Null, first.at), first])
-        }
+        Form::NullIf => typing::null_if(first, operands.remove(0))?,
         Form::If => typing::case(vec![typing::condition(first)?], operands),
         Form::IfNotNull => {
             typing::case(vec![typing::test(Op::Not, vec![typing::test(Op::IsNull, vec![first])])], operands)

@@ -293,7 +293,8 @@ impl Binder<'_, '_> {
             },
             Kind::List | Kind::Set => {
                 call.distinct |= kind == Kind::Set;
-                (Aggregate::Collect, arguments, Type::list(first.of.stored()))
+                let item = if first.of == Type::Null { first.of.stored() } else { first.of };
+                (Aggregate::Collect, arguments, Type::list(item))
             }
             Kind::Median => {
                 return self.percentile(first, Expr::constant(Value::Float(0.5), call.at), false, &call);

@@ -133,7 +133,7 @@ impl Binder<'_, '_> {
         let pairs = subjects.into_iter().zip(plan.columns());
         let equal = |(subject, column): (_, Expr)| {
             // They are converted out here, so that the subquery's condition is a plain equality.
-            let mut both = typing::comparable(vec![subject, Expr { at, ..column }])?;
+            let mut both = typing::exactly(typing::comparable(vec![subject, Expr { at, ..column }])?);
             both[0] = enclosing.capture(both[0].clone());
             Ok(typing::test(Op::Compare(Comparison::Equal), both))
         };

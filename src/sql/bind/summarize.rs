@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::typing;
 use crate::sql::aggregate::Aggregate;
-use crate::sql::expr::{Arithmetic, Comparison, Expr};
+use crate::sql::expr::{Arithmetic, Cast, Comparison, Expr};
 use crate::sql::parse::Position;
 use crate::sql::plan::{AggregateCall, Node, Plan, null};
 use crate::table::{Field, Type, Value};
@@ -27,28 +27,47 @@ pub(super) fn summarize(plan: Plan) -> Result<Plan> {
     let float =
         |column: Expr| if column.of.is_number() { typing::float(column) } else { Ok(null(Type::Float)) };
     let floats = plan.columns().into_iter().map(float).collect::<Result<Vec<_>>>()?;
-    let input = plan.extend(floats);
+    // After those comes what each is ordered by. A summary does not fail for a value that has no such key.
+    let key = |column: Expr| {
+        let key = typing::extreme(column.clone())?.1;
+        Ok(key.map_or(null(Type::Null), |key| column.cast(key.of, Cast::Tried)))
+    };
+    let keys = plan.columns().into_iter().map(key).collect::<Result<Vec<_>>>()?;
+    let has_key: Vec<_> = keys.iter().map(|key| key.of != Type::Null).collect();
+    let input = plan.extend([floats, keys].concat());
     let mut calls = vec![AggregateCall::plain(Aggregate::Count, &input, &[], Type::Integer)];
     let mut rows = Vec::new();
     for (index, field) in fields.iter().enumerate() {
-        let mut call = |applies: bool, function, column, of| {
+        let mut call = |applies: bool, function, columns: &[usize], of| {
             if !applies {
                 return null(of);
             }
-            calls.push(AggregateCall::plain(function, &input, &[column], of));
+            calls.push(AggregateCall::plain(function, &input, columns, of));
             Expr::column(calls.len() - 1, &calls[calls.len() - 1].result.name, of)
         };
         let (is_plain, is_number) =
             (!matches!(field.of, Type::List(_) | Type::Struct(_)), field.of.is_number());
-        let count = call(true, Aggregate::Count, index, Type::Integer);
-        let distinct = call(true, Aggregate::ApproxDistinct, index, Type::Integer);
-        let [least, greatest] = [Aggregate::Min, Aggregate::Max].map(|end| match is_plain {
-            true => typing::text(call(true, end, index, field.of)),
-            false => null(Type::Text),
+        let count = call(true, Aggregate::Count, &[index], Type::Integer);
+        let distinct = call(true, Aggregate::ApproxDistinct, &[index], Type::Integer);
+        let ends = [(Aggregate::Min, Aggregate::MinBy), (Aggregate::Max, Aggregate::MaxBy)];
+        let [least, greatest] = ends.map(|(end, end_by)| {
+            let plain = typing::text(call(
+                is_plain,
+                end,
+                &[index],
+                if is_plain { field.of.stored() } else { Type::Text },
+            ));
+            match has_key[index] {
+                true => typing::coalesce(vec![
+                    call(true, end_by, &[index, 2 * fields.len() + index], Type::Text),
+                    plain,
+                ]),
+                false => plain,
+            }
         });
         let deviation = Aggregate::Variance { is_sample: true, is_root: true };
         let [mean, deviation] = [Aggregate::Avg, deviation]
-            .map(|moment| call(is_number, moment, fields.len() + index, Type::Float));
+            .map(|moment| call(is_number, moment, &[fields.len() + index], Type::Float));
         let [name, of] = [field.name.clone(), field.of.to_string()]
             .map(|text| Expr::constant(Value::Text(text.as_bytes()), Position::empty()));
         let nulls = typing::arithmetic(

@@ -239,6 +239,9 @@ impl Conversion {
         match spelling.float(text) {
             Err(ParseFailure::Missing) => Ok(Value::Null),
             Err(_) => Err(NOT_A_NUMERAL),
+            Ok(_) if self.kind == Cast::Implied && matches!(to, Type::Decimal { scale: 0, .. }) => {
+                Err(NOT_WHOLE)
+            }
             // Its own digits may be more than a float's.
             Ok(number)
                 if matches!(to, Type::Decimal { .. }) && parse_number(text) == Some(Value::Float(number)) =>

@@ -1,14 +1,17 @@
 //! Functions of lists and structs.
 
+use std::cmp::Ordering;
 use std::collections::HashSet;
 
 use bstr::ByteSlice;
+use jiff::tz::TimeZone;
 
 use super::call::{Call, Outcome, Problem};
 use super::characters::characters;
 use super::choice::order;
 use super::definition::{Binding, Preparation, functions, kernel};
-use crate::table::{Builder, Field, Items, Type, Value, sortable};
+use crate::format::Spelling;
+use crate::table::{Builder, Field, Items, Spelled, Type, Value, sortable, time};
 
 functions! {
     ARRAY | LIST_VALUE (..value: Alike) -> Decided, "A list of the values", Prepared(|binding| {
@@ -46,7 +49,7 @@ functions! {
     SORT_ARRAY | ARRAY_SORT | LIST_SORT (list: List [ascending: Integer]) -> First, "The items in order",
         Kernel(|call| call.build(|row, column| {
         let mut items: Vec<_> = call.items(0, row).iter().collect();
-        items.sort_by(|left, right| order(*left, *right, item_type(call)));
+        items.sort_by(|left, right| meant_order(*left, *right, item_type(call)));
         if call.integer_or(1, row, 1) == 0 {
             items.reverse();
         }
@@ -81,10 +84,10 @@ functions! {
         }))
     });
     ARRAY_MIN | LIST_MIN (list: List) -> Item, "Its least item", Kernel(|call| call.build(|row, column| {
-        present(call.items(0, row)).min_by(|left, right| order(*left, *right, call.of)).map(|item| column.push(item))
+        present(call.items(0, row)).min_by(|left, right| meant_order(*left, *right, call.of)).map(|item| column.push(item))
     }));
     ARRAY_MAX | LIST_MAX (list: List) -> Item, "Its greatest item", Kernel(|call| call.build(|row, column| {
-        present(call.items(0, row)).max_by(|left, right| order(*left, *right, call.of)).map(|item| column.push(item))
+        present(call.items(0, row)).max_by(|left, right| meant_order(*left, *right, call.of)).map(|item| column.push(item))
     }));
     NAMED_STRUCT (name: Any, value: Any ..more: Any) -> Decided, "A struct, from names and values by turns", Prepared(named_struct);
 }
@@ -136,6 +139,19 @@ fn of_two(binding: &Binding, is_kept: fn(bool, bool) -> bool) -> Preparation {
             push_list(call, items.into_iter(), column)
         })
     })
+}
+
+/// Texts that are known to spell numbers or times have the order of those, as in `ORDER BY`.
+fn meant_order(left: Value, right: Value, of: Type) -> Ordering {
+    let meaning = |value| match (value, of) {
+        (Value::Text(text), Type::Spelled(Spelled::Numeral { mark, .. })) => Spelling(mark).float(text).ok(),
+        (Value::Text(text), Type::Spelled(Spelled::Date | Spelled::Timestamp)) => {
+            time::parse_timestamp(text, &TimeZone::UTC).map(|micros| micros as f64)
+        }
+        _ => None,
+    };
+    let meant = meaning(left).partial_cmp(&meaning(right)).unwrap_or(Ordering::Equal);
+    meant.then_with(|| order(left, right, of))
 }
 
 fn present(items: Items<'_>) -> impl Iterator<Item = Value<'_>> {

@@ -40,10 +40,7 @@ functions! {
         })
     });
     REGEXP_REPLACE (text: Text, regex: Text, new: Text [flags: Text]) -> Text,
-        "With every match replaced; $1 or \\1 is a group. Flags without g stop at the first", Prepared(|binding| {
-        super::text::keep_doubt(binding);
-        replace(binding)
-    });
+        "With every match replaced; $1 or \\1 is a group. Flags without g stop at the first", Prepared(replace);
     REGEXP_COUNT (text: Text, regex: Text) -> Integer, "How often it matches", Prepared(|binding| {
         let regex = regex(binding, None)?;
         kernel(move |call| {

@@ -4,16 +4,16 @@ use bstr::ByteSlice;
 
 use super::call::{Call, Outcome, Problem};
 use super::characters::{characters, count, offset, push_lower, push_upper};
-use super::definition::{Binding, Preparation, functions, kernel};
-use crate::table::{Spelled, Type, Value};
+use super::definition::functions;
+use crate::table::{Type, Value};
 
 functions! {
     LENGTH | LEN | CHAR_LENGTH | CHARACTER_LENGTH (text: Text) -> Integer, "How many characters it has",
         Kernel(|call| call.map(|row| count(call.text(0, row)) as i64));
     OCTET_LENGTH | STRLEN (text: Text) -> Integer, "How many bytes it has",
         Kernel(|call| call.map(|row| call.text(0, row).len() as i64));
-    UPPER | UCASE (text: Text) -> Text, "In capitals", Prepared(|binding| tidying(binding, |call| call.write(|row, out| push_upper(call.text(0, row), out))));
-    LOWER | LCASE (text: Text) -> Text, "In small letters", Prepared(|binding| tidying(binding, |call| call.write(|row, out| push_lower(call.text(0, row), out))));
+    UPPER | UCASE (text: Text) -> Text, "In capitals", Kernel(|call| call.write(|row, out| push_upper(call.text(0, row), out)));
+    LOWER | LCASE (text: Text) -> Text, "In small letters", Kernel(|call| call.write(|row, out| push_lower(call.text(0, row), out)));
     INITCAP (text: Text) -> Text, "Each word with a capital first, and small letters after it", Kernel(|call| call.write(|row, out| {
         for word in call.text(0, row).split_inclusive(u8::is_ascii_whitespace) {
             let (first, rest) = word.split_at(offset(word, 1));
@@ -36,11 +36,11 @@ functions! {
     RIGHT (text: Text, count: Integer) -> Text, "The last characters; for a negative count, all but the first",
         Kernel(|call| call.narrow(|row, text| &text[offset(text, count(text).saturating_sub(kept(text, call.integer(1, row))))..]));
     TRIM | BTRIM (text: Text [characters: Text]) -> Text, "Without spaces, or these characters, at either end",
-        Prepared(|binding| tidying(binding, |call| call.narrow(|row, text| trim_end(trim_start(text, call.text_or(1, row, b" ")), call.text_or(1, row, b" ")))));
+        Kernel(|call| call.narrow(|row, text| trim_end(trim_start(text, call.text_or(1, row, b" ")), call.text_or(1, row, b" "))));
     LTRIM (text: Text [characters: Text]) -> Text, "Without them at its start",
-        Prepared(|binding| tidying(binding, |call| call.narrow(|row, text| trim_start(text, call.text_or(1, row, b" ")))));
+        Kernel(|call| call.narrow(|row, text| trim_start(text, call.text_or(1, row, b" "))));
     RTRIM (text: Text [characters: Text]) -> Text, "Without them at its end",
-        Prepared(|binding| tidying(binding, |call| call.narrow(|row, text| trim_end(text, call.text_or(1, row, b" ")))));
+        Kernel(|call| call.narrow(|row, text| trim_end(text, call.text_or(1, row, b" "))));
     LPAD (text: Text, width: Integer [filling: Text]) -> Text, "Filled on the left, or cut, to the width", Kernel(|call| pad(call, true));
     RPAD (text: Text, width: Integer [filling: Text]) -> Text, "Filled on the right, or cut, to the width", Kernel(|call| pad(call, false));
     INSTR | STRPOS (text: Text, part: Text) -> Integer, "POSITION(part IN text): where the part first is, or 0",
@@ -53,7 +53,7 @@ functions! {
         Kernel(|call| call.map(|row| call.text(0, row).starts_with(call.text(1, row))));
     ENDS_WITH | ENDSWITH (text: Text, part: Text) -> Truth, "Whether it ends with the part",
         Kernel(|call| call.map(|row| call.text(0, row).ends_with(call.text(1, row))));
-    REPLACE (text: Text, old: Text [new: Text]) -> Text, "With each old part replaced, or dropped", Prepared(|binding| tidying(binding, |call| call.write(|row, out| {
+    REPLACE (text: Text, old: Text [new: Text]) -> Text, "With each old part replaced, or dropped", Kernel(|call| call.write(|row, out| {
         let (text, old) = (call.text(0, row), call.text(1, row));
         let most_pieces = if old.is_empty() { 1 } else { usize::MAX };
         text.splitn_str(most_pieces, old).enumerate().try_for_each(|(place, piece)| {
@@ -61,7 +61,7 @@ functions! {
             out.extend_from_slice(piece);
             call.allow(out.len())
         })
-    })));
+    }));
     OVERLAY (text: Text, new: Text, from: Integer [count: Integer]) -> Text,
         "OVERLAY(text PLACING new FROM n FOR count): with so many characters replaced, by default as many as are new",
         Kernel(|call| call.write(|row, out| {
@@ -70,14 +70,14 @@ functions! {
         out.extend([&text[..offset(text, start)], new, &text[offset(text, end)..]].concat());
     }));
     TRANSLATE (text: Text, from: Text, to: Text) -> Text, "With each character of from replaced by that of to, or dropped",
-        Prepared(|binding| tidying(binding, |call| call.write(|row, out| {
+        Kernel(|call| call.write(|row, out| {
         for character in characters(call.text(0, row)) {
             out.extend_from_slice(match characters(call.text(1, row)).position(|from| from == character) {
                 Some(place) => characters(call.text(2, row)).nth(place).unwrap_or_default(),
                 None => character,
             });
         }
-    })));
+    }));
     REPEAT (text: Text, count: Integer) -> Text, "The text so many times",
         Kernel(|call| call.write(|row, out| repeat(call, call.text(0, row), call.integer(1, row), out)));
     SPACE (count: Integer) -> Text, "So many spaces", Kernel(|call| call.write(|row, out| repeat(call, b" ", call.integer(0, row), out)));
@@ -110,23 +110,6 @@ functions! {
             _ => Err("the product of their lengths is past the limit of 100,000,000"),
         }
     }));
-}
-
-/// For a function that tidies its first argument, whose order as text then stays in doubt.
-fn tidying(binding: &mut Binding, body: fn(&Call) -> Outcome) -> Preparation {
-    keep_doubt(binding);
-    kernel(body)
-}
-
-/// What spelled numbers or dates may still do so, but need not.
-pub(super) fn keep_doubt(binding: &mut Binding) {
-    binding.of = match binding.types[0] {
-        Type::Spelled(Spelled::Numeral { .. } | Spelled::MostlyNumbers) => {
-            Type::Spelled(Spelled::MostlyNumbers)
-        }
-        Type::Spelled(Spelled::MostlyTimes) => Type::Spelled(Spelled::MostlyTimes),
-        _ => Type::Text,
-    };
 }
 
 /// Positions start at 1, and negative ones count from the end. A negative length reaches backwards.

@@ -22,6 +22,7 @@ use crate::sql::expr::Expr;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::{QUERY, session};
 use crate::storage::{Location, MissingInput, ScratchFolder, Status, list_inputs};
+use crate::table::Field;
 
 /// Holds the tables once they are sampled, so that the job is built again without a look at the files.
 const KNOWN_TABLES: &str = "mr.sql.tables";
@@ -233,14 +234,10 @@ impl Study {
     fn table(&self, name: &str, paths: Option<Vec<String>>, types: &Types, config: &Config) -> Arc<Table> {
         let query = config.raw(QUERY.name).unwrap_or_default().to_ascii_lowercase();
         let has_file_name = query.contains(Table::FILE_NAME.trim_end_matches("()"));
-        Arc::new(Table::new(
-            name,
-            paths,
-            self.surveyed.description.clone(),
-            &self.files,
-            types,
-            has_file_name,
-        ))
+        let mut stored = self.surveyed.description.clone();
+        let doubt = stored.header_doubt.take().filter(|_| !names_any(&query, &stored.columns));
+        stored.warnings.extend(doubt);
+        Arc::new(Table::new(name, paths, stored, &self.files, types, has_file_name))
     }
 
     /// Learns what a query that could be planned still needs. Tells whether there was anything.
@@ -316,4 +313,17 @@ impl Study {
 
 fn survey(files: Vec<Status>, config: &Config) -> Result<Surveyed> {
     Surveyed::new(files, config, config.get_or(key::MEMORY, usize::MAX)?)
+}
+
+/// Whether a query in small letters has a column's name, outside single quotes and not as a function's.
+fn names_any(query: &str, columns: &[Field]) -> bool {
+    let code = query.split('\'').step_by(2).collect::<Vec<_>>().join(" ");
+    let is_in_word = |char: char| char.is_alphanumeric() || char == '_';
+    let names = columns.iter().map(|column| column.name.to_ascii_lowercase());
+    names.filter(|name| name.contains(char::is_alphabetic)).any(|name| {
+        code.match_indices(&name).any(|(at, _)| {
+            let (before, after) = (&code[..at], &code[at + name.len()..]);
+            !before.ends_with(is_in_word) && !after.starts_with(is_in_word) && !after.starts_with('(')
+        })
+    })
 }

@@ -34,6 +34,27 @@ pub(in crate::sql) struct Table {
     pub(super) uses: Mutex<Vec<Use>>,
 }
 
+/// The guesses at a column that can change a query's answer.
+#[derive(Clone, Copy, Default)]
+pub(in crate::sql) struct Guesses {
+    /// `NA` and its like are NULL.
+    pub reads_words_as_missing: bool,
+    /// Its numbers have another order as text.
+    pub is_uneven: bool,
+    /// Its numbers are printed otherwise than the file has them.
+    pub is_respelled: bool,
+}
+
+impl Guesses {
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            reads_words_as_missing: self.reads_words_as_missing || other.reads_words_as_missing,
+            is_uneven: self.is_uneven || other.is_uneven,
+            is_respelled: self.is_respelled || other.is_respelled,
+        }
+    }
+}
+
 pub(super) struct Use {
     pub conditions: Vec<Expr>,
     /// The types that it asks the files for.
@@ -83,8 +104,11 @@ impl Table {
         distinct.resize(columns.len() + folders.len(), None);
         let found = positions(&folders, columns.iter().map(|column| &column.name));
         let mut partitioned = Vec::new();
-        for ((folder, position), count) in folders.into_iter().zip(found).zip(counts) {
+        for ((folder, position), (count, is_uneven)) in folders.into_iter().zip(found).zip(counts) {
             let index = position.unwrap_or(columns.len());
+            if is_uneven && matches!(folder.of, Type::Integer | Type::Spelled(Spelled::Numeral { .. })) {
+                stored.traits.entry(folder.name.clone()).or_default().is_uneven = true;
+            }
             columns.extend(position.is_none().then_some(folder));
             distinct[index] = Some(count);
             partitioned.push(index);
@@ -116,16 +140,28 @@ impl Table {
         self.paths.clone().map_or(StageInput::JobInput, StageInput::Paths)
     }
 
-    /// Whether `NA` and its like are taken for NULL in the column of this name, if there is one.
-    pub fn guesses_missing(&self, name: &str) -> Option<bool> {
+    /// What was guessed of the column of this name, if there is one.
+    pub fn guesses(&self, name: &str) -> Option<Guesses> {
         let index = self.columns.iter().position(|column| column.name == name)?;
-        let is_settled = index >= self.stored.columns.len() || self.stored.typed.contains(&index);
-        Some(self.stored.guesses_missing && !is_settled)
+        let traits = self.stored.traits.get(name).copied().unwrap_or_default();
+        Some(match self.stored.typed.contains(&index) {
+            true => Guesses::default(),
+            false => Guesses {
+                reads_words_as_missing: self.stored.guesses_missing && index < self.stored.columns.len(),
+                is_uneven: traits.is_uneven,
+                is_respelled: traits.is_respelled,
+            },
+        })
     }
 
     /// The same for a column that the query has renamed, which may be any.
-    pub fn guesses_any_missing(&self) -> bool {
-        self.stored.guesses_missing && self.stored.typed.is_empty()
+    pub fn guesses_of_any(&self) -> Guesses {
+        let is_open = self.stored.typed.is_empty();
+        Guesses {
+            reads_words_as_missing: is_open && self.stored.guesses_missing,
+            is_uneven: is_open && self.stored.traits.values().any(|traits| traits.is_uneven),
+            is_respelled: false,
+        }
     }
 
     pub(super) fn file_name_column(&self) -> Option<usize> {

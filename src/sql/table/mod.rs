@@ -13,5 +13,5 @@ mod types;
 
 pub(super) use crate::format::table::{TYPES, type_option};
 pub(super) use catalog::{Catalog, UnknownName};
-pub(super) use definition::Table;
+pub(super) use definition::{Guesses, Table};
 pub(super) use scan::Scan;

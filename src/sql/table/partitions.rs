@@ -7,12 +7,13 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 use crate::format::split::partition::{PartitionValue, partitions};
-use crate::format::table::{conform, nulls, times};
+use crate::format::table::spelling::{Spelling, SpellingCounts};
+use crate::format::table::{conform, nulls};
 use crate::storage::Status;
 use crate::table::{Column, Field, Spelled, Type, Value, parse_number};
 
-/// The columns that the files' folders give, each with the number of its values.
-pub(super) fn columns(files: &[Status]) -> Vec<(Field, u64)> {
+/// The columns that the files' folders give, each with the number of its values, and whether their lengths differ.
+pub(super) fn columns(files: &[Status]) -> Vec<(Field, (u64, bool))> {
     let mut columns: Vec<(String, HashSet<Option<Vec<u8>>>)> = Vec::new();
     for PartitionValue { name, value } in files.iter().flat_map(|file| partitions(&file.location, file.depth))
     {
@@ -23,7 +24,8 @@ pub(super) fn columns(files: &[Status]) -> Vec<(Field, u64)> {
     }
     let field = |(name, values): (String, HashSet<Option<Vec<u8>>>)| {
         let texts: Vec<_> = values.iter().flatten().map(|value| value.to_str_lossy()).collect();
-        (Field { name, of: type_of(&texts) }, values.len() as u64)
+        let is_uneven = texts.iter().any(|text| text.len() != texts[0].len());
+        (Field { name, of: type_of(&texts) }, (values.len() as u64, is_uneven))
     };
     columns.into_iter().map(field).collect()
 }
@@ -35,7 +37,6 @@ fn is_same_name(left: &str, right: &str) -> bool {
 /// Only a value that is written back as its folder spells it is an integer: `month=05` keeps its zero.
 fn type_of(values: &[impl AsRef<str>]) -> Type {
     let all = |test: fn(&str) -> bool| !values.is_empty() && values.iter().all(|value| test(value.as_ref()));
-    let numbers = values.iter().filter(|value| parse_number(value.as_ref().as_bytes()).is_some()).count();
     let numeral = |is_whole| Type::Spelled(Spelled::Numeral { is_whole, mark: None });
     if all(|text| text.parse::<i64>().is_ok_and(|number| number.to_string() == text)) {
         Type::Integer
@@ -43,16 +44,14 @@ fn type_of(values: &[impl AsRef<str>]) -> Type {
         numeral(true)
     } else if all(|text| text.parse::<f64>().is_ok() && !text.contains(char::is_alphabetic)) {
         numeral(false)
-    } else if all(|text| text.parse::<jiff::civil::Date>().is_ok_and(|date| date.to_string() == text)) {
-        Type::Spelled(Spelled::Date)
     } else if all(|text| matches!(text, "true" | "false")) {
         Type::Truth
-    } else if all(|text| times::is_other_date(text.as_bytes())) {
-        Type::Spelled(Spelled::OtherDate)
-    } else if numbers > 0 && 2 * numbers >= values.len() {
-        Type::Spelled(Spelled::MostlyNumbers)
     } else {
-        Type::Text
+        let mut spellings = SpellingCounts::default();
+        for text in values.iter().map(|value| value.as_ref().as_bytes()) {
+            spellings.add(parse_number(text).map_or_else(|| Spelling::of(text), |_| Spelling::Number), text);
+        }
+        spellings.text_type().unwrap_or(Type::Text)
     }
 }
 

@@ -21,6 +21,8 @@ pub(in crate::sql) struct Scan {
     simple_conditions: Vec<Condition>,
     /// The types that the files are asked for, in which a struct may lack members that nothing reads.
     wanted: Layout,
+    /// The columns that the query computes with.
+    computed: Vec<usize>,
     /// Its place among the table's uses.
     place: usize,
 }
@@ -39,7 +41,10 @@ impl Scan {
         };
         let simple_conditions =
             conditions.iter().filter_map(|condition| conditions::simple(&table, condition)).collect();
-        Self { table, layout, conditions, simple_conditions, wanted, place }
+        let read = table.stored.columns.iter().enumerate().filter(|(index, _)| wanted[*index].is_some());
+        let computed =
+            read.filter(|(_, column)| session::is_computed(&column.name)).map(|(index, _)| index).collect();
+        Self { table, layout, conditions, simple_conditions, computed, wanted, place }
     }
 
     /// The columns that are read, with their numbers.
@@ -89,7 +94,10 @@ impl Scan {
             return Ok(());
         }
         if split.spec.start == 0 {
-            self.table.stored.warnings.iter().for_each(|warning| split.stats.remark(warning));
+            let stored = &self.table.stored;
+            let guessed = self.columns().filter(|(index, _)| !stored.typed.contains(index));
+            let doubts = guessed.filter_map(|(_, column)| stored.doubts.get(&column.name));
+            stored.warnings.iter().chain(doubts).for_each(|warning| split.stats.remark(warning));
         }
         let (format, constants) = (split.table_format()?, self.constants(split)?);
         let (request, path) = (self.request(format, &constants), split.path());
@@ -146,6 +154,7 @@ impl Scan {
             table: &self.table.stored,
             layout,
             conditions: &self.simple_conditions,
+            computed: &self.computed,
         }
     }
 }

@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use super::comparison::held_as;
-use super::conversion::{
-    float, implied, integer, interval, is_time, mismatch, node, number, time, timestamp,
-};
+use super::conversion::{float, implied, integer, interval, mismatch, node, number, time, timestamp};
+use super::times::is_time;
 use super::widening::{adapted, wider};
 use crate::sql::decimal;
 use crate::sql::expr::Arithmetic::{self, Add, Divide, Multiply, Quotient, Remainder, Subtract};

@@ -1,20 +1,22 @@
-//! The type in which values are compared and ordered. Where a guess at a column's type decides that, there is a warning.
+//! The type in which values are compared and ordered.
 
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::conversion::{
-    implied, interval, is_time, mismatch, number, test, text, time, time_literal, timestamp,
-};
-use super::widening::{adapted, alike, wider};
-use crate::format::is_missing_text;
+use super::conversion::{as_number, implied, interval, mismatch, number, test, text, time, timestamp};
+use super::doubt::{warn_of_codes, warn_of_missing, warn_of_order, warn_of_other_dates};
+use super::exact::{exactly, is_long};
+use super::times::{is_time, time_literal};
+use super::widening::{adapted, alike, case, spelled_beside_literals, wider};
 use crate::sql::constant::ValueSet;
+use crate::sql::decimal;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
-use crate::sql::table::type_option;
-use crate::sql::{decimal, session};
 use crate::table::time::parse_plain_date;
 use crate::table::{MOST_DIGITS, Spelled, Type, Value};
+
+/// Holds codes that are too long for an integer.
+const WHOLE: Type = Type::Decimal { precision: MOST_DIGITS, scale: 0 };
 
 /// Converts values that are tested for equality. Any number among them makes numbers of all, and any time times.
 pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
@@ -53,7 +55,6 @@ pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
         return numbers(exprs);
     }
     warn_of_other_dates(&exprs);
-    warn_of_missing(&exprs);
     Ok(exprs.into_iter().map(text).collect())
 }
 
@@ -62,8 +63,14 @@ pub(crate) fn ordered(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if all_spell_times(&exprs) {
         return times(exprs);
     }
-    if let Type::Spelled(Spelled::Numeral { .. }) = exprs.iter().map(|expr| expr.of).fold(Type::Null, wider) {
-        return numbers(exprs);
+    if let Some(of @ Type::Spelled(Spelled::Numeral { .. })) = spelled_beside_literals(&exprs) {
+        return match exprs
+            .iter()
+            .any(|expr| expr.of.is_number() || expr.as_constant().is_some() && expr.of != Type::Text)
+        {
+            true => numbers(exprs),
+            false => Ok(exprs.into_iter().map(|expr| meaning(implied(expr, of))).collect()),
+        };
     }
     let exprs = comparable(exprs)?;
     exprs.iter().for_each(warn_of_order);
@@ -85,9 +92,19 @@ fn times(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
 }
 
 fn numbers(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
-    let exprs = adapted(exprs.into_iter().map(number).collect::<Result<_>>()?);
+    let mut exprs = exprs.into_iter().map(as_number).collect::<Result<Vec<_>>>()?;
+    // A float would round `9007199254740993.0`.
+    for expr in exprs.iter_mut().filter(|expr| expr.of == Type::Float && is_long(expr)) {
+        *expr = expr.as_decimal().unwrap_or(expr.clone());
+    }
+    let exprs = adapted(exprs);
     let of = exprs.iter().map(|expr| expr.of).fold(Type::Null, wider);
-    Ok(exprs.into_iter().map(|expr| held_as(expr, of)).collect())
+    // Left unfolded, such an integer is still there for `exactly`.
+    let convert = |expr: Expr| match of {
+        Type::Float if is_long(&expr) => expr.cast(of, Cast::Implied),
+        _ => held_as(expr, of),
+    };
+    Ok(exprs.into_iter().map(convert).collect())
 }
 
 /// Decimals of one scale need no cast, which would hide a column from its file's statistics.
@@ -99,16 +116,29 @@ pub(super) fn held_as(expr: Expr, of: Type) -> Expr {
 pub(crate) fn compare(comparison: Comparison, left: Expr, right: Expr) -> Result<Expr> {
     let convert =
         if matches!(comparison, Comparison::Equal | Comparison::NotEqual) { comparable } else { ordered };
-    Ok(test(Op::Compare(comparison), convert(vec![left, right])?))
+    let operands = convert(vec![left, right])?;
+    // `<> 'NA'` drops what was read as missing, as it is meant to.
+    if comparison == Comparison::Equal {
+        warn_of_missing(&operands);
+    }
+    Ok(test(Op::Compare(comparison), exactly(operands)))
+}
+
+pub(crate) fn null_if(value: Expr, other: Expr) -> Result<Expr> {
+    let is_same = test(Op::Compare(Comparison::Equal), exactly(comparable(vec![value.clone(), other])?));
+    Ok(case(vec![is_same], vec![Expr::constant(Value::Null, value.at), value]))
 }
 
 pub(crate) fn not_distinct(left: Expr, right: Expr) -> Result<Expr> {
-    Ok(test(Op::NotDistinct, comparable(vec![left, right])?))
+    let operands = exactly(comparable(vec![left, right])?);
+    warn_of_missing(&operands);
+    Ok(test(Op::NotDistinct, operands))
 }
 
 /// Whether the first operand is among the others: one look-up for all the constants, and `=` for the rest.
 pub(crate) fn among(operands: Vec<Expr>) -> Result<Expr> {
-    let mut items = comparable(operands)?;
+    let mut items = exactly(comparable(operands)?);
+    warn_of_missing(&items);
     let subject = items.remove(0);
     if items.is_empty() {
         return Ok(Expr::typed(Value::Integer(0), Type::Condition, subject.at));
@@ -131,11 +161,12 @@ pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
     match expr.of {
         Type::Spelled(Spelled::Numeral { is_whole: true, .. }) => {
             // The float orders what is not whole after all, and the decimal what is too long for the float.
-            let exact = decimal::sized(MOST_DIGITS, 0);
-            vec![expr.clone().cast(Type::Float, Cast::Tried), expr.clone().cast(exact, Cast::Tried), expr]
+            vec![expr.clone().cast(Type::Float, Cast::Tried), expr.clone().cast(WHOLE, Cast::Tried), expr]
         }
         Type::Spelled(Spelled::Numeral { .. }) => vec![expr.clone().cast(Type::Float, Cast::Tried), expr],
-        Type::Spelled(Spelled::Timestamp) => vec![expr.clone().cast(Type::Timestamp, Cast::Tried), expr],
+        // A date has one spelling.
+        Type::Spelled(Spelled::Date) => vec![meaning(expr)],
+        Type::Spelled(Spelled::Timestamp) => vec![meaning(expr.clone()), expr],
         _ => vec![expr],
     }
 }
@@ -144,100 +175,22 @@ pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
 pub(crate) fn extreme(expr: Expr) -> Result<(Expr, Option<Expr>)> {
     warn_of_order(&expr);
     Ok(match expr.of {
-        Type::Null | Type::Condition | Type::Spelled(Spelled::Numeral { .. }) => (number(expr)?, None),
-        Type::Spelled(Spelled::Timestamp) => (expr.clone(), Some(timestamp(expr)?)),
+        Type::Null | Type::Condition => (number(expr)?, None),
+        Type::Spelled(Spelled::Numeral { .. } | Spelled::Date | Spelled::Timestamp) => {
+            (expr.clone(), Some(meaning(expr)))
+        }
         _ => (expr, None),
     })
 }
 
-/// The column that an expression comes from, for advice.
-fn column_name(expr: &Expr) -> String {
-    let alike = expr.find(&mut |node| node.as_column().is_some() && node.of == expr.of);
-    alike.or_else(|| expr.find(&mut |node| node.as_column().is_some())).unwrap_or(expr).brief()
-}
-
-fn warn_of_order(expr: &Expr) {
-    let (kind, example, advice) = match expr.of {
-        Type::Spelled(Spelled::MostlyNumbers) => (
-            "numbers, but not only plain ones",
-            "'9' is greater than '10'",
-            "TRY_CAST(… AS FLOAT) orders the numbers",
-        ),
-        Type::Spelled(Spelled::OtherDate) => (
-            "dates that do not start with the year",
-            "'2/1/2023' is after '1/1/2024'",
-            "TO_DATE(…, 'd/M/yyyy') orders the dates",
-        ),
-        Type::Spelled(Spelled::MostlyTimes) => (
-            "dates, but not only dates",
-            "'TBD' is after '2024-05-01'",
-            "TRY_CAST(… AS TIMESTAMP) orders the dates",
-        ),
-        _ => return,
-    };
-    let (name, advice) = (column_name(expr), advice.replace('…', &expr.brief()));
-    let option = type_option(&name, Type::Text);
-    session::warn(format!(
-        "{name} holds {kind}, and is compared as text: {example}. {advice}, and {option} says that text is meant"
-    ));
-}
-
-/// Two columns of codes are equal by their digits, unless one of them happens to have no leading zero.
-fn warn_of_codes(exprs: &[Expr]) {
-    let mut columns = exprs.iter().filter(|expr| expr.as_column().is_some());
-    if let Some(codes) =
-        columns.clone().find(|expr| matches!(expr.of, Type::Spelled(Spelled::Numeral { is_whole: true, .. })))
-        && let Some(numbers) = columns.find(|expr| expr.of.is_number())
-    {
-        let (codes, numbers) = (codes.brief(), numbers.brief());
-        session::warn(format!(
-            "{codes} holds codes, as with leading zeros, and is compared with the numbers of {numbers}: 007 equals 7. \
-             {} compares their digits, and {} says that numbers are meant",
-            type_option(&numbers, Type::Text),
-            type_option(&codes, Type::Integer)
-        ));
-    }
-}
-
-/// A literal such as `'NA'` beside a column in which that is read as NULL, and so equals nothing.
-fn warn_of_missing(exprs: &[Expr]) {
-    const TIDYING: [&str; 8] = ["UPPER", "UCASE", "LOWER", "LCASE", "TRIM", "BTRIM", "LTRIM", "RTRIM"];
-    let is_spelling = |expr: &&Expr| matches!(expr.as_constant(), Some(Value::Text(text)) if !text.is_empty() && is_missing_text(text));
-    let Some(literal) = exprs.iter().find(is_spelling) else { return };
-    for mut expr in exprs {
-        while matches!(&expr.op, Op::Function(call) if TIDYING.contains(&call.name)) {
-            expr = &expr.operands[0];
+/// What a text is known to spell. A value past the sample that spells something else is an error.
+fn meaning(expr: Expr) -> Expr {
+    match expr.of {
+        Type::Spelled(Spelled::Numeral { is_whole, .. }) => {
+            implied(expr, if is_whole { WHOLE } else { Type::Float })
         }
-        if let Op::Column(_, name) = &expr.op
-            && expr.of.stored() == Type::Text
-            && session::guesses_missing(name)
-        {
-            session::warn(format!(
-                "{name} is compared with {literal}, which in CSV is read as missing and equals nothing: \
-                 IS NULL finds it, {} keeps it as text, and -D mr.csv.missing=LIST says what is missing",
-                type_option(name, Type::Text)
-            ));
-        }
-    }
-}
-
-/// A literal such as `'1/2/2024'` beside ISO dates, or an ISO date beside such dates.
-fn warn_of_other_dates(exprs: &[Expr]) {
-    let is_spelled = |expr: &&Expr| is_time(expr.of) || expr.of == Type::Spelled(Spelled::OtherDate);
-    let Some(column) = exprs.iter().find(is_spelled) else { return };
-    let differs = |other: &&Expr| match other.as_constant() {
-        Some(Value::Text(text)) if is_time(column.of) => {
-            let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-            digits > 0 && text.len() > "yyyy-mm".len() && (digits, text.get(digits)) != (4, Some(&b'-'))
-        }
-        Some(_) => time_literal(other).is_some(),
-        None => is_spelled(other) && is_time(other.of) != is_time(column.of),
-    };
-    if let Some(other) = exprs.iter().find(differs) {
-        session::warn(format!(
-            "{} and {} spell dates in different ways, and are compared as text. TO_DATE(text, 'dd/MM/yyyy') reads a date by its pattern",
-            column.brief(),
-            other.brief()
-        ));
+        Type::Spelled(Spelled::Date) => implied(expr, Type::Date),
+        Type::Spelled(Spelled::Timestamp) => implied(expr, Type::Timestamp),
+        _ => expr,
     }
 }

@@ -2,13 +2,15 @@
 
 use anyhow::{Error, Result};
 
+use super::doubt::warn_of_respelling;
+use super::times::{is_time, time_literal};
 use crate::format::is_missing_text;
 use crate::sql::eval::fold;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::table::type_option;
 use crate::sql::{decimal, session};
-use crate::table::{MOST_DIGITS, Physical, Spelled, Type, Value, parse_number, time};
+use crate::table::{MOST_DIGITS, Physical, Spelled, Type, Value, parse_number};
 
 /// An operator, in the place of its first operand.
 pub(crate) fn node(op: Op, operands: Vec<Expr>, of: Type) -> Expr {
@@ -37,8 +39,16 @@ pub(crate) fn number_literal(text: &[u8], at: Position) -> Option<Expr> {
     Some(exact().unwrap_or_else(|| Expr::constant(number, at)))
 }
 
-/// An integer, a float or a decimal.
+/// An integer, a float or a decimal, to compute with.
 pub(crate) fn number(expr: Expr) -> Result<Expr> {
+    if let Op::Column(_, name) = &expr.op {
+        session::note_computed(name);
+    }
+    as_number(expr)
+}
+
+/// The same to compare, which does not show that a column holds numbers.
+pub(super) fn as_number(expr: Expr) -> Result<Expr> {
     match (expr.of, expr.as_constant()) {
         (Type::Integer | Type::Float | Type::Decimal { .. }, _) => Ok(expr),
         (
@@ -97,6 +107,7 @@ pub(crate) fn integer(expr: Expr) -> Result<Expr> {
 }
 
 pub(crate) fn text(expr: Expr) -> Expr {
+    warn_of_respelling(&expr);
     if expr.of.stored() == Type::Text { expr } else { implied(expr, Type::Text) }
 }
 
@@ -115,21 +126,6 @@ pub(crate) fn condition(expr: Expr) -> Result<Expr> {
             })
         }
     }
-}
-
-/// Whether it is a date or a timestamp, or spells one.
-pub(crate) fn is_time(of: Type) -> bool {
-    matches!(of, Type::Date | Type::Timestamp | Type::Spelled(Spelled::Date | Spelled::Timestamp))
-}
-
-/// The date or timestamp that a text in quotes spells.
-pub(super) fn time_literal(expr: &Expr) -> Option<Expr> {
-    let Some(Value::Text(text)) = expr.as_constant() else { return None };
-    let micros = time::parse_timestamp(text, &session::zone())?;
-    Some(match text.trim_ascii().iter().all(|&byte| byte.is_ascii_digit() || byte == b'-') {
-        true => Expr::typed(Value::Integer(micros.div_euclid(time::DAY_MICROS)), Type::Date, expr.at),
-        false => Expr::typed(Value::Integer(micros), Type::Timestamp, expr.at),
-    })
 }
 
 /// A date or a timestamp, whichever loses nothing.
@@ -175,7 +171,8 @@ pub(crate) fn interval(expr: Expr) -> Result<Expr> {
 pub(crate) fn convert(expr: Expr, to: Type, kind: Cast) -> Result<Expr> {
     let is_text = |of: Type| of.physical() == Physical::Text;
     match (expr.of, to) {
-        (Type::Null, _) | (_, Type::Text) | (Type::List(_), Type::List(_)) => {}
+        (_, Type::Text) => warn_of_respelling(&expr),
+        (Type::Null, _) | (Type::List(_), Type::List(_)) => {}
         (from, _) if is_text(from) && kind == Cast::Tried && !matches!(to, Type::List(_)) => {}
         (_, Type::Date | Type::Timestamp) => drop(time(expr.clone())?),
         (_, Type::Interval) => drop(interval(expr.clone())?),

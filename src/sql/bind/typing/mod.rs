@@ -9,12 +9,17 @@
 mod arithmetic;
 mod comparison;
 mod conversion;
+mod doubt;
+mod exact;
+mod times;
 mod widening;
 
 pub(super) use arithmetic::arithmetic;
-pub(super) use comparison::{among, comparable, compare, extreme, not_distinct, ordered, sort_keys};
+pub(super) use comparison::{among, comparable, compare, extreme, not_distinct, null_if, ordered, sort_keys};
 pub(super) use conversion::{
     condition, convert, date, float, integer, interval, node, number, number_literal, test, text, time,
     timestamp,
 };
+pub(super) use doubt::{keep_doubt, warn_of_order};
+pub(super) use exact::exactly;
 pub(super) use widening::{alike, case, coalesce, spelled_beside_literals, wider};

@@ -1,6 +1,8 @@
 //! The one type for values that may take each other's place: in `CASE`, `COALESCE`, a list or a union.
 
-use super::conversion::{implied, is_time, node, time_literal};
+use super::conversion::{implied, node};
+use super::doubt::doubt;
+use super::times::{is_time, time_literal};
 use crate::sql::decimal;
 use crate::sql::expr::{Expr, Op};
 use crate::table::{Field, Spelled, Type, Value, parse_number};
@@ -75,19 +77,25 @@ pub(crate) fn alike(exprs: Vec<Expr>) -> Vec<Expr> {
     exprs.into_iter().map(|expr| implied(expr, of)).collect()
 }
 
-/// What the values spell, if only literals that fit would make plain text of them, as in `COALESCE(zip, '0')`.
+/// What the values spell, where only text holds them all. Literals that fit leave them numbers, as in
+/// `COALESCE(zip, '0')`, and any other text leaves their order in doubt.
 pub(crate) fn spelled_beside_literals(exprs: &[Expr]) -> Option<Type> {
-    let (literals, others): (Vec<&Expr>, Vec<&Expr>) =
-        exprs.iter().partition(|expr| expr.of == Type::Text && expr.as_constant().is_some());
-    let is_integer = |literal: &&Expr| match literal.as_constant() {
-        Some(Value::Text(text)) => matches!(parse_number(text), Some(Value::Integer(_))),
-        _ => false,
+    let type_of = |expr: &Expr| match (expr.of, expr.as_constant()) {
+        (Type::Text, Some(Value::Text(text))) if parse_number(text).is_some() => {
+            let is_whole = text.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'-' | b'+'));
+            Type::Spelled(Spelled::Numeral { is_whole, mark: None })
+        }
+        (of, _) => of,
     };
-    let of = others.iter().map(|expr| expr.of).fold(Type::Null, wider);
-    match of {
-        Type::Spelled(Spelled::MostlyNumbers | Spelled::OtherDate | Spelled::MostlyTimes) => Some(of),
-        Type::Spelled(Spelled::Numeral { .. }) if literals.iter().all(is_integer) => Some(of),
-        _ => None,
+    let is_literal = |expr: &&Expr| expr.of == Type::Text && expr.as_constant().is_some();
+    let of = exprs.iter().filter(|expr| !is_literal(expr)).map(|expr| expr.of).reduce(wider)?;
+    let is_numeric = of.is_number() || matches!(of, Type::Spelled(Spelled::Numeral { .. }));
+    match exprs.iter().filter(is_literal).map(type_of).fold(of, wider) {
+        numeral @ Type::Spelled(Spelled::Numeral { .. }) if is_numeric => Some(numeral),
+        Type::Float if exprs.iter().any(|expr| is_literal(&expr)) => {
+            Some(Type::Spelled(Spelled::Numeral { is_whole: false, mark: None }))
+        }
+        _ => exprs.iter().find_map(doubt).map(Type::Spelled),
     }
 }
 

@@ -1,0 +1,190 @@
+//! What a text that is no plain number spells, and which type that gives a column of such texts.
+//!
+//! CSV's fields, JSON's strings and the values of partition folders all go by these rules.
+
+use std::hash::BuildHasher;
+
+use bstr::ByteSlice;
+use foldhash::quality::FixedState;
+
+use super::times;
+use crate::table::{Spelled, Type, time};
+
+/// No number, amount or time is longer.
+const LONGEST_FIGURE_BYTES: usize = 48;
+/// A float holds every number of so many digits.
+pub(crate) const EXACT_FLOAT_DIGITS: usize = 15;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    Number,
+    /// `$9.50`, `5%` or `9 kg`.
+    Amount,
+    /// `2024-05-01`.
+    Date,
+    /// `2024-05-01 12:30:00`, or `2024-5-1`.
+    Timestamp,
+    /// `09:05`, which sorts as text.
+    Clock,
+    /// `1/2/2024`, `9:05` or `09:05 PM`, which do not.
+    OtherTime,
+    Word,
+}
+
+impl Spelling {
+    /// Of a text that its format does not read as a number.
+    pub fn of(text: &[u8]) -> Self {
+        if text.len() > LONGEST_FIGURE_BYTES || !text.iter().any(u8::is_ascii_digit) {
+            Self::Word
+        } else if time::parse_plain_date(text).is_some() {
+            Self::Date
+        } else if times::iso_timestamp(text).is_some() {
+            Self::Timestamp
+        } else if let Some(is_sortable) = times::clock(text) {
+            if is_sortable { Self::Clock } else { Self::OtherTime }
+        } else if times::is_other_date(text) {
+            Self::OtherTime
+        } else if is_amount(text) {
+            Self::Amount
+        } else {
+            Self::Word
+        }
+    }
+}
+
+/// One number, with a currency, a sign or a unit beside it.
+fn is_amount(text: &[u8]) -> bool {
+    const CURRENCIES: [&str; 6] = ["R$", "US$", "USD", "EUR", "GBP", "CHF"];
+    /// Any other capitals that touch a number make a code of it, such as `9E`.
+    const CAPITAL_UNITS: [&str; 7] = ["K", "M", "B", "KB", "MB", "GB", "TB"];
+    const LONGEST_UNIT_BYTES: usize = 3;
+    let (Some(first), Some(last)) =
+        (text.iter().position(u8::is_ascii_digit), text.iter().rposition(u8::is_ascii_digit))
+    else {
+        return false;
+    };
+    let (before, number, after) = (&text[..first], &text[first..=last], &text[last + 1..]);
+    let is_among = |words: &[&str], text: &[u8]| words.iter().any(|word| word.as_bytes() == text);
+    let [prefix, suffix] =
+        [before, after].map(|part| part.trim_with(|char| "$€£¥₹₽₩%°<>≤≥~*+-−. ()".contains(char)));
+    let is_unit = suffix.len() <= LONGEST_UNIT_BYTES
+        && suffix.iter().all(u8::is_ascii_alphabetic)
+        && (suffix.len() < after.len() || suffix.iter().all(u8::is_ascii_lowercase));
+    // Between two marks of one number, there are thousands.
+    let mut groups = number.split(|byte| b".,' ".contains(byte)).skip(1).peekable();
+    (prefix.is_empty() || is_among(&CURRENCIES, before.trim_ascii()) || is_among(&CURRENCIES, prefix))
+        && (is_unit || is_among(&CURRENCIES, suffix) || is_among(&CAPITAL_UNITS, suffix))
+        && number.iter().all(|byte| b"0123456789.,' ".contains(byte))
+        && std::iter::from_fn(|| groups.next().filter(|_| groups.peek().is_some()))
+            .all(|group| group.len() == 3)
+}
+
+/// How many of a column's sampled values have each spelling. Their order does not matter.
+#[derive(Clone)]
+pub(crate) struct SpellingCounts {
+    counts: [u64; Spelling::Word as usize + 1],
+    /// The least and the greatest hash of a word: they are equal if all words are.
+    word_hashes: (u64, u64),
+}
+
+impl Default for SpellingCounts {
+    fn default() -> Self {
+        Self { counts: Default::default(), word_hashes: (u64::MAX, 0) }
+    }
+}
+
+impl SpellingCounts {
+    #[inline]
+    pub fn add(&mut self, spelling: Spelling, text: &[u8]) {
+        self.counts[spelling as usize] += 1;
+        if spelling == Spelling::Word && self.word_hashes.0 >= self.word_hashes.1 {
+            let hash = FixedState::default().hash_one(text);
+            self.word_hashes = (self.word_hashes.0.min(hash), self.word_hashes.1.max(hash));
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.counts.iter_mut().zip(other.counts).for_each(|(count, more)| *count += more);
+        self.word_hashes =
+            (self.word_hashes.0.min(other.word_hashes.0), self.word_hashes.1.max(other.word_hashes.1));
+    }
+
+    pub fn has_words(&self) -> bool {
+        self.counts[Spelling::Word as usize] > 0
+    }
+
+    /// Whether more values are not worth a look.
+    pub fn is_surely_text(&self) -> bool {
+        const LEAST_LEAD: u64 = 200;
+        let [others @ .., words] = self.counts;
+        self.word_hashes.0 < self.word_hashes.1 && words > LEAST_LEAD + 2 * others.iter().sum::<u64>()
+    }
+
+    /// The column's type, unless all its values are numbers.
+    pub fn text_type(&self) -> Option<Type> {
+        let [numbers, amounts, dates, timestamps, clocks, other_times, words] = self.counts;
+        let (figures, times) = (numbers + amounts, dates + timestamps + clocks + other_times);
+        let all = figures + times + words;
+        // A column may have more of its one sign for no value than it has values.
+        let has_one_word = self.word_hashes.0 == self.word_hashes.1;
+        let prevails = |count: u64| 2 * count >= all || has_one_word && count > 1 && count + words == all;
+        Some(Type::Spelled(match () {
+            () if numbers == all => return None,
+            () if dates == all => Spelled::Date,
+            () if dates + timestamps == all => Spelled::Timestamp,
+            () if prevails(figures) => Spelled::MostlyNumbers,
+            () if prevails(times) && other_times > 0 => Spelled::OtherDate,
+            () if prevails(times) && clocks < times => Spelled::MostlyTimes,
+            () => return Some(Type::Text),
+        }))
+    }
+}
+
+/// Whether `text` has digits that are lost in `number`. Those that printing a float makes are not.
+pub(crate) fn is_rounded(text: &[u8], number: f64) -> bool {
+    /// Without the exponent, and without zeros at either end.
+    fn digits(text: &[u8]) -> impl Iterator<Item = &u8> + Clone {
+        let mantissa = &text[..text.find_byteset("eE").unwrap_or(text.len())];
+        let significant = mantissa.trim_with(|char| !matches!(char, '1'..='9'));
+        significant.iter().filter(|byte| byte.is_ascii_digit())
+    }
+    if text.len() <= EXACT_FLOAT_DIGITS || !number.is_finite() {
+        return false;
+    }
+    let (given, count) = (digits(text), digits(text).count());
+    count > EXACT_FLOAT_DIGITS
+        && given.clone().ne(digits(zmij::Buffer::new().format_finite(number).as_bytes()))
+        && given.clone().ne(digits(format!("{number:.*e}", count - 1).as_bytes()))
+        && given.ne(digits(format!("{number:e}").as_bytes()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn texts_are_told_by_what_they_spell() {
+        for (spelling, texts) in [
+            (Spelling::Amount, "$9.50|-$1,200.50|5 %|9 kg|10GB|1.2K|R$ 5|12 EUR|<0.5|21°C"),
+            (Spelling::Timestamp, "2024-05-01T12:30:00+02:00|2024-1-9|2024-01-09 9:05"),
+            (Spelling::Clock, "09:05|23:59:59.5"),
+            (Spelling::OtherTime, "9:05|09:05 PM|120:00:00|1/2/2024|5-Jan-24|Jan 2024|2024.1.5"),
+            (Spelling::Word, "9E|N123|12 Main St|1.2.10|10.0.0.1|25-989-741-2988|1-URGENT|1234-5-6|3:1"),
+        ] {
+            texts.split('|').for_each(|text| assert_eq!(Spelling::of(text.as_bytes()), spelling, "{text}"));
+        }
+    }
+
+    #[test]
+    fn digits_are_rounded_unless_a_float_prints_as_them() {
+        let rounds = |text: &str| is_rounded(text.as_bytes(), text.parse().unwrap());
+        for text in
+            ["0.30000000000000004", "0.10000000000000001", "1.000000000000000056e-01", "1.5000000000000000"]
+        {
+            assert!(!rounds(text), "{text}");
+        }
+        for text in ["0.12345678901234567", "1234567.1234567891", "12345678901234567.89"] {
+            assert!(rounds(text), "{text}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Warns where a guess at a column's type decides an answer, and keeps that doubt on what is made of the column.
+
+use super::times::{is_time, time_literal};
+use crate::format::is_missing_text;
+use crate::sql::expr::{Expr, Op};
+use crate::sql::session;
+use crate::sql::table::type_option;
+use crate::table::{Spelled, Type, Value};
+
+/// They give their first argument again, but for some characters.
+const TIDYING: [&str; 8] =
+    ["TRIM", "LTRIM", "RTRIM", "UPPER", "LOWER", "REPLACE", "TRANSLATE", "REGEXP_REPLACE"];
+/// They cut or join texts. Of numbers that gives numbers, but it is how a date's parts are put in order.
+const CUTTING: [&str; 10] = [
+    "SUBSTR",
+    "LEFT",
+    "RIGHT",
+    "SPLIT_PART",
+    "SUBSTRING_INDEX",
+    "REGEXP_EXTRACT",
+    "SPLIT",
+    "STRING_TO_ARRAY",
+    "CONCAT",
+    "CONCAT_WS",
+];
+
+/// Why the order of its values as text may not be the one that is meant, if it may not.
+pub(super) fn doubt(expr: &Expr) -> Option<Spelled> {
+    let is_number =
+        |expr: &Expr| expr.of.is_number() || matches!(expr.of, Type::Spelled(Spelled::Numeral { .. }));
+    let mut is_uneven = |node: &Expr| match &node.op {
+        Op::Column(_, name) => session::guesses(name).map_or_else(
+            || is_number(node) && session::guesses_of_any().is_uneven,
+            |guesses| guesses.is_uneven,
+        ),
+        _ => false,
+    };
+    match expr.as_written() {
+        Expr {
+            of: Type::Spelled(of @ (Spelled::MostlyNumbers | Spelled::OtherDate | Spelled::MostlyTimes)),
+            ..
+        } => Some(*of),
+        written if is_number(written) => written.find(&mut is_uneven).map(|_| Spelled::MostlyNumbers),
+        _ => None,
+    }
+}
+
+/// The type of a call's result, if its function gives `of`. `name` is the function's first.
+pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
+    let is_other_text =
+        |operand: &Expr| operand.as_written().of == Type::Text && operand.as_constant().is_none();
+    let mut texts =
+        operands.iter().filter(|operand| operand.of.stored() == Type::Text || name == "CONCAT_WS");
+    let kept = if TIDYING.contains(&name) {
+        doubt(&operands[0])
+    } else if CUTTING.contains(&name) && !operands.iter().any(is_other_text) {
+        texts.find_map(doubt).filter(|&doubt| doubt == Spelled::MostlyNumbers)
+    } else {
+        None
+    };
+    match (kept, of) {
+        (Some(doubt), Type::Text) => Type::Spelled(doubt),
+        (Some(doubt), Type::List(_)) => Type::list(Type::Spelled(doubt)),
+        _ => of,
+    }
+}
+
+/// The column that an expression comes from, for advice.
+fn column_name(expr: &Expr) -> String {
+    let alike = expr.find(&mut |node| node.as_column().is_some() && node.of == expr.of);
+    alike.or_else(|| expr.find(&mut |node| node.as_column().is_some())).unwrap_or(expr).brief()
+}
+
+/// Of values that are put in order, or of a list whose items are.
+pub(crate) fn warn_of_order(expr: &Expr) {
+    let (of, shown) = match expr.of {
+        Type::List(item) => (*item, "item".to_owned()),
+        of => (of, expr.brief()),
+    };
+    let (kind, example, advice) = match of {
+        Type::Spelled(Spelled::MostlyNumbers) => {
+            ("numbers, plain or not", "'9' is greater than '10'", "TRY_CAST(… AS FLOAT) orders the numbers")
+        }
+        Type::Spelled(Spelled::OtherDate) => (
+            "dates or times that are not spelled as in ISO 8601",
+            "'2/1/2023' is after '1/1/2024', and '9:05' after '10:00'",
+            "TO_DATE(…, 'd/M/yyyy') or TO_TIMESTAMP orders them by a pattern",
+        ),
+        Type::Spelled(Spelled::MostlyTimes) => (
+            "dates, but not only dates",
+            "'TBD' is after '2024-05-01'",
+            "TRY_CAST(… AS TIMESTAMP) orders the dates",
+        ),
+        _ => return,
+    };
+    let (name, advice) = (column_name(expr), advice.replace('…', &shown));
+    let option = type_option(&name, Type::Text);
+    session::warn(format!(
+        "{name} holds {kind}, and is compared as text: {example}. {advice}, and {option} says that text is meant"
+    ));
+}
+
+/// Of a value that is turned into text: a column of numbers is then not spelled as in its file.
+pub(super) fn warn_of_respelling(expr: &Expr) {
+    if let Op::Column(_, name) = &expr.op
+        && expr.of.is_number()
+        && session::guesses(name).is_some_and(|guesses| guesses.is_respelled)
+    {
+        session::warn(format!(
+            "{name} was read as numbers, whose text differs from the file's, as 10.5 does from 10.50: \
+             {} keeps the file's, and {} says that numbers are meant",
+            type_option(name, Type::Text),
+            type_option(name, expr.of)
+        ));
+    }
+}
+
+/// Two columns of codes are equal by their digits, unless one of them happens to have no leading zero.
+pub(super) fn warn_of_codes(exprs: &[Expr]) {
+    let mut columns = exprs.iter().filter(|expr| expr.as_column().is_some());
+    if let Some(codes) =
+        columns.clone().find(|expr| matches!(expr.of, Type::Spelled(Spelled::Numeral { is_whole: true, .. })))
+        && let Some(numbers) = columns.find(|expr| expr.of.is_number())
+    {
+        let (codes, numbers) = (codes.brief(), numbers.brief());
+        session::warn(format!(
+            "{codes} holds codes, as with leading zeros, and is compared with the numbers of {numbers}: 007 equals 7. \
+             {} compares their digits, and {} says that numbers are meant",
+            type_option(&numbers, Type::Text),
+            type_option(&codes, Type::Integer)
+        ));
+    }
+}
+
+/// A literal such as `'NA'` that is looked for in a column where that is read as NULL, and so equals nothing.
+pub(super) fn warn_of_missing(exprs: &[Expr]) {
+    let is_spelling = |expr: &&Expr| matches!(expr.as_constant(), Some(Value::Text(text)) if !text.is_empty() && is_missing_text(text));
+    let Some(literal) = exprs.iter().find(is_spelling) else { return };
+    for mut expr in exprs {
+        while matches!(&expr.op, Op::Function(call) if TIDYING.contains(&call.function.names[0])) {
+            expr = &expr.operands[0];
+        }
+        if let Op::Column(_, name) = &expr.op
+            && expr.of.stored() == Type::Text
+            && session::guesses(name).unwrap_or_else(session::guesses_of_any).reads_words_as_missing
+        {
+            session::warn(format!(
+                "{name} is compared with {literal}, which in CSV is read as missing and equals nothing: \
+                 IS NULL finds it, {} keeps it as text, and -D mr.csv.missing=LIST says what is missing",
+                type_option(name, Type::Text)
+            ));
+        }
+    }
+}
+
+/// A literal such as `'1/2/2024'` beside ISO dates, or an ISO date beside such dates.
+pub(super) fn warn_of_other_dates(exprs: &[Expr]) {
+    let is_spelled = |expr: &&Expr| is_time(expr.of) || expr.of == Type::Spelled(Spelled::OtherDate);
+    let Some(column) = exprs.iter().find(is_spelled) else { return };
+    let differs = |other: &&Expr| match other.as_constant() {
+        Some(Value::Text(text)) if is_time(column.of) => {
+            let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
+            digits > 0 && text.len() > "yyyy-mm".len() && (digits, text.get(digits)) != (4, Some(&b'-'))
+        }
+        Some(_) => time_literal(other).is_some(),
+        None => is_spelled(other) && is_time(other.of) != is_time(column.of),
+    };
+    if let Some(other) = exprs.iter().find(differs) {
+        session::warn(format!(
+            "{} and {} spell dates in different ways, and are compared as text. TO_DATE(text, 'dd/MM/yyyy') reads a date by its pattern",
+            column.brief(),
+            other.brief()
+        ));
+    }
+}

@@ -1,0 +1,98 @@
+//! Compares integers with floats exactly, though a float rounds an integer past 2^53.
+//!
+//! Both sides become ranks of 128 bits, which have the numbers' order and can be the keys of a join.
+
+use std::sync::Arc;
+
+use crate::sql::eval::fold;
+use crate::sql::expr::{Cast, Expr, Op};
+use crate::sql::function::{ArgumentType, Body, Bound, Call, Function, Outcome, ReturnType};
+use crate::table::{MOST_DIGITS, Type, Value};
+
+/// From here on, neighbouring integers may be the same float.
+const INEXACT: u64 = 1 << f64::MANTISSA_DIGITS;
+const RANK: Type = Type::Decimal { precision: MOST_DIGITS, scale: 0 };
+
+/// A query cannot call it.
+static EXACT: Function = Function {
+    names: &["EXACT"],
+    needed: &[("x", ArgumentType::Number)],
+    optional: &[],
+    repeated: &[],
+    gives: ReturnType::Decided,
+    about: "The number's rank among all integers and floats",
+    body: Body::Kernel(ranks),
+};
+
+/// Whether it is a constant that a float may not tell from its neighbours.
+pub(super) fn is_long(expr: &Expr) -> bool {
+    match expr.as_constant() {
+        Some(Value::Integer(number)) => number.unsigned_abs() >= INEXACT,
+        Some(Value::Float(number)) => number.abs() >= INEXACT as f64,
+        _ => false,
+    }
+}
+
+/// Takes the converted operands of a comparison, and gives ones that compare as the unconverted ones do.
+pub(crate) fn exactly(exprs: Vec<Expr>) -> Vec<Expr> {
+    fn unconverted(expr: &Expr) -> &Expr {
+        let is_converted = expr.op == Op::Cast(Cast::Implied) && expr.operands[0].of == Type::Integer;
+        if is_converted && expr.of == Type::Float { &expr.operands[0] } else { expr }
+    }
+    let may_be_long = |of| {
+        exprs
+            .iter()
+            .map(unconverted)
+            .any(|expr| expr.of == of && (expr.as_constant().is_none() || is_long(expr)))
+    };
+    if !may_be_long(Type::Integer) || !may_be_long(Type::Float) {
+        return exprs;
+    }
+    let ranked = |expr: &Expr| {
+        let call = Bound { name: EXACT.names[0], function: &EXACT, kernel: Arc::new(ranks) };
+        fold(Expr::new(Op::Function(call), vec![unconverted(expr).clone()], RANK, expr.at))
+    };
+    exprs.iter().map(ranked).collect()
+}
+
+fn ranks(call: &Call) -> Outcome {
+    match call.operands[0].of {
+        Type::Float => call.map(|row| float_rank(call.float(0, row))),
+        _ => call.map(|row| integer_rank(call.integer(0, row))),
+    }
+}
+
+/// A float's bits, with room below them for the integers that lie between it and the next. NaN is the greatest.
+fn float_rank(number: f64) -> i128 {
+    const ROOM_BITS: u32 = 16;
+    let magnitude = i128::from(if number.is_nan() { u64::MAX } else { number.abs().to_bits() }) << ROOM_BITS;
+    if number < 0.0 { -magnitude } else { magnitude }
+}
+
+fn integer_rank(number: i64) -> i128 {
+    let nearest = number as f64;
+    float_rank(nearest) + (i128::from(number) - nearest as i128)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_have_the_order_of_the_numbers() {
+        let edges = [0, 1 << 53, 1 << 60, i64::MAX - 600];
+        let integers: Vec<i64> = edges
+            .iter()
+            .flat_map(|edge| [-513, -1, 0, 1, 2, 600].map(|step| edge + step))
+            .flat_map(|n| [n, -n])
+            .collect();
+        for &one in &integers {
+            for &other in &integers {
+                assert_eq!(integer_rank(one).cmp(&integer_rank(other)), one.cmp(&other));
+                let float = other as f64;
+                assert_eq!(integer_rank(one).cmp(&float_rank(float)), i128::from(one).cmp(&(float as i128)));
+            }
+        }
+        assert!(integer_rank(0) < float_rank(0.5) && float_rank(-0.0) == integer_rank(0));
+    }
+}

@@ -1,0 +1,80 @@
+//! Which rows of a file are data: never a silent guess, and none at all for `mr`'s own output.
+
+use crate::csv_guesses::{query, quietly, select, with_warning};
+use crate::workdir::Workdir;
+
+const KEY: &str = "mr.csv.header";
+
+#[test]
+fn one_word_that_could_be_a_name_does_not_hide_a_lost_row() {
+    for file in ["Smith,John,Sales\nJones,Mary,HR\n", "Smith,Sales\nJones,HR\n", "Ann,Manager\nBob,Cook\n"] {
+        with_warning(select(file, &[], "COUNT(*)"), "1", KEY);
+    }
+    with_warning(select("name,10,20\nann,5,6\n", &[], "COUNT(*)"), "2", KEY);
+}
+
+#[test]
+fn unknown_names_need_no_warning_if_the_rows_or_the_query_bear_them_out() {
+    quietly(select("beast,lair\notter,river bank\n", &[], "COUNT(*)"), "1");
+    quietly(select(format!("beast,lair\n{}", "otter,river\nfox,den\n".repeat(4)), &[], "COUNT(*)"), "8");
+    quietly(select("beast,lair\notter,river\n", &[], "lair"), "river");
+    quietly(select("Beast,Lair\nOtter,River\n", &[], "COUNT(beast)"), "1");
+    with_warning(select("max,csv\notter,river\n", &[], "MAX(1)"), "1", KEY);
+}
+
+#[test]
+fn a_result_reads_back_from_its_parts_and_from_a_file_of_any_name() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "name,city,n\nann,rome,1\nbob,oslo,\n");
+    let bare = ["sql.output.header=false"];
+    for (number, (keys, columns, back, rows)) in [
+        (&[][..], "1, 2", "\"1\" + \"2\"", "3|3"),
+        (&[], "n AS \"2019\", 7 AS \"2020\"", "\"2019\", \"2020\"", "1,7|,7"),
+        (&[], "name, DATE '2024-05-02' AS \"2024-05-01\"", "*", "ann,2024-05-02|bob,2024-05-02"),
+        (&[], "name || ';' || city AS pair", "pair", "ann;rome|bob;oslo"),
+        (&[], "name || city", "COUNT(*)", "2"),
+        (&bare, "name || ';' || city, 5", "*", "ann;rome,5|bob;oslo,5"),
+        (&bare, "5, name || '|' || city", "LENGTH(c2)", "8|8"),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let (text, parts) = (format!("SELECT {columns} FROM t"), format!("out{number}"));
+        dir.write("piped.csv", query(&dir, keys, &text).succeeds().stdout);
+        let keys: Vec<_> = keys.iter().flat_map(|key| ["-D", key]).collect();
+        dir.run(&[&["sql", &text, "-o", &parts], &keys[..]].concat()).succeeds();
+        for table in [&parts, "piped.csv"] {
+            quietly(query(&dir, &[], &format!("SELECT {back} FROM '{table}'")), rows);
+        }
+    }
+}
+
+#[test]
+fn a_lone_columns_null_reads_back_from_a_pipe() {
+    let file = "name\nAnn\n\"\"\nBob\n";
+    with_warning(select(file, &[], "COUNT(*), COUNT(name)"), "3,2", "mr.csv.quotes");
+    quietly(select(file, &["mr.csv.empty.rows=keep"], "COUNT(*), COUNT(name)"), "3,2");
+    quietly(select(file, &["mr.csv.quotes=true"], "COUNT(*), COUNT(name)"), "3,3");
+    quietly(select("n\n1\n\"\"\n", &[], "COUNT(*), COUNT(n)"), "2,1");
+}
+
+#[test]
+fn totals_are_warned_of_above_and_among_the_rows() {
+    for (rows, line, sum, skipped) in [
+        ("Total,3\na,1\nb,2\n", "t.csv:2", "6", "3"),
+        ("a,1\nb,2\nSubtotal,3\nc,4\n", "t.csv:4", "10", "7"),
+        ("a,1\nb,3\nTotal,4\nAverage,2\n", "t.csv:4", "10", "4"),
+    ] {
+        let file = format!("item,n\n{rows}");
+        with_warning(select(&file, &[], "SUM(n)"), sum, line);
+        quietly(select(&file, &["mr.csv.totals=keep"], "SUM(n)"), sum);
+        quietly(select(&file, &["mr.csv.totals=skip"], "SUM(n)"), skipped);
+    }
+    with_warning(select("id,item,n\n1,a,1\n2,b,2\n3,Total,3\n", &[], "SUM(n)"), "6", "t.csv:4");
+}
+
+#[test]
+fn a_first_row_of_too_many_fields_is_refused_by_its_line() {
+    let row = format!("{}x\n", "x,".repeat(150_000));
+    select(row.repeat(5), &[], "COUNT(*)").exits(1).says("t.csv:1").says("100000 fields");
+}

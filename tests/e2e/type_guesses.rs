@@ -1,0 +1,193 @@
+//! A guess at a column's type never changes an answer in silence, in any format.
+
+use crate::csv_guesses::{answer, query, quietly, select, unsampled, with_warning};
+use crate::workdir::{Run, Workdir};
+
+const AS_TEXT: &str = "compared as text";
+
+/// Runs `SELECT columns` over JSON whose key `v` has these values.
+fn select_json(values: &[&str], columns: &str) -> Run {
+    let file: String = values.iter().map(|value| format!("{{\"v\":{value}}}\n")).collect();
+    query(Workdir::new().write("t.jsonl", file), &[], &format!("SELECT {columns} FROM t"))
+}
+
+/// The same texts as a column of CSV, as strings of JSON and as partition folders.
+fn in_each_format(values: &[&str], columns: &str) -> [Run; 3] {
+    let (dir, strings) =
+        (Workdir::new(), values.iter().map(|value| format!("{value:?}")).collect::<Vec<_>>());
+    for value in values {
+        dir.write(format!("t/v={}/a.csv", value.replace('/', "%2F").replace(':', "%3A")), "n\n1\n");
+    }
+    [
+        select(format!("v\n{}\n", values.join("\n")), &[], columns),
+        select_json(&strings.iter().map(String::as_str).collect::<Vec<_>>(), columns),
+        query(&dir, &[], &format!("SELECT {columns} FROM t")),
+    ]
+}
+
+#[test]
+fn every_format_warns_of_the_same_orders_as_text() {
+    for values in [
+        ["12/5/2023", "1/31/2024"],
+        ["9:05", "10:00"],
+        ["10:00 AM", "09:05 PM"],
+        ["Jan 2024", "Feb 2024"],
+        ["$9.50", "$10.00"],
+        ["9 kg", "10 kg"],
+    ] {
+        in_each_format(&values, "MAX(v)").into_iter().for_each(|run| with_warning(run, values[0], AS_TEXT));
+    }
+}
+
+#[test]
+fn every_format_orders_what_has_one_order() {
+    for values in [["2024-1-10", "2024-1-9"], ["10:00", "09:05"], ["010", "9"], ["AA", "9E"]] {
+        in_each_format(&values, "MAX(v)").into_iter().for_each(|run| quietly(run, values[0]));
+    }
+    quietly(select_json(&["\"\"", "\"9\"", "\"10\""], "MAX(v)"), "10");
+}
+
+#[test]
+fn text_that_is_made_of_numbers_is_not_ordered_in_silence() {
+    let file = "v,day\n10,20240131\n9,20231205\n100,20240201\n";
+    for text in ["TRIM(v)", "SUBSTR(v, 1, 3)", "v || ''", "COALESCE(v, '-')", "SPLIT(v, '.')[0]"] {
+        with_warning(select(file, &[], &format!("MAX({text})")), "9", AS_TEXT);
+        quietly(select(file, &["sql.types=v:text"], &format!("MAX({text})")), "9");
+    }
+    with_warning(select(file, &[], "COUNT_IF(TRIM(v) > '50')"), "1", AS_TEXT);
+    with_warning(select_json(&["9", "10"], "MAX(TRIM(v))"), "9", AS_TEXT);
+    with_warning(select("v\n12/5/2023\n1/31/2024\n", &[], "MAX(TRIM(v))"), "12/5/2023", AS_TEXT);
+    quietly(
+        select(file, &[], "MAX(SUBSTR(day, 1, 6)), MAX(LPAD(v, 3, '0')), MAX(CAST(v AS TEXT))"),
+        "202402,100,9",
+    );
+}
+
+#[test]
+fn a_literal_in_quotes_leaves_numbers_their_order() {
+    for file in ["v\n10\n9\n100\n", "v\n10\n009\n100\n"] {
+        quietly(select(file, &[], "MAX(COALESCE(v, '0')), COUNT_IF(v > '50')"), "100,1");
+        let union = "SELECT MAX(v) FROM (SELECT v FROM t UNION ALL SELECT '0') u";
+        quietly(query(Workdir::new().write("t.csv", file), &[], union), "100");
+    }
+}
+
+#[test]
+fn numbers_that_are_used_as_text_do_not_change_their_spelling_in_silence() {
+    let file = "v,n\n10.50,1.5\n9.00,2.25\n";
+    with_warning(select(file, &[], "COUNT_IF(v LIKE '%.00')"), "0", "sql.types=v:text");
+    quietly(select(file, &["sql.types=v:text"], "COUNT_IF(v LIKE '%.00')"), "1");
+    quietly(select(file, &[], "SUM(v), MAX(LENGTH(n))"), "19.5,4");
+}
+
+#[test]
+fn lists_and_summaries_are_ordered_as_their_columns_are() {
+    let (greatest, dir) = ("ARRAY_MAX(COLLECT_LIST(v))", Workdir::new());
+    with_warning(select("v\n10\n9\n-\n", &[], greatest), "9", AS_TEXT);
+    quietly(select("v\n10\n9\n007\n", &[], greatest), "10");
+    quietly(select("v\n2024-01-09T10:00+02:00\n2024-01-09T09:00Z\n", &[], greatest), "2024-01-09T09:00Z");
+    quietly(select_json(&["[\"10\",\"9\"]"], "ARRAY_JOIN(SORT_ARRAY(v), ' ')"), "9 10");
+    with_warning(
+        query(dir.write("t.csv", "v\n10\n9\n-\n"), &[], "SUMMARIZE t"),
+        "v,text,3,0,3,-,9,,",
+        AS_TEXT,
+    );
+    quietly(query(dir.write("t.csv", "v\n10\n9\n007\n"), &[], "SUMMARIZE t"), "v,text,3,0,3,007,10,,");
+}
+
+#[test]
+fn the_least_and_greatest_codes_keep_their_digits() {
+    let ids = "id\n89000000000000000722\n9000000000000000720\n";
+    quietly(select(ids, &[], "MIN(id), MAX(id)"), "9000000000000000720,89000000000000000722");
+    quietly(select(ids, &[], "COUNT_IF(id > '89000000000000000721')"), "1");
+    quietly(select("zip\n02134\n01001\n", &[], "MAX(zip), MAX(zip) + 1"), "02134,2135");
+}
+
+#[test]
+fn marks_make_a_number_only_with_other_evidence() {
+    for values in ["(1)|(2)", "1-|2-", "\"101,102\"|\"101,102,103\"|7", "101 102|5"] {
+        quietly(select(format!("v\n{}\n", values.replace('|', "\n")), &[], "v"), values);
+    }
+    quietly(select("v,p\n\"101,102\",\"1,200.50\"\n", &[], "*"), "\"101,102\",1200.5");
+    quietly(select("v,p\n\"101,102\",\"1,200.50\"\n", &[], "SUM(v)"), "101102");
+    quietly(select("v\n(1)\n3\n", &[], "SUM(v)"), "2");
+    quietly(select("v\n(1.50)\n", &[], "SUM(v)"), "-1.5");
+    quietly(select("v\n\"101,102\"\n\"1,234,567\"\n", &[], "v"), "101102|1234567");
+    unsampled("1", "101 102", &[]).exits(1).says("t.csv:402").says("sql.types=n:text");
+}
+
+#[test]
+fn integers_and_floats_are_compared_exactly() {
+    let dir = Workdir::new();
+    dir.write("a.csv", "id\n9007199254740993\n9007199254740992\n2\n")
+        .write("b.csv", "id\n9007199254740992\n1.5\n2\n");
+    for (rest, count) in [
+        ("a JOIN b ON a.id = b.id", "2"),
+        ("a JOIN b USING (id)", "2"),
+        ("a JOIN b ON a.id > b.id", "6"),
+        ("a WHERE id IN (SELECT id FROM b)", "2"),
+        ("a WHERE id NOT IN (SELECT id FROM b)", "1"),
+        ("a WHERE id = 9007199254740993.0", "1"),
+        ("a WHERE id IN (9007199254740993, 1.5)", "1"),
+        ("b WHERE id = 9007199254740993", "0"),
+    ] {
+        assert_eq!(answer(query(&dir, &[], &format!("SELECT COUNT(*) FROM {rest}"))).0, count, "{rest}");
+    }
+}
+
+#[test]
+fn versions_are_warned_of_in_and_past_the_sample() {
+    with_warning(select("v\n1.9\n1.10\n", &[], "v"), "1.9|1.1", "sql.types=v:text");
+    for (usual, odd) in [("1.1", "1.10"), ("1.10", "1.1")] {
+        with_warning(unsampled(usual, odd, &[]), "1.1", "sql.types=n:text");
+        quietly(unsampled(usual, odd, &["sql.types=n:text"]), odd);
+        quietly(unsampled(usual, odd, &["sql.types=n:float"]), "1.1");
+    }
+    quietly(select("v\n2.5\n3.50\n", &[], "SUM(v)"), "6.0");
+    quietly(select("v\n2.50\n3.25\n", &[], "v"), "2.5|3.25");
+}
+
+#[test]
+fn a_fraction_that_no_float_prints_as_is_warned_of() {
+    let (given, read) = ("0.12345678901234567", "0.12345678901234566");
+    with_warning(select(format!("v\n{given}\n"), &[], "v"), read, "rounded");
+    with_warning(unsampled("0.05", given, &[]), read, "rounded");
+    with_warning(select_json(&[given], "v"), read, "rounded");
+    quietly(select("v\n0.30000000000000004\n0.10000000000000001\n", &[], "v"), "0.30000000000000004|0.1");
+}
+
+#[test]
+fn a_late_value_among_dates_is_ordered_as_a_date_or_refused() {
+    let rows = format!("2024-01-10,{}\n", "x".repeat(88));
+    let late = |odd: &str, query_text: &str| {
+        let file = format!("day,pad\n{}{odd},x\n{}", rows.repeat(400), rows.repeat(39_600));
+        query(Workdir::new().write("t.csv", file), &[], query_text)
+    };
+    for text in ["SELECT MAX(day) FROM t", "SELECT day FROM t ORDER BY day DESC LIMIT 1"] {
+        quietly(late("2024-1-9", text), "2024-01-10");
+        late("3/1/2023", text).exits(1).says("sql.types");
+    }
+}
+
+#[test]
+fn files_that_disagree_on_a_type_keep_its_order_or_warn() {
+    let greatest = |csv: &str, json: &str| {
+        let dir = Workdir::new();
+        dir.write("t/a.csv", format!("k,v\na,{csv}\n"))
+            .write("t/b.jsonl", format!("{{\"k\":\"b\",\"v\":{json}}}\n"));
+        query(&dir, &[], "SELECT MAX(v) FROM t")
+    };
+    quietly(greatest("10", "\"9\""), "10");
+    quietly(greatest("010", "9"), "010");
+    quietly(greatest("", "9"), "9");
+    with_warning(greatest("10", "\"-\""), "10", AS_TEXT);
+    let dir = Workdir::new();
+    dir.write("t/a.csv", "k;v\na;1,5\n").write("t/b.csv", "k;v\nb;1.500\n");
+    with_warning(query(&dir, &[], "SELECT SUM(v) FROM t"), "3.0", "mr.csv.decimal");
+}
+
+#[test]
+fn dropping_a_spelling_of_a_missing_value_needs_no_warning() {
+    quietly(select("v\nNA\nEurope\n", &[], "COUNT(NULLIF(v, 'NA')), COUNT_IF(v <> 'NA')"), "1,1");
+    with_warning(select("share\nNA\nAAPL\nBRK.B\n", &[], "COUNT(share)"), "2", "NA was read as missing");
+}
