@@ -8,7 +8,7 @@ use sqlparser::ast::{self, DuplicateTreatment, FunctionArg, FunctionArgExpr, Fun
 use super::scope::{Names, advice, plain_name};
 use super::{Binder, aggregate, typing};
 use crate::sql::eval::fold;
-use crate::sql::expr::{Arithmetic, Cast, Expr, Op};
+use crate::sql::expr::{Arithmetic, Cast, Comparison, Expr, Op};
 use crate::sql::function::{self, ArgumentType, Binding, Body, Bound, Form, Function, ReturnType};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{integer, negated, null};
