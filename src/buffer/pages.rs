@@ -6,7 +6,7 @@ use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, Range};
 
 use anyhow::{Context, Result};
-use memmap2::{MmapMut, UncheckedAdvice};
+use memmap2::MmapMut;
 
 use crate::os;
 
@@ -48,10 +48,8 @@ impl Block {
         let page_bytes = rustix::param::page_size();
         let (start, end) = (range.start.next_multiple_of(page_bytes), range.end.min(self.len()));
         if let len @ 1.. = (end - end % page_bytes).saturating_sub(start) {
-            // SAFETY: the pages are the block's own, and stay mapped. The caller vouches that nobody reads them.
-            let _ = unsafe {
-                self.pages.unchecked_advise_range(UncheckedAdvice::DontNeed, self.start + start, len)
-            };
+            // SAFETY: the pages are whole and the block's own. The caller vouches that nobody reads them.
+            unsafe { os::release(&self.pages, self.start + start..self.start + start + len) };
         }
     }
 }

@@ -1,12 +1,36 @@
-//! The calls and files that only Linux has. Each call is a hint, whose failure changes no result.
+//! The calls and files that only Linux has. Most calls are hints, whose failure changes no result.
 
 use std::fs::{self, File};
+use std::io;
 use std::ops::Range;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::Path;
+use std::process::{Child, Command};
 
-use memmap2::{Advice, Mmap, MmapMut};
+use memmap2::{Advice, Mmap, MmapMut, UncheckedAdvice};
 use rustix::fs::{FallocateFlags, Mode, OFlags, fallocate, open};
+
+/// Shell functions that set `found` to the numbers of a process's children, and of those with a variable.
+pub(crate) const PROCESS_SEARCHES: &str = r#"find_children() {
+    found=
+    for list in /proc/"$1"/task/*/children; do
+        children=
+        read -r children <"$list"
+        found="$found $children"
+    done
+}
+find_by_variable() {
+    found=
+    for file in $(grep -l -F "$1" /proc/[0-9]*/environ); do
+        file=${file#/proc/}
+        found="$found ${file%/environ}"
+    done
+}"#;
+
+/// Starts a child, which gets none of the pipes that other threads are making for theirs.
+pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
+    command.spawn()
+}
 
 /// Whether the pipe now holds so many bytes.
 pub(crate) fn resize_pipe(pipe: &OwnedFd, bytes: usize) -> bool {
@@ -27,6 +51,15 @@ pub(crate) fn populate_for_reading(pages: &Mmap, range: Range<usize>) {
 /// The same, for pages that are about to be written.
 pub(crate) fn populate_for_writing(pages: &MmapMut, range: Range<usize>) {
     let _ = pages.advise_range(Advice::PopulateWrite, range.start, range.len());
+}
+
+/// Gives back whole pages of anonymous memory, which turn into zeros.
+///
+/// # Safety
+/// `range` lies within `pages`, and no slice of its bytes is read during or after the call.
+pub(crate) unsafe fn release(pages: &MmapMut, range: Range<usize>) {
+    // SAFETY: the pages stay mapped, and the caller vouches that nobody reads them.
+    let _ = unsafe { pages.unchecked_advise_range(UncheckedAdvice::DontNeed, range.start, range.len()) };
 }
 
 pub(crate) fn ask_for_huge_pages(start: *const u8, len: usize) {

@@ -1,6 +1,6 @@
 //! What differs between operating systems, and what `mr` changes about its own process.
 //!
-//! `linux` and `portable` have the same functions. Those of `portable` do nothing, or know nothing, and every
+//! `linux` and `portable` have the same functions. Most of `portable` do nothing, or know nothing, and every
 //! caller works without them, if more slowly.
 
 #[cfg(target_os = "linux")]

@@ -14,17 +14,14 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 
+use crate::os::{self, PROCESS_SEARCHES};
 use crate::storage::interrupt::{self, Guard};
 
-/// Reads the command's number, then waits. Where `/proc` lists children, it also finds those that left the
-/// group, as `timeout` does.
+/// Reads the command's number, then waits. It also ends the children that left the group, as `timeout` does.
 const WATCHDOG: &str = r#"end() {
     kill -s STOP "$1"
-    for list in /proc/"$1"/task/*/children; do
-        children=
-        read -r children <"$list"
-        for child in $children; do end "$child"; done
-    done
+    find_children "$1"
+    for child in $found; do end "$child"; done
     kill -s KILL -- "-$1" "$1"
 }
 read -r command && { read -r _; end "$command"; }
@@ -32,12 +29,9 @@ kill -s KILL 0"#;
 /// Waits, then ends what has the variable `$1`. A second round meets what was being started during the first.
 const SWEEPER: &str = r#"read -r _
 for round in 1 2 3; do
-    found=
-    for found in $(grep -l -F "$1" /proc/[0-9]*/environ); do
-        found=${found#/proc/}
-        kill -s KILL "${found%/environ}"
-    done
+    find_by_variable "$1"
     [ -n "$found" ] || break
+    for process in $found; do kill -s KILL "$process"; done
 done"#;
 /// Scripts signal their own group, and a watchdog must outlast that.
 const IGNORE_SIGNALS: &str = "trap '' HUP INT QUIT TERM USR1 USR2 TSTP TTIN TTOU";
@@ -79,7 +73,7 @@ impl ProcessGroup {
     pub fn start(command: &mut Command) -> Result<Self> {
         let (watchdog, group, on_interrupt) = Watchdog::start(WATCHDOG, "")?;
         command.process_group(group.as_raw_pid());
-        let members = Self { child: command.spawn()?, watchdog, _on_interrupt: on_interrupt };
+        let members = Self { child: os::spawn(command)?, watchdog, _on_interrupt: on_interrupt };
         members.watchdog.watch(members.child.id());
         Ok(members)
     }
@@ -125,10 +119,15 @@ impl Watchdog {
     fn start(script: &str, argument: &str) -> Result<(Arc<Self>, Pid, Guard)> {
         keep_exit_statuses();
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", &format!("{IGNORE_SIGNALS}\n{script}"), "mr-watchdog", argument]);
+        shell.args([
+            "-c",
+            &format!("{IGNORE_SIGNALS}\n{PROCESS_SEARCHES}\n{script}"),
+            "mr-watchdog",
+            argument,
+        ]);
         shell.env_clear().current_dir("/").process_group(0);
         shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
-        let shell = shell.spawn().context("cannot start /bin/sh")?;
+        let shell = os::spawn(&mut shell).context("cannot start /bin/sh")?;
         let group = Pid::from_child(&shell);
         let watchdog = Arc::new(Self(Mutex::new(Some(shell))));
         let shared = Arc::clone(&watchdog);

@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
+use std::pin::{Pin, pin};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -113,7 +114,14 @@ impl Connection {
     }
 
     fn wait<F: Future>(&self, timeout: Duration, future: F) -> Option<F::Output> {
-        self.runtime.block_on(async { tokio::time::timeout(timeout, future).await.ok() })
+        let mut output = None;
+        self.drive(timeout, pin!(async { output = Some(future.await) }));
+        output
+    }
+
+    /// Takes any future by reference, so that the runtime's code is compiled once.
+    fn drive(&self, timeout: Duration, future: Pin<&mut dyn Future<Output = ()>>) {
+        self.runtime.block_on(async { _ = tokio::time::timeout(timeout, future).await });
     }
 }
 
