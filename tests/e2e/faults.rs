@@ -1,6 +1,6 @@
 //! Faults of the machine and of other processes: each ends with its cause, a failing status and no output.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::Write;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
@@ -98,7 +98,7 @@ fn a_damaged_spill_is_found() {
         fs::read_dir(format!("/proc/{}/fd", job.0.id())).unwrap().map(|entry| entry.unwrap().path());
     let mut spills =
         descriptors.filter(|path| fs::read_link(path).is_ok_and(|file| file.starts_with(&folder)));
-    File::options().write(true).open(spills.next().unwrap()).unwrap().write_all_at(b"y", 5000).unwrap();
+    fs::File::options().write(true).open(spills.next().unwrap()).unwrap().write_all_at(b"y", 5000).unwrap();
     job.finish().exits(1).says("spill").says("damaged");
     work.assert_no_output("out");
 }

@@ -17,7 +17,8 @@ struct OnTerminal {
 
 impl OnTerminal {
     fn start(mut command: Command) -> Self {
-        let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+        let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        rustix::io::fcntl_setfd(&terminal, rustix::io::FdFlags::CLOEXEC).unwrap();
         pty::grantpt(&terminal).and_then(|()| pty::unlockpt(&terminal)).unwrap();
         let name = pty::ptsname(&terminal, Vec::new()).unwrap().into_string().unwrap();
         let screen = File::options().write(true).open(name).unwrap();

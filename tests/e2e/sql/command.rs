@@ -80,7 +80,8 @@ fn many_parts_print_as_one_table() {
 
 /// The lines that a query shows on a terminal that tells no size, and so counts as 24 lines of 80 columns.
 fn on_terminal(dir: &Workdir, args: &[&str]) -> Vec<String> {
-    let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC).unwrap();
+    let terminal = pty::openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    rustix::io::fcntl_setfd(&terminal, rustix::io::FdFlags::CLOEXEC).unwrap();
     pty::grantpt(&terminal).and_then(|()| pty::unlockpt(&terminal)).unwrap();
     let name = pty::ptsname(&terminal, Vec::new()).unwrap().into_string().unwrap();
     let screen = File::options().write(true).open(name).unwrap();
