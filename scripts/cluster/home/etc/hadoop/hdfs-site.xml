@@ -12,6 +12,8 @@
   <!-- Each daemon is started with -Dhost=NAME. -->
   <property name="dfs.namenode.name.dir" value="file://${env.CLUSTER_DIR}/${host}/name"/>
   <property name="dfs.datanode.data.dir" value="file://${env.CLUSTER_DIR}/${host}/data"/>
+  <!-- A name node that is started again would wait minutes to hear that some blocks are gone. -->
+  <property name="dfs.namenode.safemode.threshold-pct" value="0"/>
   <property name="dfs.namenode.safemode.extension" value="0"/>
   <property name="dfs.namenode.fs-limits.min-block-size" value="65536"/>
   <!-- Of three nodes, none is spare to take a dead one's place in a write of Hadoop's own. -->
