@@ -8,7 +8,7 @@ use std::process::Command;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -18,15 +18,16 @@ use crate::api::{Config, Task, usage};
 use crate::runtime::child::{self, Failed, Process, Stderr, Sweeper, Termination};
 
 /// The package `mr`: its files, and their text. A module comes after those that it imports.
-pub(crate) const PACKAGE: [(&str, &str); 5] = [
+pub(crate) const PACKAGE: [(&str, &str); 6] = [
     ("__init__.py", include_str!("mr/__init__.py")),
+    ("_spelling.py", include_str!("mr/_spelling.py")),
     ("_job.py", include_str!("mr/_job.py")),
     ("_worker.py", include_str!("mr/_worker.py")),
     ("testing.py", include_str!("mr/testing.py")),
     ("py.typed", ""),
 ];
 /// The modules of the first of those files, which a worker needs.
-const MODULES: [&str; 3] = ["mr", "mr._job", "mr._worker"];
+const MODULES: [&str; 4] = ["mr", "mr._spelling", "mr._job", "mr._worker"];
 const REDIRECT: &str = r#"exec "$@" 3<&0 4>&1 1>&2 </dev/null"#;
 /// What a shell exits with if it finds no such program, or cannot run it.
 const NOT_STARTED: [i32; 2] = [126, 127];
@@ -35,6 +36,8 @@ const NOT_STARTED: [i32; 2] = [126, 127];
 pub(super) const REQUEST_BYTES: usize = 64 << 10;
 const HEAD_BYTES: usize = 5;
 const MOST_FRAME_BYTES: usize = 1 << 30;
+/// A record is copied at each step of its way, so one may take only the budget over this.
+const ITEM_SHARE: usize = 8;
 const HEARTBEATS_PER_TIMEOUT: u32 = 4;
 
 #[derive(Clone, Copy)]
@@ -102,6 +105,8 @@ pub(super) struct Pool {
     idle: Mutex<Vec<Process>>,
     command: Vec<String>,
     timeout: Option<Duration>,
+    /// The most that a job may yield at once.
+    item_bytes: usize,
     sweeper: Sweeper,
 }
 
@@ -117,6 +122,7 @@ impl Pool {
             command: words
                 .with_context(|| usage!("bad value for {}: {text:?} is no command", COMMAND.name))?,
             timeout: child::keys::timeout(config)?,
+            item_bytes: crate::runtime::budget_bytes(config)? / ITEM_SHARE,
             sweeper: Sweeper::start()?,
         }))
     }
@@ -177,14 +183,21 @@ impl Lease {
     }
 
     fn exchange(&mut self, request: [&[u8]; 2], sink: &mut impl Sink) -> Result<Answer> {
-        let Self { process: slot, log, scanner, .. } = self;
+        let Self { process: slot, log, scanner, pool, .. } = self;
         let mut process = slot.take().context("the Python worker has ended")?;
         let answer = RefCell::new(None::<Answer>);
         let read = &mut |bytes: &[u8], _| {
             let mut rest = bytes;
             while let Some((kind, payload)) = next_frame(&mut rest) {
                 match kind {
-                    YIELDED => scanner.frame(payload)?.try_for_each(|item| sink.take(item))?,
+                    YIELDED => scanner.frame(payload)?.try_for_each(|item| {
+                        ensure!(
+                            item.bytes.len() <= pool.item_bytes,
+                            "the job yielded a record longer than the limit of {} bytes; a larger --memory raises it",
+                            pool.item_bytes
+                        );
+                        sink.take(item)
+                    })?,
                     WORDS => sink.take_words(payload)?,
                     ANSWER if payload.is_empty() => *answer.borrow_mut() = Some(Answer::default()),
                     ANSWER => {

@@ -13,6 +13,7 @@ from datetime import date, datetime
 from typing import Any, Union, get_args, get_origin
 
 import mr
+from mr._spelling import check_names, check_totals, parse_file
 
 # The names in a file of one step. Each is the argument of `Step` with that name in lower case.
 STEP_NAMES = (
@@ -70,6 +71,7 @@ class Job:
     def describe(self, resumes: bool) -> dict[str, Any]:
         """What the engine needs to plan the job."""
         files = {str(sys.modules[name].__file__) for name in self.own_modules()}
+        self.check_spelling(files)
         if resumes:
             import modulefinder
 
@@ -88,6 +90,12 @@ class Job:
             "output": [(name, kind.__name__) for name, kind in columns_of(output)],
             "files": sorted(files),
         }
+
+    def check_spelling(self, files: set[str]) -> None:
+        names = vars(self.module)
+        known = ["OUTPUT_COLUMNS", "COLUMNS"] if "STEPS" in names else ["OUTPUT_COLUMNS", "STEPS", *STEP_NAMES]
+        check_names(parse_file(str(self.module.__file__)), known, names)
+        check_totals([parse_file(file) for file in files if file.endswith(".py")])
 
     def own_modules(self) -> list[str]:
         """The job and its neighbours. A virtual environment in the same folder is not among them."""

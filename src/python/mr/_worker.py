@@ -130,6 +130,18 @@ def iterable(role: Callable[..., Any]) -> Callable[..., Iterable[Any]]:
     return call
 
 
+def keeping_keys(combiner: Callable[..., Iterable[Any]]) -> Callable[..., Iterable[Any]]:
+    """A combiner sees only some of the records, so one that changed their key would split the groups by chance."""
+
+    def combine(key: Any, values: Iterator[Any]) -> Iterator[Any]:
+        for pair in combiner(key, values):
+            if isinstance(pair, (tuple, list)) and len(pair) == 2 and pair[0] is not key and pair[0] != key:
+                raise ValueError(f"a combiner must yield the key that it was given, not {pair[0]!r:.{KEY_CHARS}}")
+            yield pair
+
+    return combine
+
+
 class Worker:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
@@ -215,6 +227,8 @@ class Worker:
             self.takes_lines = self.request["reads_input"] and not source.columns
         else:
             self.role = iterable(getattr(step, role))
+            if role == "combiner":
+                self.role = keeping_keys(self.role)
         if setup := getattr(step, f"{role}_setup", None):
             self.send(iter(iterable(setup)()))
 
