@@ -27,7 +27,8 @@ pub(super) struct ConfFiles {
     config: Config,
     /// Holds the final keys. As a `Config`, it knows that old and new names are the same.
     finals: Config,
-    file_count: usize,
+    /// All that were read.
+    pub files: Vec<Location>,
 }
 
 impl ConfFiles {
@@ -55,9 +56,9 @@ impl ConfFiles {
     }
 
     fn read_file(&mut self, file: &Location) -> Result<()> {
-        self.file_count += 1;
+        self.files.push(file.clone());
         ensure!(
-            self.file_count <= MAX_FILES,
+            self.files.len() <= MAX_FILES,
             "{file}: more than {MAX_FILES} files of settings; does it include itself?"
         );
         let mut bytes = Vec::new();

@@ -1,7 +1,7 @@
 //! How a command's outcome becomes a message and an exit status: 0 for success, 1 for failure, 2 for bad usage.
 
 use std::fmt::{self, Display, Formatter};
-use std::io;
+use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
 use anyhow::{Error, Result};
@@ -34,8 +34,16 @@ pub(super) fn explain(error: &Error) -> u8 {
         return *status;
     }
     if let Some(error) = error.downcast_ref::<clap::Error>() {
-        let _ = error.print();
-        return if error.use_stderr() { BAD_USAGE } else { 0 };
+        if error.use_stderr() {
+            let _ = error.print();
+            return BAD_USAGE;
+        }
+        // Help and the version. clap styles them for a terminal, but would not see a closed stream.
+        let printed = match io::stdout().is_terminal() {
+            true => error.print().map_err(Error::from),
+            false => console::print(error.to_string()),
+        };
+        return printed.map_or_else(|error| explain(&error), |()| 0);
     }
     let is_broken_pipe = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     if console::reader_left() && error.chain().filter_map(|cause| cause.downcast_ref()).any(is_broken_pipe) {

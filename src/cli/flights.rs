@@ -10,8 +10,9 @@ use fastrand::Rng;
 use jiff::civil::{Date, date};
 
 use super::{console, options, whole_file};
-use crate::api::Size;
+use crate::api::{Config, Size};
 use crate::codec::Codec;
+use crate::runtime;
 use crate::storage::Location;
 
 /// Write made-up flights as CSV, to have something to run the jobs on
@@ -68,7 +69,10 @@ impl Flights {
         whole_file::write(&file, |sink| match Codec::of_file(name) {
             None => self.write(sink),
             Some(codec) => {
-                let mut encoder = codec.writer(sink, std::thread::available_parallelism()?.get());
+                let budget_bytes = runtime::budget_bytes(&Config::new())?;
+                let fits = |threads: &usize| codec.writer_bytes(*threads) <= budget_bytes;
+                let threads = (1..=runtime::threads(None)?).rfind(fits).unwrap_or(1);
+                let mut encoder = codec.writer(sink, threads);
                 self.write(&mut encoder)?;
                 Ok(encoder.finish().map(drop)?)
             }

@@ -60,6 +60,11 @@ impl Generic {
 
     /// All settings, laid over `base`.
     pub fn config(&self, base: &Config) -> Result<Config> {
+        self.config_and_files(base).map(|(config, _)| config)
+    }
+
+    /// The same, and the files that they were read from.
+    pub fn config_and_files(&self, base: &Config) -> Result<(Config, Vec<Location>)> {
         let mut files = ConfFiles::default();
         if let Some(folder) = conf_dir() {
             files.read_those_present(&folder, &SITE_FILES)?;
@@ -78,7 +83,7 @@ impl Generic {
             }
         }
         self.defines.iter().for_each(|(key, value)| config.set(key, value));
-        Ok(config)
+        Ok((config, files.files))
     }
 }
 

@@ -3,8 +3,9 @@
 //! An unknown key is never an error: a job may read any key, and Hadoop has a thousand that mean nothing here.
 //! The few that do matter are in [`foreign_keys`].
 
-use super::{foreign_keys, suggest};
+use super::suggest;
 use crate::api::{Key, OLD_KEYS};
+use crate::job::foreign_keys;
 use crate::{codec, format, inspect, output, runtime, storage, streaming};
 
 /// The keys of each module, under a heading for users.

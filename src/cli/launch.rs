@@ -7,10 +7,11 @@ use anyhow::{Context, Error, Result, ensure};
 use super::options::JobOptions;
 use super::report::{Page, Report};
 use super::watch::Watcher;
-use super::{Caller, console, foreign_keys, keys, printed, trace};
+use super::{Caller, console, keys, printed, trace};
 use crate::api::{Config, usage};
 use crate::inspect;
-use crate::job::Definition;
+use crate::job::{Definition, foreign_keys};
+use crate::output::committer::OutputTarget;
 use crate::output::{FORMAT, PARTITION_BY};
 use crate::runtime::{self, JobRun, Progress, Summary, key, yarn};
 use crate::storage::shipping::{self, Cargo};
@@ -65,12 +66,16 @@ fn attempt(
     summary: &mut Summary,
     page: &mut Option<Page>,
 ) -> Result<()> {
-    let mut config = settings(caller, options)?;
+    let (mut config, conf_files) = settings(caller, options)?;
     let given = config.clone();
     let JobRequest { definition, inputs, output } = request(&mut config)?;
     let users_keys = given.keys().filter(|key| caller.base.raw(key).is_none());
     users_keys.filter_map(|key| keys::doubt(key, definition.keys)).for_each(console::warn);
-    foreign_keys::check(&given, &definition)?;
+    let is_streaming = definition.name == crate::streaming::DEFINITION.name;
+    foreign_keys::check(&given, definition.keys, is_streaming)?.iter().for_each(console::warn);
+    for (number, file) in conf_files.iter().enumerate().filter(|_| options.overwrite) {
+        config.set(&format!("{}.{number}", OutputTarget::READ_FILE), file);
+    }
     if let Some(records) = options.trace {
         return trace::run(definition, &inputs, config, records);
     }
@@ -143,8 +148,9 @@ fn imply_format(folder: &str, config: &mut Config) {
     }
 }
 
-fn settings(caller: &Caller, options: &JobOptions) -> Result<Config> {
-    let mut config = options.generic.config(&caller.base)?;
+/// With the files that they were read from.
+fn settings(caller: &Caller, options: &JobOptions) -> Result<(Config, Vec<Location>)> {
+    let (mut config, files) = options.generic.config_and_files(&caller.base)?;
     crate::storage::umask::adopt(&config)?;
     // Where a folder stands in for the cluster's HDFS, this machine stands in for its YARN.
     if caller.stands_in && yarn::is_chosen(&config)? && stand_in::holds(&Location::parse("/", &config)?) {
@@ -169,5 +175,5 @@ fn settings(caller: &Caller, options: &JobOptions) -> Result<Config> {
     if !options.libjars.is_empty() {
         console::warn("-libjars is ignored: there is no JVM");
     }
-    Ok(config)
+    Ok((config, files))
 }

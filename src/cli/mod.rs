@@ -8,7 +8,6 @@ mod container;
 mod counter_log;
 mod exit;
 mod flights;
-mod foreign_keys;
 mod fs;
 mod generic;
 mod hadoop;
@@ -106,6 +105,13 @@ impl Caller {
 }
 
 /// Runs the whole command line, with these jobs.
+///
+/// It takes the process over, so call it once, before any thread starts. It catches SIGINT, SIGTERM, SIGHUP and
+/// SIGXFSZ, SIGBUS for mapped files, and SIGABRT under `ulimit -v` or `-d`, and stops ignoring SIGCHLD. It also wraps
+/// the panic hook, tunes glibc's allocator, and may set the umask. [`Job::run`](crate::Job::run) does none of this.
+///
+/// Local files are mapped into memory, so a record changes under its mapper if another program rewrites the file in
+/// place. Where that can happen, set `mr.input.mmap` to `false`.
 pub fn main(jobs: &[Definition]) -> ExitCode {
     exit::conclude(start(jobs))
 }

@@ -13,7 +13,7 @@ pub(super) fn write(file: &Location, fill: impl FnOnce(&mut dyn Write) -> Result
         let mut sink = draft.create()?;
         fill(&mut sink)?;
         sink.close()?;
-        draft.rename_over(file)
+        draft.replace_durably(file, None)
     })
 }
 

@@ -102,13 +102,17 @@ impl<W: Write> Encoder<W> {
 
     fn send_piece(&mut self) -> io::Result<()> {
         let (codec, piece) = (self.codec, self.take_piece()?);
+        let piece = std::sync::Arc::new(piece);
         let work = move || compress(codec, &piece, FlushCompress::Sync);
-        if self.threads <= 1 {
-            self.write_piece(&work()?)?;
+        self.write_compressed(self.threads.saturating_sub(1))?;
+        let start = || std::thread::Builder::new().name("compress".into()).spawn(work.clone()).ok();
+        if let Some(thread) = (self.threads > 1).then(start).flatten() {
+            self.compressing.push_back(thread);
         } else {
-            self.write_compressed(self.threads - 1)?;
-            self.compressing.push_back(std::thread::Builder::new().name("compress".into()).spawn(work)?);
+            self.write_compressed(0)?;
+            self.write_piece(&work()?)?;
         }
+        drop(work);
         self.piece.reserve_exact(piece_bytes(codec));
         Ok(())
     }

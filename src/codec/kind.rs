@@ -32,6 +32,9 @@ pub(crate) enum Codec {
 impl Codec {
     pub const ALL: [Self; 6] = [Self::Gzip, Self::Bzip2, Self::Deflate, Self::Zstd, Self::Snappy, Self::Lz4];
 
+    /// What [`Self::of_magic`] needs.
+    pub const MAGIC_BYTES: u64 = 10;
+
     /// The short name, the extension and Hadoop's class.
     fn names(self) -> (&'static str, &'static str, &'static str) {
         match self {

@@ -20,7 +20,7 @@ use crate::format::SplitSpec;
 use crate::output::committer::{self, OutputTarget};
 use crate::runtime::{self, Job, JobRun, PartSummary, Progress, Summary, key};
 use crate::storage::shipping::Link;
-use crate::storage::{Location, Status, TEMPORARY_FOLDER, UniqueFolder};
+use crate::storage::{Location, SYNC, Status, TEMPORARY_FOLDER, UniqueFolder};
 
 #[derive(Deserialize)]
 pub(crate) struct Submission {
@@ -105,6 +105,8 @@ impl Submission {
             // The job's own committer writes the mark of success, if it has one.
             let mut config = Config::new();
             config.set("mapreduce.fileoutputcommitter.marksuccessfuljobs", false);
+            let syncs = self.settings.get(SYNC.name).cloned().or_else(|| jvm.config.text(SYNC.name));
+            syncs.iter().for_each(|syncs| config.set(SYNC.name, syncs));
             committer::claim(OutputTarget::new(&Location::local(folder), false, &[], &config)?, &config)
         };
         let committer = self.new_folder.as_ref().map(claim).transpose()?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
+use super::foreign_keys;
 use crate::api::{Config, Counters, Notice, usage};
 use crate::runtime::{self, Job, JobRun, Progress, Summary, yarn};
 use crate::storage::MemoryFs;
@@ -54,6 +55,7 @@ impl Job {
     ) -> Result<Summary> {
         // A container finds a job by its name among those of `main`.
         ensure!(!yarn::is_chosen(config)?, usage!("only a job that was given to mr::main can run on YARN"));
+        foreign_keys::check(config, &[], false)?.iter().for_each(|warning| warn(warning));
         let mut summary = Summary::default();
         let run = JobRun {
             name: "the job",

@@ -6,6 +6,7 @@ mod builder;
 mod combiner;
 mod context;
 mod direct;
+pub(crate) mod foreign_keys;
 mod mapper;
 mod partitioner;
 mod program;

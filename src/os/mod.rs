@@ -16,6 +16,10 @@ pub(crate) use linux::*;
 pub(crate) use portable::*;
 use rustix::process::{Resource, getrlimit};
 
+/// What to say where not one thread could be started.
+pub(crate) const NO_THREADS: &str =
+    "cannot start a thread: raise the limit on processes (ulimit -u) or on memory (ulimit -v or -d)";
+
 /// The unit tests cover what the command line does.
 static OWNS_PROCESS: AtomicBool = AtomicBool::new(cfg!(test));
 static STDOUT_IS_CLOSED: AtomicBool = AtomicBool::new(false);
@@ -26,6 +30,21 @@ pub(crate) fn take_over_process() {
     confine_lookups_if_static();
     tune_allocator(limits_mappings());
     keep_freed_memory(0);
+    if limits_mappings() {
+        explain_aborts();
+    }
+}
+
+/// Rust aborts where an allocation fails, which only a limit makes it do. That becomes an error that names the limit.
+/// Like a kill, it leaves the staging folder for the next run to clear.
+fn explain_aborts() {
+    let explain = || {
+        let message = b"error: out of memory: raise the limit on memory (ulimit -v or -d)\n";
+        let _ = rustix::io::write(rustix::stdio::stderr(), message);
+        signal_hook::low_level::exit(1)
+    };
+    // SAFETY: a handler may call `write` and `_exit`, and this one calls nothing else.
+    let _ = unsafe { signal_hook::low_level::register(libc::SIGABRT, explain) };
 }
 
 /// Lets each thread keep about so much of what it frees, which saves faulting those pages in again.

@@ -268,6 +268,10 @@ impl Program for Arc<Round> {
         error.is::<Failed>()
     }
 
+    fn names_files(&self) -> bool {
+        false
+    }
+
     fn files(&self) -> Vec<PathBuf> {
         self.script.files.clone()
     }

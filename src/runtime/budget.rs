@@ -9,7 +9,7 @@ use super::plan::StagePlan;
 use super::program::StageProperties;
 use super::{container_memory, framework, key, machine};
 use crate::api::{Config, Key, Size, usage};
-use crate::format::SplitSpec;
+use crate::format::{ReadOptions, SplitSpec};
 use crate::output::{Outputs, WriteOptions};
 use crate::shuffle::{Limits, Partition, RunList};
 
@@ -31,6 +31,8 @@ pub(super) const SORT_MEMORY: Key = Key::new(
 
 const MIB: usize = 1 << 20;
 const LEAST_BYTES: usize = 8 * MIB;
+/// The least budget, with the stacks of one task and of a query's planner.
+const LEAST_ROOM_BYTES: u64 = 32 << 20;
 const LEAST_DEFAULT_BYTES: u64 = 32 << 20;
 /// A batch of this size is sorted in the last-level cache.
 const BEST_BATCH_BYTES: usize = 8 * MIB;
@@ -46,6 +48,10 @@ const BUDGET_BYTES_PER_SAMPLE: usize = 128 << 10;
 /// More than this of a key range, held while an earlier one is written, gains nothing.
 const BEST_HOLD_BYTES: usize = 64 * MIB;
 const MOST_READ_AHEAD_BYTES: usize = 1024 * MIB;
+/// A record of the greatest length may come at any time, so runs in memory leave room for so many copies of one.
+const RECORD_COPIES: usize = 4;
+/// Those may use this much of the 64 MiB by which the process may pass its budget.
+const MARGIN_BYTES: usize = 32 * MIB;
 
 /// The budget that `config` sets, or the default.
 pub(crate) fn total_bytes(config: &Config) -> Result<usize> {
@@ -55,7 +61,14 @@ pub(crate) fn total_bytes(config: &Config) -> Result<usize> {
     let default = || (machine::memory_bytes() / 4).max(LEAST_DEFAULT_BYTES);
     let bytes = config.get::<Size>(MEMORY.name)?.map_or_else(default, |size| size.0);
     // Under `ulimit -v` buffers count by their capacity, and stacks count too.
-    let bytes = machine::mapping_room_bytes().map_or(bytes, |room_bytes| bytes.min(room_bytes / 5 * 2));
+    let room_bytes = machine::mapping_room_bytes().unwrap_or(u64::MAX);
+    if room_bytes < LEAST_ROOM_BYTES {
+        let lacking_mib = (LEAST_ROOM_BYTES - room_bytes).div_ceil(MIB as u64);
+        return Err(usage!(
+            "ulimit -v or -d leaves too little memory for a job: raise it by {lacking_mib} MiB or more"
+        ));
+    }
+    let bytes = bytes.min(room_bytes / 5 * 2);
     Ok(usize::try_from(bytes).unwrap_or(usize::MAX).min(usize::MAX / 16))
 }
 
@@ -156,6 +169,9 @@ impl Budget {
         let Some(mut budget) = Self::within(total_bytes, &costs) else {
             let fits = |mib: &usize| Self::within(mib * MIB, &costs).is_some();
             let least = (total_bytes / MIB..).find(fits).expect("a large enough budget fits");
+            // What a program holds may itself grow with the budget, and a later stage may need more.
+            let holds_more = costs.shared_bytes + costs.mapper_bytes + costs.reducer_bytes > 0;
+            let least = if holds_more { (2 * least).next_multiple_of(32) } else { least };
             let limit = match machine::mapping_room_bytes() {
                 Some(_) => ", and keep ulimit -v and -d at three times that and 100 MiB",
                 None => "",
@@ -168,6 +184,10 @@ impl Budget {
         if costs.fetches_ahead {
             crate::storage::s3::allow_read_ahead(costs.read_ahead_bytes(total_bytes));
         }
+        let record_bytes =
+            ReadOptions::new(config, total_bytes)?.record_bytes().min(total_bytes / RECORD_COPIES);
+        let room_bytes = total_bytes + MARGIN_BYTES - RECORD_COPIES * record_bytes;
+        budget.limits.run_bytes = budget.limits.run_bytes.min(room_bytes);
         if let Some(Size(bytes)) = config.get(SORT_MEMORY.name)? {
             budget.limits.run_bytes = budget.limits.run_bytes.min(bytes.try_into().unwrap_or(usize::MAX));
         }

@@ -40,10 +40,7 @@ pub(crate) fn threads(wanted: Option<usize>) -> Result<usize> {
     if started == needed {
         return Ok(tasks);
     }
-    ensure!(
-        started >= LEAST_THREADS,
-        "cannot start threads: raise the limit on processes (ulimit -u) or on memory (ulimit -v)"
-    );
+    ensure!(started >= LEAST_THREADS, os::NO_THREADS);
     thread::sleep(THREAD_EXIT_PAUSE);
     Ok((started / THREADS_PER_TASK).max(1))
 }

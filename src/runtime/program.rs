@@ -71,6 +71,11 @@ pub(crate) trait Program: Send + Sync {
         Vec::new()
     }
 
+    /// Whether its tasks may write files under names of their own.
+    fn names_files(&self) -> bool {
+        true
+    }
+
     /// What else its results depend on, by what a user would call each thing.
     fn premises(&self) -> BTreeMap<String, String> {
         BTreeMap::new()

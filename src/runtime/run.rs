@@ -81,6 +81,10 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
     let files: Vec<Status> = listed.iter().flat_map(BTreeMap::values).flatten().cloned().collect();
     let mut target = committer::OutputTarget::new(&output, run.overwrite, &files, &config)?;
     target.is_partitioned = is_partitioned(&job);
+    target.names_files = job.stages.iter().any(|stage| stage.program.names_files());
+    if run.overwrite {
+        target.spare(job.stages.iter().flat_map(|stage| stage.program.files()));
+    }
     target.is_from_cluster = super::framework::is_yarn(&config)?;
     let committer = committer::claim(target, &config)?;
     let (listed, staging) = (listed?, committer.staging());
@@ -169,9 +173,10 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
     let findings = tracker.finish(staging)?;
     summary.counters.merge(&findings.counters);
     let parts = PartSummary::all_within(staging)?;
+    let may_have_kept = staging.shares_file_system(&output);
     committer.commit()?;
     summary.parts = parts;
-    if let Some(Err(error)) = checkpoint.map(|checkpoint| checkpoint.remove()) {
+    if may_have_kept && let Err(error) = Checkpoint::discard(&output) {
         (run.notifier)(Notice::Warning(format!("the kept work is left behind: {error:#}")));
     }
     summary.stages[number].steps.push(clock.span(Activity::Commit, None, 0, start, false));

@@ -35,7 +35,7 @@ impl BlockBuilder {
     }
 
     #[inline(always)]
-    fn push_header(&mut self, tag: usize, value_len: usize) {
+    pub fn push_header(&mut self, tag: usize, value_len: usize) {
         if tag.max(value_len) < LONG.into() {
             return self.bytes.extend_from_slice(&[tag as u8, value_len as u8]);
         }

@@ -57,6 +57,8 @@ pub(crate) struct Collector {
     bypass_left: u64,
     /// What the batch's records stand for, beyond one row each.
     packed_rows: u64,
+    /// Whether the table only hands each record on, and so must see all of them.
+    is_listening: bool,
     sink: Sink,
 }
 
@@ -75,13 +77,27 @@ impl Collector {
         let (batch, spare) = batches(store.limits.batch_bytes, combining.as_ref());
         let partitions = if store.cuts.is_empty() { store.partitions } else { 1 };
         let sink = Sink { store: store.clone(), sorter: Sorter::default(), runs: RunList::new(store), task };
-        Self { batch, spare, partitions, combining, absorbed: 0, bypass_left: 0, packed_rows: 0, sink }
+        Self {
+            batch,
+            spare,
+            partitions,
+            combining,
+            absorbed: 0,
+            bypass_left: 0,
+            packed_rows: 0,
+            is_listening: false,
+            sink,
+        }
     }
 
     /// A collector that partitions as this one does, and hands each record to `table` as soon as it is emitted.
     pub(super) fn unbuffered(&self, table: Box<dyn AnyTable>) -> Self {
         let combining = Some(Combining::Table { table, exact: true });
-        Self { batch: SortBuffer::new(0), ..Self::new(&self.sink.store, self.sink.task.fork(), combining) }
+        Self {
+            batch: SortBuffer::new(0),
+            is_listening: true,
+            ..Self::new(&self.sink.store, self.sink.task.fork(), combining)
+        }
     }
 
     pub(super) fn store(&self) -> &Arc<Store> {
@@ -154,9 +170,16 @@ impl Collector {
         let counters = &mut self.sink.task.counters;
         counters.tally(counter::MAP_OUTPUT_RECORDS, records + std::mem::take(&mut self.packed_rows));
         counters.tally(counter::MAP_OUTPUT_BYTES, self.batch.content_bytes() as u64);
+        let is_long =
+            !self.is_listening && self.batch.content_bytes() > self.sink.store.limits.long_record_bytes();
         match &mut self.combining {
             None => self.sink.sort(&mut self.batch),
             Some(Combining::Sorted(combine)) => self.sink.combine(&mut self.batch, &mut self.spare, combine),
+            // A very long record would be copied into the table, and again out of it.
+            Some(Combining::Table { .. }) if self.bypass_left == 0 && is_long => {
+                self.drain_table()?;
+                self.sink.sort(&mut self.batch)
+            }
             Some(Combining::Table { .. }) if self.bypass_left == 0 => self.absorb(),
             Some(Combining::Table { .. }) => {
                 self.sink.sort(&mut self.batch)?;

@@ -145,7 +145,7 @@ impl<'a> Partition<'a> {
             let (sender, receiver) = bounded(ahead_blocks);
             receivers.push(receiver);
             let own: Vec<KeyRange> = ranges.iter().copied().skip(thread).step_by(threads).collect();
-            scope.spawn(move || {
+            let merge = move || {
                 let send = |block| sender.send(Ok(block)).map_err(|_| Cancelled.into());
                 let merged = own.into_iter().try_for_each(|range| {
                     Merge::of_runs(self.runs, self.number, range, watch)?.drain_blocks(block_bytes, send)?;
@@ -153,7 +153,10 @@ impl<'a> Partition<'a> {
                 });
                 // The reader may be gone, and then nobody needs the error.
                 let _ = merged.map_err(|error| sender.send(Err(error)));
-            });
+            };
+            if std::thread::Builder::new().spawn_scoped(scope, merge).is_err() {
+                return self.groups(KeyRange::default(), watch);
+            }
         }
         let mut turns = (0..ranges.len()).map(move |range| range % threads).peekable();
         let blocks = std::iter::from_fn(move || {

@@ -20,7 +20,6 @@ const _: () = assert!(INDEX_BYTES_PER_PARTITION == 2 * size_of::<Segment>());
 const SAMPLE_KEY_BYTES: usize = 55;
 /// So much of a run's memory is made resident at a time. It is still in the cache when it is written.
 const PREPARED_BYTES: usize = 256 << 10;
-const LONG_BLOCK_BYTES: usize = 1 << 20;
 
 pub(crate) struct Run {
     pub(super) place: RunStorage,
@@ -98,7 +97,12 @@ impl Run {
                 extent.end = extent.start;
             }
         }
-        thread::scope(|scope| files.into_iter().for_each(|file| drop(scope.spawn(|| drop(file)))));
+        // A file for which no thread can be started is closed by this one.
+        thread::scope(|scope| {
+            files
+                .into_iter()
+                .for_each(|file| drop(thread::Builder::new().spawn_scoped(scope, || drop(file))));
+        });
     }
 
     /// What a merge must hold to read this run.
@@ -129,6 +133,8 @@ pub(super) struct RunWriter<'s> {
     segments: Vec<Segment>,
     samples: Vec<Sample>,
     sample_stride: u64,
+    /// A longer record or block is not kept in memory.
+    long_bytes: usize,
     largest_block_bytes: usize,
     content_bytes: u64,
 }
@@ -155,6 +161,7 @@ impl<'s> RunWriter<'s> {
             segments: Vec::new(),
             samples: Vec::new(),
             sample_stride,
+            long_bytes: store.limits.long_record_bytes(),
             largest_block_bytes: 0,
             content_bytes,
         })
@@ -163,6 +170,9 @@ impl<'s> RunWriter<'s> {
     /// `repeats_key` may be false of a key that does repeat. That only costs room.
     #[inline(always)]
     pub fn push(&mut self, partition: u32, key: &[u8], value: &[u8], repeats_key: bool) -> Result<()> {
+        if key.len() + value.len() > self.long_bytes && (!repeats_key || value.len() > self.long_bytes) {
+            return self.push_long(partition, key, value);
+        }
         match self.segments.last_mut() {
             Some(segment)
                 if segment.partition == partition
@@ -173,6 +183,29 @@ impl<'s> RunWriter<'s> {
             _ => self.begin_block(partition, key)?,
         }
         self.block.push(key, value, repeats_key);
+        Ok(())
+    }
+
+    /// Writes a very long record as a block of its own, straight to disk, so that it is not copied once more.
+    #[cold]
+    fn push_long(&mut self, partition: u32, key: &[u8], value: &[u8]) -> Result<()> {
+        self.begin_block(partition, key)?;
+        self.spill()?;
+        let (Target::Disk(tail, _), Some(segment)) = (&self.target, self.segments.last_mut()) else {
+            unreachable!("a block was begun, on disk")
+        };
+        let mut header = BlockBuilder::default();
+        header.push_header(key.len() + 1, value.len());
+        let (block, mut crc) = ([&header.bytes[..], key, value], crc32fast::Hasher::new());
+        block.iter().for_each(|piece| crc.update(piece));
+        let block_len: usize = block.iter().map(|piece| piece.len()).sum();
+        let frame = [block_len as u32, crc.finalize()].map(u32::to_le_bytes);
+        for piece in [frame.as_flattened()].into_iter().chain(block) {
+            tail.file.write_all_at(piece, tail.end + self.len)?;
+            self.len += piece.len() as u64;
+        }
+        segment.end = self.len;
+        self.largest_block_bytes = self.largest_block_bytes.max(block_len);
         Ok(())
     }
 
@@ -213,8 +246,11 @@ impl<'s> RunWriter<'s> {
     }
 
     fn end_block(&mut self) -> Result<()> {
+        if self.block.bytes.is_empty() {
+            return Ok(());
+        }
         // Those who read a very long record copy it several times, and need the room that it would take here.
-        if self.block.bytes.len() > LONG_BLOCK_BYTES.max(self.store.limits.run_bytes / 8) {
+        if self.block.bytes.len() > self.long_bytes {
             self.spill()?;
         }
         let (Some(segment), block) = (self.segments.last_mut(), &mut self.block.bytes) else { return Ok(()) };

@@ -82,7 +82,7 @@ impl RunList {
     fn excess(&self) -> usize {
         let weight: usize =
             self.places.iter().map(|(_, run)| run.as_ref().map_or(1, |run| self.weight(run))).sum();
-        if self.places.len() > 2 { weight.saturating_sub(self.store.limits.last_fan_in) } else { 0 }
+        if self.places.len() > 1 { weight.saturating_sub(self.store.limits.last_fan_in) } else { 0 }
     }
 
     /// A run with very large records counts as several.

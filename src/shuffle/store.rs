@@ -38,6 +38,11 @@ pub(crate) struct Limits {
 impl Limits {
     pub const BLOCK_BYTES: usize = BLOCK_BYTES;
 
+    /// A longer record goes to disk with as few copies as may be.
+    pub(super) fn long_record_bytes(&self) -> usize {
+        (self.run_bytes / 8).max(1 << 20)
+    }
+
     /// What it costs to have one more run in a merge: a block, and the indexes of the runs that wait meanwhile.
     pub fn bytes_per_merged_run(partitions: u32) -> usize {
         BLOCK_BYTES + BLOCK_BYTES / 2 + INDEX_BYTES_PER_PARTITION * partitions as usize

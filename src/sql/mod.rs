@@ -103,6 +103,9 @@ fn with_deep_stack<T: Send>(query: &str, work: impl FnOnce(&str) -> Result<T> + 
 fn job_of(query: &str, config: &Config) -> Result<Job> {
     let (tokens, mut catalog, mut paths) =
         (Tokens::new(query)?, Catalog::new(config)?, TablePaths::new(config)?);
+    let budget_bytes = config.get_or(crate::runtime::key::MEMORY, usize::MAX)?;
+    tokens.check_budget(budget_bytes)?;
+    function::regex_memory::begin(budget_bytes);
     let statements = parse::parse(&tokens)?;
     let (number, second) = (config.get::<usize>(ANSWERED)?, questions(&statements).nth(1));
     if let (None, Some(second)) = (number, second) {

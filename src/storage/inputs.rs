@@ -28,7 +28,7 @@ pub(super) const IGNORE_SUBFOLDERS: Key = Key::new(
 #[error("{}", .0.join("\n"))]
 pub(crate) struct MissingInput(Vec<String>);
 
-/// How the names begin that Hadoop, Spark and their kin leave beside the parts.
+/// What Hadoop, Spark and their kin leave beside the parts. Some have a number after them.
 const BOOKKEEPING: [&str; 8] = [
     SUCCESS,
     "_logs",
@@ -136,7 +136,7 @@ impl Listing<'_> {
         let plain = self.found.iter().filter(|entry| !is_hidden(&entry.location.name()));
         let folders: BTreeSet<_> = plain.map(|entry| entry.location.parent()).collect();
         self.found.retain(|Status { location, .. }| {
-            !(BOOKKEEPING.iter().any(|start| location.name().starts_with(start))
+            !(BOOKKEEPING.contains(&location.name().trim_end_matches(|sign: char| sign.is_ascii_digit()))
                 && folders.contains(&location.parent()))
         });
         for Status { location, .. } in self.found.iter().filter(|entry| !entry.is_dir) {

@@ -33,9 +33,7 @@ pub(crate) fn install() -> Result<()> {
             stop(signal);
         }
     };
-    std::thread::Builder::new().name("signals".into()).spawn(watch).context(
-        "cannot start a thread: raise the limit on processes (ulimit -u) or on memory (ulimit -v)",
-    )?;
+    std::thread::Builder::new().name("signals".into()).spawn(watch).context(crate::os::NO_THREADS)?;
     Ok(())
 }
 

@@ -364,7 +364,7 @@ impl Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let prefix = match &self.system {
-            System::Machine => "",
+            System::Machine => return super::pipe::shown_path(&self.path).display().fmt(f),
             System::StandIn(_) => "hdfs:///",
             System::Other(system) => system.prefix(),
         };

@@ -4,6 +4,7 @@
 //! behind it. Every error from here names its path.
 
 mod account;
+mod durable;
 mod file_system;
 mod glob;
 #[cfg(feature = "hdfs")]
@@ -19,6 +20,7 @@ mod locked;
 mod mapping;
 mod memory;
 mod named;
+mod pipe;
 pub(crate) mod requests;
 mod resolve;
 #[cfg(feature = "s3")]
@@ -33,6 +35,7 @@ pub(crate) mod umask;
 mod wildcard;
 
 pub(crate) use account::Account;
+pub(crate) use durable::SYNC;
 pub(crate) use file_system::{FileSink, Quotas, Replicas, WriteAt};
 pub(crate) use glob::{glob, is_pattern, split_at_commas};
 pub(crate) use inputs::{MissingInput, RECURSIVE, list_inputs};

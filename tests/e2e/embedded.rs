@@ -45,3 +45,11 @@ fn a_job_hands_over_its_warnings_and_leaves_the_signals_alone() {
     assert!(warnings.try_iter().any(|text| text.contains("mapreduce.job.reduces=3 is ignored")));
     assert_eq!(handlers(), before);
 }
+
+#[test]
+fn a_key_that_cannot_be_obeyed_is_refused_as_on_the_command_line() {
+    let mut config = Config::new();
+    config.set("mapreduce.input.pathFilter.class", "org.example.NoTmp");
+    let error = Job::map(Lines, Count).reduce(Sum).write(TextOutput).test(&config, ["a"]).unwrap_err();
+    assert!(error.to_string().contains("pathFilter.class is not supported"), "{error}");
+}

@@ -96,7 +96,7 @@ fn the_old_output_stays_until_the_new_one_is_on_the_disk() {
 #[test]
 fn a_closed_stdout_fails_only_what_prints() {
     let work = with_input();
-    for command in ["fs -cat in >&-", "run sort in - >&-", "list 1< in"] {
+    for command in ["fs -cat in >&-", "run sort in - >&-", "list 1< in", "--version >&-"] {
         work.sh(&format!("$MR {command}")).exits(1).says("standard output is closed");
     }
     work.sh("$MR run sort in out >&- 2>&- <&- && $MR fs -cat in 1<> /dev/null").succeeds();
@@ -127,4 +127,22 @@ fn a_hadoop_home_can_be_made_again_while_it_is_in_use() {
         again $MR hadoop-home home & again $MR hadoop-home home &
         $MR hadoop-home home > /dev/null && again home/bin/hadoop version; wait";
     assert_eq!(Workdir::new().sh(script).succeeds().stdout, "");
+}
+
+#[test]
+fn no_limit_on_memory_ends_in_an_abort_or_a_panic() {
+    let work = with_input();
+    let jobs = [
+        "run sort in out",
+        "flights 100k out.bz2",
+        #[cfg(feature = "sql")]
+        "sql 'SELECT COUNT(*) FROM \"in\"' -o out",
+    ];
+    for (job, mib) in jobs.into_iter().flat_map(|job| [8, 12, 16, 24, 32, 40, 48, 64].map(|mib| (job, mib))) {
+        let run = work.sh(&format!("rm -rf out out.bz2; ulimit -d {}; exec $MR {job}", mib << 10));
+        assert!(
+            run.status == Some(0) || run.status.is_some() && run.stderr.contains("ulimit"),
+            "{job}, {mib}: {run:?}"
+        );
+    }
 }

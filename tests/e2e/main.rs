@@ -23,8 +23,11 @@ mod java;
 mod jobs;
 mod machines;
 mod manual;
+mod memory_bound;
 #[cfg(all(feature = "parquet", feature = "sql"))]
 mod parquet;
+#[cfg(target_os = "linux")]
+mod power_loss;
 mod progress;
 mod python;
 mod real_files;

@@ -152,3 +152,12 @@ fn a_query_survives_kills() {
         &["sql", "SELECT k, SUM(n) AS s FROM 'in.csv' GROUP BY k ORDER BY s, k", "-o", "out"],
     );
 }
+
+#[test]
+fn kept_work_goes_once_any_run_has_written_the_output() {
+    let work = streaming_job();
+    attempt(&work, "map-3", "");
+    assert!(work.exists(KEPT));
+    work.mr("run sort in out").succeeds();
+    assert!(!work.exists(KEPT));
+}

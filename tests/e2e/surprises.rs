@@ -61,6 +61,7 @@ fn a_hidden_file_that_is_named_is_reported_unless_it_is_a_jobs_bookkeeping() {
     for inputs in ["in,_b", "in _b"] {
         work.mr(&format!("run sort {inputs} out")).exits(1).says("_b is hidden");
     }
+    work.write("_metadata.csv", "b\n").mr("run sort in _metadata.csv out").exits(1).says("is hidden");
     work.sh("$MR run sort in out && $MR run sort out/* again").succeeds();
 }
 
@@ -228,4 +229,72 @@ fn overwrite_spares_the_querys_own_file() {
     work.mr("sql -f out/q.sql -o out --overwrite").exits(1).says("would remove out/q.sql");
     assert!(work.exists("out/q.sql"));
     work.mr("sql -f q.sql -o out --overwrite").succeeds();
+}
+
+#[test]
+fn overwrite_spares_settings_files_scripts_and_what_a_setting_names() {
+    let work = with_input();
+    let site = "<configuration><include href='out/more.xml'/></configuration>";
+    work.write("out/_SUCCESS", "").write("out/more.xml", "<configuration/>").write("site.xml", site);
+    work.write("out/words", "").script("out/map.sh", "#!/bin/sh\ncat");
+    for (job, file) in [
+        ("run sort -conf out/more.xml in out", "out/more.xml"),
+        ("run sort -conf site.xml in out", "out/more.xml"),
+        ("run sort -D stop.words=in,out/words in out", "out/words"),
+        ("streaming -input in -output out -mapper 'sh out/map.sh'", "out/map.sh"),
+    ] {
+        work.mr(&format!("{job} --overwrite")).says(&format!("{file}, which the job needs"));
+        assert!(work.exists(file));
+    }
+    work.sh("cd out && $MR run sort --overwrite ../in ../out").exits(1).says("which the job needs");
+}
+
+#[test]
+fn overwrite_refuses_before_the_work_what_it_can_tell_by_then() {
+    let work = with_input();
+    work.write("runs/_SUCCESS", "").write("runs/monday/_SUCCESS", "");
+    work.mr("run sort --overwrite in runs").exits(1).says("another job's output").never_says("Running job");
+    #[cfg(feature = "sql")]
+    {
+        work.write("table/_SUCCESS", "").write("table/dt=1/part-0", "");
+        work.mr("sql 'SELECT 1' --overwrite -o table")
+            .exits(1)
+            .says("holds partitions")
+            .never_says("Running job");
+    }
+}
+
+#[test]
+fn formats_that_would_be_junk_as_lines_are_refused_by_name() {
+    let work = Workdir::new();
+    for (name, content, what) in [
+        ("a.avro", "Obj\x01\x04", "Avro"),
+        ("a.orc", "ORC\x11\0\0", "ORC"),
+        ("a.feather", "ARROW1\0\0", "Arrow"),
+        ("a.lzo_deflate", "\0\0\0\x02ab", "compressed as .lzo_deflate"),
+    ] {
+        work.write(name, content).mr(&format!("run sort {name} out")).exits(1).says(what);
+    }
+}
+
+#[test]
+fn standard_input_is_decompressed_as_its_first_bytes_say() {
+    let work = Workdir::new();
+    work.sh("printf 'k\\n2\\n' | gzip > t.gz").succeeds();
+    for feed in ["cat t.gz | $MR @", "$MR @ < t.gz"] {
+        assert_eq!(work.sh(&feed.replace('@', "run sort - -")).succeeds().stdout, "2\nk\n");
+        #[cfg(feature = "sql")]
+        assert_eq!(
+            work.sh(&feed.replace('@', "sql \"SELECT k + 1 AS n FROM '-'\"")).succeeds().stdout,
+            "n\n3\n"
+        );
+    }
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn messages_call_standard_input_by_its_own_name() {
+    let run =
+        Workdir::new().sh("printf 'k,v\\n1,2\\nx,3\\n' | $MR sql -D sql.types=k:int \"SELECT k FROM '-'\"");
+    run.exits(1).says("/dev/stdin:3").never_says("mr-scratch");
 }

@@ -79,7 +79,8 @@ pub(super) fn getmerge(shell: &mut Shell, options: &Options) -> Result<()> {
         return Ok(());
     }
     target.location.parent().iter().try_for_each(Location::create_folder)?;
-    write_whole(&target, true, |sink| {
+    let syncs = shell.config.get(storage::SYNC.name)?;
+    write_whole(&target, true, syncs, |sink| {
         for file in files.iter().filter(|file| !file.is_dir()) {
             let bytes = pour(file.location.open(0)?, sink)?;
             if options.has("-nl") && (bytes > 0 || !options.has("-skip-empty-file")) {
@@ -145,7 +146,8 @@ fn from_machine(
         destination.location.parent().iter().try_for_each(Location::create_folder)?;
         let stdin = on_machine(STDIN, shell.config)?;
         let target = if destination.is_dir() { destination.place_for(&stdin)? } else { destination };
-        return write_whole(&target, options.has("-f"), |sink| pour(io::stdin(), sink).map(drop));
+        let syncs = shell.config.get(storage::SYNC.name)?;
+        return write_whole(&target, options.has("-f"), syncs, |sink| pour(io::stdin(), sink).map(drop));
     }
     let sources =
         sources.iter().map(|source| on_machine(source, shell.config)).collect::<Result<Vec<_>>>()?;
@@ -201,7 +203,7 @@ fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> R
             shell.attempt(|shell| copy(shell, child, &target.place_for(child)?, options))?;
         }
     } else {
-        write_whole(target, options.has("-f"), |sink| {
+        write_whole(target, options.has("-f"), shell.config.get(storage::SYNC.name)?, |sink| {
             pour(source.location.open_ahead(0..status.len)?, sink).map(drop)
         })?;
         if options.has("-crc") && !is_device(target) {
@@ -235,11 +237,24 @@ fn copy_then_remove(shell: &mut Shell, source: &Item, target: &Item, options: &O
     let copied = copy(shell, source, target, options);
     let is_whole = copied.is_ok() && !shell.failed;
     shell.failed |= failed_before;
-    if is_whole { change::remove(source, true) } else { copied }
+    if !is_whole {
+        return copied;
+    }
+    // The copy is about to be the only one.
+    if shell.config.get_or(storage::SYNC.name, true)? {
+        target.location.sync_tree()?;
+        target.location.sync_name()?;
+    }
+    change::remove(source, true)
 }
 
 /// Makes `target` of what `fill` writes, or leaves it as it was.
-fn write_whole(target: &Item, replace: bool, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+fn write_whole(
+    target: &Item,
+    replace: bool,
+    syncs: Option<bool>,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     if is_device(target) {
         let mut sink = target.location.append()?;
         return fill(&mut sink).and_then(|()| sink.close());
@@ -260,7 +275,14 @@ fn write_whole(target: &Item, replace: bool, fill: impl FnOnce(&mut dyn Write) -
         sink.close()?;
         interrupt::deferring(|| {
             checksum::forget(&target.location)?;
-            if replace { draft.rename_over(&target.location) } else { draft.rename_new(&target.location) }
+            match syncs {
+                _ if replace => draft.replace_durably(&target.location, syncs),
+                Some(true) => {
+                    draft.sync().and_then(|()| draft.rename_new(&target.location))?;
+                    target.location.sync_name()
+                }
+                _ => draft.rename_new(&target.location),
+            }
         })
     });
     outcome.map_err(|error| {

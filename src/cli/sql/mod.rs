@@ -72,7 +72,7 @@ impl Sql {
                     && let Some(script) = self.file.as_deref()
                     && script != "-"
                 {
-                    config.set(OutputTarget::SCRIPT, script.display());
+                    config.set(OutputTarget::READ_FILE, script.display());
                 }
                 self.name_tables_and_values(config);
                 let output = match self.output.as_ref().filter(|folder| *folder != printed::STDOUT) {

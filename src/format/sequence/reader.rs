@@ -11,6 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use super::bytes::{CUT_SHORT, DAMAGED, MARKER_BYTES, SYNC_ESCAPE, read_array, read_bytes};
 use super::{Compression, Header, vint};
 use crate::codec::Codec;
+use crate::format::split::LongRecords;
 
 const READ_BYTES: usize = 64 << 10;
 const SYNC_BYTES: usize = SYNC_ESCAPE.len() + MARKER_BYTES;
@@ -133,6 +134,7 @@ impl<R: Read + Send> Reader<R> {
         let key_len = u32::from_be_bytes(read_array(&mut self.source)?) as usize;
         ensure!(key_len <= len, "{DAMAGED}: a key is longer than its record");
         ensure_within(len, self.record_bytes, "record")?;
+        LongRecords::wait_for_turn(len);
         read_bytes(&mut self.source, key_len, &mut self.keys.bytes)?;
         let value = &mut self.values.bytes;
         match self.header.compression {
@@ -194,7 +196,11 @@ fn unpack(
 ) -> Result<()> {
     let mut packed = source.take(len as u64);
     out.clear();
-    codec.decoder(&mut packed, limit).take((limit as u64).saturating_add(1)).read_to_end(out)?;
+    let mut plain = codec.decoder(&mut packed, limit).take((limit as u64).saturating_add(1));
+    while plain.by_ref().take(READ_BYTES as u64).read_to_end(out)? == READ_BYTES {
+        LongRecords::wait_for_turn(out.len());
+    }
+    drop(plain);
     ensure!(packed.limit() == 0 || out.len() > limit, CUT_SHORT);
     Ok(())
 }

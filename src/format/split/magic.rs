@@ -10,7 +10,7 @@ use crate::codec::Codec;
 pub(crate) const HEAD_BYTES: usize = 265;
 
 /// An offset and the bytes there, which no text has.
-const OTHER_FORMATS: [(usize, &[u8], &str); 11] = [
+const OTHER_FORMATS: [(usize, &[u8], &str); 15] = [
     (0, b"PK\x03\x04", "a zip archive or workbook"),
     (0, b"\xFD7zXZ\0", "an xz file"),
     (0, b"7z\xBC\xAF\x27\x1C", "a 7z archive"),
@@ -19,6 +19,10 @@ const OTHER_FORMATS: [(usize, &[u8], &str); 11] = [
     (0, b"PARE\x15", "an encrypted Parquet file"),
     (0, b"Obj\x01", "an Avro file"),
     (0, b"\x89LZO\0", "an LZO file"),
+    (0, b"ARROW1\0\0", "an Arrow file"),
+    (0, b"RCF\x01", "an RCFile"),
+    (0, b"\xFF\x06\0\0sNaPpY", "a file in Snappy's own frames"),
+    (0, b"\x1F\x9D\x90", "a file of the compress command"),
     (0, b"SQLite format 3\0", "a SQLite database"),
     (257, b"ustar\0", "a tar archive"),
     (257, b"ustar  \0", "a tar archive"),
@@ -35,6 +39,10 @@ pub(crate) fn refuse_other_formats(spec: &SplitSpec, head: &[u8]) -> Result<()> 
     let is_at = |offset: usize, magic: &[u8]| head.get(offset..).is_some_and(|rest| rest.starts_with(magic));
     if let Some((.., what)) = OTHER_FORMATS.iter().find(|&&(offset, magic, _)| is_at(offset, magic)) {
         bail!("{path} is {what}, which mr does not read: unpack it, or save it as text");
+    }
+    // These have no first bytes of their own.
+    if let Some(extension) = [".lzo_deflate", ".br", ".lzma"].iter().find(|end| path.name().ends_with(*end)) {
+        bail!("{path} is compressed as {extension}, which mr does not read: decompress it first");
     }
     // Text too may start with these letters, but not with control characters after them.
     let is_control = |byte: &u8| *byte < b' ' && !byte.is_ascii_whitespace();

@@ -10,7 +10,7 @@ use anyhow::{Context, Error, Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::delimiter::Delimiter;
-use super::long_records::Turn;
+use super::long_records::{LongRecords, Membership};
 use super::observer::{self, RecordObserver};
 use super::piece::Piece;
 use super::read_buffer::{DAMAGE_SEARCH_BYTES, ReadBuffer};
@@ -46,8 +46,8 @@ pub struct Split {
     known: Option<Start>,
     /// Opened when first needed, as most formats inspect nothing.
     read_buffer: Option<ReadBuffer>,
-    /// Kept to the split's end, as its buffers stay large.
-    long_turn: Option<Turn>,
+    /// For a split that is read outside a task.
+    _turns: Option<Membership>,
     began: Option<u64>,
     is_too_long: bool,
     progress: Arc<AtomicU64>,
@@ -110,7 +110,7 @@ impl Split {
             task,
             known,
             read_buffer: None,
-            long_turn: None,
+            _turns: reading.long_records.as_ref().and_then(LongRecords::join),
             is_binary: false,
             began: None,
             is_too_long: false,
@@ -274,9 +274,7 @@ impl Split {
             if owned(read_buffer) == 0 {
                 return Ok(());
             }
-            if let (None, Some(long_records)) = (&self.long_turn, &self.reading.long_records) {
-                self.long_turn = long_records.turn(least_bytes);
-            }
+            LongRecords::wait_for_turn(least_bytes);
             read_buffer.fill(least_bytes)?;
             // No piece is longer than the limit, so no record in one is.
             let bytes = &read_buffer.bytes()[..read_buffer.bytes().len().min(record_bytes)];

@@ -1,5 +1,6 @@
 //! A split as data: all that a task needs to read it, in this process or another.
 
+use std::io::Read;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -58,7 +59,7 @@ pub(crate) struct SplitSpec {
 impl SplitSpec {
     /// One split for all of a file.
     pub(crate) fn whole(status: Status) -> Self {
-        let codec = Codec::of_file(&status.location.name());
+        let codec = Codec::of_file(&status.location.name()).or_else(|| codec_of_descriptor(&status));
         let len = if status.is_pipe { 0 } else { status.len };
         let file = InputFile {
             location: status.location,
@@ -160,4 +161,14 @@ impl SplitSpec {
     pub(crate) fn is_work(&self) -> bool {
         !matches!(self.kind, SplitKind::Sample { .. } | SplitKind::Head)
     }
+}
+
+/// Standard input has no extension, so its first bytes tell its codec. A pipe's are looked at when it is read.
+fn codec_of_descriptor(file: &Status) -> Option<Codec> {
+    if file.is_pipe || !file.location.is_descriptor() {
+        return None;
+    }
+    let mut head = Vec::new();
+    file.location.open(0).ok()?.take(Codec::MAGIC_BYTES).read_to_end(&mut head).ok()?;
+    Codec::of_magic(&head)
 }

@@ -51,8 +51,15 @@ pub(crate) fn decompressed(
     memory_bytes: usize,
     stored_bytes: &Arc<AtomicU64>,
 ) -> Result<Box<dyn Read + Send>> {
-    let source = checked(spec, stored_bytes)?;
-    let Some(codec) = spec.file.codec else { return Ok(source) };
+    let (mut source, mut codec) = (checked(spec, stored_bytes)?, spec.file.codec);
+    if spec.file.is_pipe && spec.location().is_descriptor() {
+        let mut head = Vec::new();
+        let outcome = source.by_ref().take(Codec::MAGIC_BYTES).read_to_end(&mut head);
+        outcome.with_context(|| format!("cannot read {}", spec.location()))?;
+        codec = Codec::of_magic(&head);
+        source = Box::new(Cursor::new(head).chain(source));
+    }
+    let Some(codec) = codec else { return Ok(source) };
     let decoder_bytes = memory_bytes.saturating_sub(memory::DECOMPRESSING_BYTES);
     let decoder = codec.reader_within(source, decoder_bytes);
     if spec.is_work() && (spec.file.is_pipe || spec.len() >= READ_AHEAD_FROM_BYTES) {

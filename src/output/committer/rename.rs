@@ -13,6 +13,8 @@ use crate::storage::{Claimed, Location, LockedFolder, SUCCESS, UniqueFolder, int
 pub(super) struct RenameCommitter {
     target: OutputTarget,
     parent: Location,
+    /// The parent, and the folders above it that got a new entry when it was made.
+    changed_folders: Vec<Location>,
     pub staging: Location,
     _sibling: Sibling,
 }
@@ -28,6 +30,9 @@ impl RenameCommitter {
     pub fn begin(target: OutputTarget) -> Result<Self> {
         let context = || format!("cannot write the output {}", target.output);
         let parent = target.output.parent().expect("a target has a parent");
+        let is_missing = |folder: &&Location| folder.local_path().is_some_and(|path| !path.exists());
+        let above = |folder: &Location| Some(folder).filter(is_missing)?.parent();
+        let changed_folders = std::iter::successors(Some(parent.clone()), above).collect();
         parent.create_folder().with_context(context)?;
         let folder = target.output.hidden_sibling("mr-tmp");
         let claimed =
@@ -42,7 +47,7 @@ impl RenameCommitter {
         };
         target.arrival(None)?;
         staging.create_folder().with_context(context)?;
-        Ok(Self { target, parent, staging, _sibling: sibling })
+        Ok(Self { target, parent, changed_folders, staging, _sibling: sibling })
     }
 
     pub fn publish(&self) -> Result<()> {
@@ -52,11 +57,13 @@ impl RenameCommitter {
         let arrival = target.arrival(Some(staging))?;
         let syncs = target.syncs(arrival);
         let success = staging.join(SUCCESS);
+        if syncs {
+            staging.sync_tree()?;
+        }
         if target.mark_success && success.status()?.is_none() {
             success.write([])?;
-        }
-        if syncs {
-            sync_tree(staging)?;
+            sync_if(syncs, &success)?;
+            sync_if(syncs, staging)?;
         }
         interrupt::deferring(|| match arrival {
             WriteMode::Create => self.create(syncs),
@@ -71,7 +78,7 @@ impl RenameCommitter {
             self.target.arrival(None)?;
             return Err(error);
         }
-        sync_if(syncs, &self.parent)
+        self.changed_folders.iter().try_for_each(|folder| sync_if(syncs, folder))
     }
 
     /// The old output goes only once the new one's name is on the disk.
@@ -79,7 +86,7 @@ impl RenameCommitter {
         let output = &self.target.output;
         // After an exchange the old output is in the staging folder, and goes with it.
         if self.staging.exchange(output)? {
-            return sync_if(syncs, &self.parent);
+            return sync_if(syncs, &self.parent).inspect_err(|_| drop(self.staging.exchange(output)));
         }
         // HDFS and NFS need two renames. A run that dies between them leaves the old output under a name that
         // no later run clears.
@@ -105,7 +112,9 @@ fn merge(staging: &Location, output: &Location, syncs: bool) -> Result<()> {
         mark.rename_new(&old_mark)?;
     }
     let mut moved = Vec::new();
-    let outcome = move_into(staging, output, &staged_mark, syncs, &mut moved)
+    // The old mark must be gone from the disk before it could stand beside some of the new parts.
+    let outcome = sync_if(syncs && had_mark, output)
+        .and_then(|()| move_into(staging, output, &staged_mark, syncs, &mut moved))
         .and_then(|()| staged_mark.status()?.map_or(Ok(()), |_| staged_mark.rename_new(&mark)));
     if outcome.is_err() && moved.iter().all(|entry| entry.remove(true).is_ok()) && had_mark {
         let _ = old_mark.rename_new(&mark);
@@ -134,11 +143,4 @@ fn move_into(
 
 fn sync_if(syncs: bool, location: &Location) -> Result<()> {
     if syncs { location.sync() } else { Ok(()) }
-}
-
-fn sync_tree(folder: &Location) -> Result<()> {
-    for entry in folder.list()?.into_iter().filter(|entry| !entry.is_link && !entry.is_pipe) {
-        if entry.is_dir { sync_tree(&entry.location) } else { entry.location.sync() }?;
-    }
-    folder.sync()
 }

@@ -1,22 +1,18 @@
 //! Where a job's output is to go, and the rules for what is there already.
 
 use std::collections::BTreeSet;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use crate::api::{Config, Key};
 use crate::storage::shipping::shipments;
-use crate::storage::{Location, SUCCESS, Status};
+use crate::storage::{Location, SUCCESS, SYNC, Status};
 
 const MARK_SUCCESS: Key = Key::new(
     "mapreduce.fileoutputcommitter.marksuccessfuljobs",
     "true",
     "Put an empty _SUCCESS into the finished output",
-);
-const SYNC: Key = Key::new(
-    "mr.output.sync",
-    "",
-    "Whether the output is synced to the disk before it appears; if unset, only when it replaces another",
 );
 const MERGE: Key = Key::new(
     "mr.output.merge",
@@ -46,11 +42,13 @@ pub(crate) struct OutputTarget {
     pub(super) overwrite: bool,
     /// Whether the job writes `column=value` folders, even if it has no rows for any.
     pub is_partitioned: bool,
+    /// Whether its tasks may name files of their own, so that only its end shows whether it writes partitions.
+    pub names_files: bool,
     /// Whether the tasks run on other machines, which must all reach the staging folder.
     #[cfg_attr(not(feature = "s3"), allow(dead_code))]
     pub is_from_cluster: bool,
     inputs: Vec<Status>,
-    /// The job's script and the files that it ships, if it may overwrite.
+    /// What the job reads besides its inputs, if it may overwrite.
     own_files: Vec<Location>,
     merge: bool,
     pub(super) mark_success: bool,
@@ -66,8 +64,8 @@ pub(super) enum WriteMode {
 }
 
 impl OutputTarget {
-    /// The setting that holds the path, on this machine, of the file that the job was read from.
-    pub const SCRIPT: &str = "mr.job.script";
+    /// Begins the names of settings that each hold the path of a file that the command line has read.
+    pub const READ_FILE: &str = "mr.job.file";
 
     /// `inputs` are never removed, and must be unchanged when the job commits.
     pub fn new(output: &Location, overwrite: bool, inputs: &[Status], config: &Config) -> Result<Self> {
@@ -84,12 +82,16 @@ impl OutputTarget {
         let mut own_files: Vec<Location> = Vec::new();
         if overwrite {
             own_files.extend(shipments(config)?.into_iter().map(|shipment| shipment.source));
-            own_files.extend(config.raw(Self::SCRIPT).map(Location::local));
+            own_files.extend(named_files(config));
+            own_files.extend(
+                std::env::current_exe().into_iter().chain(std::env::current_dir()).map(Location::local),
+            );
         }
         Ok(Self {
             output,
             overwrite,
             is_partitioned: false,
+            names_files: true,
             is_from_cluster: false,
             inputs: inputs.to_vec(),
             own_files,
@@ -97,6 +99,11 @@ impl OutputTarget {
             mark_success: config.read(&MARK_SUCCESS)?,
             sync: config.get(SYNC.name)?,
         })
+    }
+
+    /// Keeps `--overwrite` from removing these files, which the job's programs need.
+    pub fn spare(&mut self, files: impl IntoIterator<Item = PathBuf>) {
+        self.own_files.extend(files.into_iter().map(Location::local));
     }
 
     pub(super) fn syncs(&self, arrival: WriteMode) -> bool {
@@ -136,10 +143,10 @@ impl OutputTarget {
         if !old.is_dir || !self.is_job_output(&output.list()?) {
             bail!(refusal(format!("it is not a job's output, which is a folder with {SUCCESS} in it")));
         }
-        let Some(staged) = staged else { return Ok(WriteMode::Replace) };
         if !self.is_partitioned
+            && (staged.is_some() || !self.names_files)
             && let Some(partition) = first_partition(output)?
-            && first_partition(staged)?.is_none()
+            && staged.map_or(Ok(None), first_partition)?.is_none()
         {
             bail!(refusal(format!("it holds partitions such as {partition}, and this job writes none")));
         }
@@ -181,6 +188,17 @@ impl OutputTarget {
         }
         Ok(None)
     }
+}
+
+/// The files of this machine that any setting names, as a table to join or a file of stop words is named.
+fn named_files(config: &Config) -> Vec<Location> {
+    let mut files = Vec::new();
+    for value in config.keys().filter_map(|key| config.text(key)) {
+        let paths = value.split(',').chain([value.as_str()]);
+        let places = paths.map(|path| Location::local(path.trim().trim_start_matches("file:")));
+        files.extend(places.filter(|place| place.path().is_file()));
+    }
+    files
 }
 
 fn is_part(name: &str) -> bool {

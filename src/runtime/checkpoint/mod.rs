@@ -36,6 +36,7 @@ pub(super) const RESUME: Key = Key::new(
     "Keep finished tasks beside the output, and use those of an earlier run: --resume",
 );
 
+const SUFFIX: &str = "mr-kept";
 const FINGERPRINT: &str = "job";
 
 /// The kept work of one job. The claim on the output keeps other runs out of it.
@@ -75,17 +76,14 @@ impl Checkpoint {
             usage!("--resume needs an output on this machine or on HDFS")
         );
         let fingerprint = Fingerprint::new(premises)?;
-        let mut checkpoint = Self {
-            folder: output.hidden_sibling("mr-kept"),
-            kept: BTreeSet::new(),
-            staging: staging.clone(),
-        };
+        let mut checkpoint =
+            Self { folder: output.hidden_sibling(SUFFIX), kept: BTreeSet::new(), staging: staging.clone() };
         if checkpoint.folder.status()?.is_some() {
             match checkpoint.sound_files(&fingerprint) {
                 Ok(kept) => checkpoint.kept = kept,
                 Err(cause) => {
                     notifier(Notice::Warning(format!("cannot resume, as {cause:#}: the job starts again")));
-                    checkpoint.remove()?;
+                    Self::discard(output)?;
                 }
             }
         }
@@ -121,8 +119,10 @@ impl Checkpoint {
         Ok(files.iter().map(|file| file.location.name().into_owned()).collect())
     }
 
-    pub fn remove(&self) -> Result<()> {
-        self.folder.remove(true)
+    /// Removes what any run has kept for this output. Once that is written, with `--resume` or not, it is of no use.
+    pub fn discard(output: &Location) -> Result<()> {
+        let folder = output.hidden_sibling(SUFFIX);
+        folder.status()?.map_or(Ok(()), |_| folder.remove(true))
     }
 
     pub fn stage(&self, number: usize) -> KeptStage<'_> {

@@ -16,6 +16,7 @@ use rustix::io::{Errno, ioctl_fionbio, ioctl_fionread, read, write};
 
 use super::group::ProcessGroup;
 use super::stderr::Stderr;
+use crate::format::LongRecords;
 use crate::os;
 
 /// With 64 commands, pipes of this size stay within what Linux allows a user.
@@ -24,6 +25,8 @@ pub(crate) const PIPE_BYTES: usize = 256 << 10;
 /// So after a turn that moved little, the thread lets the pipes fill.
 const LITTLE_BYTES: usize = PIPE_BYTES / 4;
 const NAP: Duration = Duration::from_micros(700);
+/// The room that so much output took is given back.
+const LONG_BYTES: usize = 16 * PIPE_BYTES;
 /// How often the exit, the clock and cancellation are looked at while nothing moves.
 const TICK: Duration = Duration::from_millis(50);
 /// How long the children of a command that has succeeded may keep its stdout open and silent.
@@ -213,12 +216,16 @@ impl Process {
     fn offer(&mut self, sink: &mut OutputHandler, is_last: bool) -> Result<()> {
         let taken = sink(&self.pending, is_last)?;
         self.pending.drain(..taken);
+        if taken > LONG_BYTES {
+            self.pending.shrink_to(PIPE_BYTES);
+        }
         self.wanted_bytes = (2 * self.pending.len()).min(self.record_bytes + 1);
         ensure!(
             self.pending.len() <= self.record_bytes,
             "it wrote a record longer than the limit of {} bytes; -D mr.record.max.bytes=SIZE sets the limit",
             self.record_bytes
         );
+        LongRecords::wait_for_turn(self.wanted_bytes);
         Ok(())
     }
 

@@ -64,9 +64,12 @@ pub(in crate::runtime) fn run(
         let spawn = |worker| {
             let (mapper, ordered, report) =
                 (MapWorker::new(work, store, progress, worker), ordered.clone(), report.clone());
-            scope.spawn(move || serve(work, worker, mapper, &ordered, &report))
+            thread::Builder::new()
+                .spawn_scoped(scope, move || serve(work, worker, mapper, &ordered, &report))
+                .ok()
         };
-        let workers: Vec<_> = (0..budget.map_threads).map(spawn).collect();
+        let workers: Vec<_> = (0..budget.map_threads).map_while(spawn).collect();
+        anyhow::ensure!(!workers.is_empty(), crate::os::NO_THREADS);
         drop(report);
         let mut outcome = driver.drive(&orders, &done, most_orders);
         if outcome.is_err() {

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use anyhow::{Error, Result};
 
 use crate::api::{Counters, Task, counter};
-use crate::format::{SplitReport, SplitSpec, Start};
+use crate::format::{LongRecords, SplitReport, SplitSpec, Start};
 use crate::input::SplitTracker;
 use crate::output::{Files, Outputs, Written};
 use crate::runtime::budget::Combines;
@@ -132,6 +132,7 @@ impl<'a> MapWorker<'a> {
         mapped: &mut MapResult,
     ) -> Result<()> {
         let work = self.work;
+        let _turns = work.reading.long_records.as_ref().and_then(LongRecords::join);
         let input = &work.plan.tasks[number as usize];
         let mut task = work.task(Activity::Map, number, attempt, &input.splits);
         let mut splits = Splits::new(input, known, &work.reading, self.progress.clone());

@@ -17,6 +17,7 @@ use super::claims::Claims;
 use super::map_phase;
 use super::reduce_task::reduce;
 use crate::api::{Cancelled, counter};
+use crate::format::LongRecords;
 use crate::output::Files;
 use crate::runtime::budget::{Budget, ReduceBudget};
 use crate::runtime::ranges::ReduceTotals;
@@ -96,7 +97,14 @@ fn on_threads(work: &PlannedStage, threads: usize, each: impl Fn(usize) -> Resul
             work.cancel.cancel();
         }
     };
-    thread::scope(|scope| (0..threads).for_each(|worker| drop(scope.spawn(move || serve(worker)))));
+    // Any number of threads gets all the work done, so those that cannot be started are done without.
+    thread::scope(|scope| {
+        let start =
+            |&worker: &usize| thread::Builder::new().spawn_scoped(scope, move || serve(worker)).is_ok();
+        if (0..threads).take_while(start).count() == 0 {
+            serve(0);
+        }
+    });
     failure.into_inner().expect("no holder panics").map_or(Ok(()), Err)
 }
 
@@ -228,6 +236,7 @@ impl<'a> Reducing<'a> {
     }
 
     fn attempt(&self, partition: &Partition<'a>, attempt: u32, files: &Files) -> Result<()> {
+        let _turns = self.work.reading.long_records.as_ref().and_then(LongRecords::join);
         let mut reduced = self.reduce_whole(partition, attempt, files)?;
         let written = files.close()?;
         reduced.counters.tally(counter::BYTES_WRITTEN, written.bytes);

@@ -70,18 +70,19 @@ impl Compiler<'_> {
         let bytes = spec.sides[held].table_bytes(rows, bytes);
         // Until the side is stored the join is only a guess, and holds nothing.
         let held_bytes = size.map_or(0, |_| bytes);
-        let room_bytes = self.stages.room_bytes;
+        let is_small = self.small_joins_bytes + held_bytes <= SMALL_JOINS_BYTES;
+        let is_fixed = is_small && flows.iter().all(|flow| matches!(flow.order, Order::Fixed));
+        // Where the order of the rows shows, no setting may move a join that keeps it into the reducers.
+        let least_bytes = if is_fixed && self.has_order { SMALL_JOINS_BYTES } else { 0 };
+        let room_bytes = self.stages.room_bytes.max(least_bytes);
         if let Some(stored) =
             held_rows.filter(|_| held_bytes <= room_bytes.min(MOST_BROADCAST_BYTES) && room_bytes > 0)
         {
-            let is_small = self.small_joins_bytes + held_bytes <= SMALL_JOINS_BYTES;
             self.small_joins_bytes += if is_small { held_bytes } else { 0 };
             let mut flow = std::mem::take(&mut flows[streamed]);
             if flow.shared_bytes() + held_bytes > room_bytes {
                 flow = self.stages.restart(flow, &spec.sides[streamed].layout)?;
             }
-            let is_fixed =
-                is_small && matches!((&flow.order, &flows[held].order), (Order::Fixed, Order::Fixed));
             flow.order = if is_fixed { Order::Fixed } else { Order::Loose(vec![]) };
             return Ok(flow.then(Operator::Join(Arc::new(BroadcastJoin::new(spec, stored, held_bytes)))));
         }

@@ -17,6 +17,7 @@ mod number;
 mod pattern;
 mod printing;
 mod regex;
+pub(super) mod regex_memory;
 mod series;
 mod text;
 mod time_text;

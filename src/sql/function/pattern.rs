@@ -10,6 +10,8 @@ pub(super) struct Pattern<T> {
     place: usize,
     compile: Compile<T>,
     constant: Option<T>,
+    /// Makes a copy of the constant for one call, where what it learns as it is used is not to be kept.
+    copy: Option<fn(&T) -> T>,
 }
 
 impl<T> Pattern<T> {
@@ -23,11 +25,22 @@ impl<T> Pattern<T> {
             Some(Value::Text(text)) => Some(compile(text)?),
             _ => None,
         };
-        Ok(Self { place, compile: Box::new(compile), constant })
+        Ok(Self { place, compile: Box::new(compile), constant, copy: None })
+    }
+
+    /// For a caller that has compiled the constant in a way of its own.
+    pub fn with_constant(
+        constant: Option<T>,
+        copy: Option<fn(&T) -> T>,
+        place: usize,
+        compile: impl Fn(&[u8]) -> Result<T, String> + Send + Sync + 'static,
+    ) -> Self {
+        Self { place, compile: Box::new(compile), constant, copy }
     }
 
     pub fn rows<'a>(&'a self, call: &'a Call<'a>) -> Compiling<'a, T> {
-        Compiling { pattern: self, call, recent: Vec::new() }
+        let own = self.copy.zip(self.constant.as_ref()).map(|(copy, constant)| copy(constant));
+        Compiling { pattern: self, call, own, recent: Vec::new() }
     }
 }
 
@@ -35,6 +48,7 @@ impl<T> Pattern<T> {
 pub(super) struct Compiling<'a, T> {
     pattern: &'a Pattern<T>,
     call: &'a Call<'a>,
+    own: Option<T>,
     /// A column of patterns mostly comes from a small table that was joined, and so repeats a few.
     recent: Vec<(&'a [u8], T)>,
 }
@@ -43,7 +57,7 @@ impl<T> Compiling<'_, T> {
     #[inline]
     pub fn get(&mut self, row: usize) -> Result<&T, Problem> {
         match &self.pattern.constant {
-            Some(constant) => Ok(constant),
+            Some(constant) => Ok(self.own.as_ref().unwrap_or(constant)),
             None => self.compile(row),
         }
     }

@@ -1,14 +1,18 @@
 //! Regular expressions, which match in time linear in the text. They have no look-around and no back-references.
 
+use std::sync::Arc;
+
 use bstr::ByteSlice;
-use regex::bytes::{CaptureLocations, Regex, RegexBuilder};
+use regex::bytes::{CaptureLocations, Regex};
 
 use super::call::{Call, Problem};
 use super::characters::characters;
 use super::definition::{Binding, Preparation, functions, kernel};
 use super::list::push_texts;
 use super::pattern::Pattern;
+use super::regex_memory;
 use crate::sql::session;
+use crate::table::Value;
 
 functions! {
     REGEXP_LIKE | REGEXP_MATCHES | RLIKE (text: Text, regex: Text [flags: Text]) -> Truth, "text RLIKE regex: whether it matches anywhere",
@@ -64,9 +68,7 @@ functions! {
 }
 
 /// The second argument, compiled with the flags that another may hold.
-fn regex(binding: &Binding, flags: Option<usize>) -> Result<Pattern<Regex>, String> {
-    /// For the program, and again for each thread's table of states.
-    const MOST_BYTES: usize = 2 << 20;
+fn regex(binding: &Binding, flags: Option<usize>) -> Result<Pattern<Arc<Regex>>, String> {
     let flags = flags.filter(|&place| place < binding.types.len());
     let flags = flags.map_or(Ok(""), |place| binding.word(place, "the flags"))?.to_owned();
     if !flags.chars().all(|flag| "gcims".contains(flag)) {
@@ -80,18 +82,18 @@ fn regex(binding: &Binding, flags: Option<usize>) -> Result<Pattern<Regex>, Stri
             binding.word(1, "")?
         ));
     }
-    Pattern::new(binding, 1, move |text| {
+    let spelt = move |text: &[u8]| {
         let text = text.to_str().map_err(|_| "the regular expression is not UTF-8")?;
-        let mut builder =
-            RegexBuilder::new(&if is_doubled { text.replace(r"\\", r"\") } else { text.to_owned() });
-        builder.case_insensitive(flags.contains('i')).multi_line(flags.contains('m'));
-        builder.dot_matches_new_line(flags.contains('s')).size_limit(MOST_BYTES).dfa_size_limit(MOST_BYTES);
-        builder.build().map_err(|error| {
-            let reason = error.to_string();
-            let reason = reason.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            format!("the regular expression is not valid: {reason}")
-        })
-    })
+        Ok::<_, String>(if is_doubled { text.replace(r"\\", r"\") } else { text.to_owned() })
+    };
+    let constant = match binding.constants[1] {
+        Some(Value::Text(text)) => Some(regex_memory::constant(&spelt(text)?, &flags)?),
+        _ => None,
+    };
+    let forgets = constant.as_ref().is_some_and(|constant| !constant.keeps_tables);
+    let copy = forgets.then_some(regex_memory::with_own_tables as fn(&_) -> _);
+    let of_row = move |text: &[u8]| regex_memory::of_row(&spelt(text)?, &flags);
+    Ok(Pattern::with_constant(constant.map(|constant| constant.regex), copy, 1, of_row))
 }
 
 /// Hive's quotes take a backslash for an escape, so its users write `'\\d'`. Read as it stands, that matches nothing.

@@ -53,6 +53,18 @@ impl Tokens {
         Ok(Self(tokens))
     }
 
+    /// Refuses a query whose trees would pass the memory bound while it is planned.
+    pub fn check_budget(&self, budget_bytes: usize) -> Result<()> {
+        const FREE_TOKENS: usize = 30_000;
+        const BYTES_PER_TOKEN: usize = 1 << 10;
+        let (count, mib) =
+            (self.0.len(), (self.0.len().saturating_sub(FREE_TOKENS) * BYTES_PER_TOKEN).div_ceil(1 << 20));
+        if mib << 20 > budget_bytes {
+            return Err(usage!("the query has {count} words and signs, which need --memory {mib}m or more"));
+        }
+        Ok(())
+    }
+
     pub(super) fn parser(&self) -> Parser<'static> {
         parser_of(self.0.clone())
     }

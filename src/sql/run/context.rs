@@ -35,13 +35,35 @@ impl Limits {
 
     /// Refuses a row whose computed values each fit, but are too much together.
     pub fn allow_row(self, bytes: usize) -> Result<()> {
-        const LONGEST_VALUES: usize = 4;
-        let most_bytes = (LONGEST_VALUES * self.value_bytes).max(MOST_BATCH_BYTES);
+        let most_bytes = self.row_bytes();
         ensure!(
             bytes <= most_bytes,
             "the values computed for one row would pass the limit of {most_bytes} bytes; a larger --memory raises it"
         );
         Ok(())
+    }
+
+    /// Refuses a row that is too long to be sorted, joined or written, each of which makes several copies of it.
+    pub(super) fn allow_rows(self, batch: &Batch) -> Result<()> {
+        let (most_bytes, columns) = (self.row_bytes(), || batch.columns.iter().flatten());
+        if columns().map(|column| column.bytes()).sum::<usize>() <= most_bytes
+            || batch.copy_bytes() <= most_bytes
+        {
+            return Ok(());
+        }
+        for row in 0..batch.len {
+            let bytes: usize = columns().map(|column| column.copy_bytes(row..row + 1)).sum();
+            ensure!(
+                bytes <= most_bytes,
+                "a row of {bytes} bytes is longer than the limit of {most_bytes} bytes; a larger --memory raises it"
+            );
+        }
+        Ok(())
+    }
+
+    fn row_bytes(self) -> usize {
+        const LONGEST_VALUES: usize = 4;
+        (LONGEST_VALUES * self.value_bytes).max(MOST_BATCH_BYTES)
     }
 }
 

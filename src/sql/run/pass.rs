@@ -131,6 +131,7 @@ impl Program for Pass {
         let Limits { value_bytes, table_bytes, .. } = self.limits;
         properties.map.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + map_tables * table_bytes;
         properties.reduce.memory_bytes = MOST_BATCH_BYTES / 2 + value_bytes + reduce_tables * table_bytes;
+        properties.reduce.memory_bytes += self.shuffle().map_or(0, Shuffle::cursor_bytes);
         self.destination.declare(&mut properties);
         properties.has_hidden_parts = !self.has_shown_parts;
         let Some(reducer) = &self.reducer else { return Ok(properties) };
@@ -191,6 +192,7 @@ impl Program for Pass {
         let (Some(shuffle), Some(collector)) = (self.shuffle(), collector) else {
             let mut delivery = self.destination.begin(outputs)?;
             self.read(&own, splits, &mut |batch| {
+                self.limits.allow_rows(&batch)?;
                 delivery.write(batch, outputs)?;
                 if is_eager { delivery.flush(outputs, &mut task.counters) } else { Ok(()) }
             })?;
@@ -198,10 +200,15 @@ impl Program for Pass {
         };
         let mut emitter = shuffle.emitter(self.inputs[splits.source()].side, self.context(task));
         self.read(task, splits, &mut |batch| {
+            self.limits.allow_rows(&batch)?;
             emitter.push(&batch, collector)?;
             if is_eager { emitter.flush(collector) } else { Ok(()) }
         })?;
         emitter.flush(collector)
+    }
+
+    fn names_files(&self) -> bool {
+        false
     }
 
     fn group_len(&self) -> Option<GroupLen> {

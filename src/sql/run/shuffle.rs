@@ -14,7 +14,7 @@ use super::sort::Sorting;
 use super::window::Windowing;
 use crate::shuffle::{GroupLen, Groups};
 use crate::sql::expr::list;
-use crate::table::Batch;
+use crate::table::{BATCH_BYTES, Batch};
 
 pub(in crate::sql) enum Shuffle {
     Sort(Sorting),
@@ -48,6 +48,18 @@ impl Shuffle {
     /// Whether each map task combines its rows, so that fewer and longer tasks do less work.
     pub(super) fn combines(&self) -> bool {
         matches!(self, Self::Sorted(Grouped::Aggregate(_)) | Self::HashAggregate(_))
+    }
+
+    /// What the cursors of a window's functions may hold in a reduce task, beyond those that its tables allow for.
+    pub(super) fn cursor_bytes(&self) -> usize {
+        const FREE_CALLS: usize = 8;
+        const CURSORS_PER_CALL: usize = 3;
+        let (Self::Sorted(Grouped::Window(windowing))
+        | Self::Bucketed(Bucketed { work: Grouped::Window(windowing), .. })) = self
+        else {
+            return 0;
+        };
+        windowing.calls.iter().flatten().count().saturating_sub(FREE_CALLS) * CURSORS_PER_CALL * BATCH_BYTES
     }
 
     /// How many times [`Limits::table_bytes`](super::Limits) a map task and a reduce task may hold. A table may

@@ -5,7 +5,6 @@
 //! its files are known.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -21,7 +20,7 @@ use crate::runtime::key;
 use crate::sql::expr::Expr;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::{QUERY, session};
-use crate::storage::{Location, MissingInput, ScratchFolder, Status, list_inputs};
+use crate::storage::{MissingInput, ScratchFolder, Status, list_inputs};
 use crate::table::Field;
 
 /// Holds the tables once they are sampled, so that the job is built again without a look at the files.
@@ -167,12 +166,7 @@ impl<'a> Catalog<'a> {
     /// A pipe can be read once, and a table is read for its types first.
     fn spool(&mut self, pipe: &mut Status) -> Result<()> {
         let folder = ScratchFolder::new(self.config)?;
-        let copy = Location::local(folder.path()).join(&*pipe.location.name());
-        let mut sink = copy.create()?;
-        io::copy(&mut pipe.location.open(0)?, &mut sink)
-            .with_context(|| format!("cannot copy {}", pipe.location))?;
-        sink.close()?;
-        *pipe = copy.status()?.with_context(|| format!("{copy} has gone"))?;
+        *pipe = pipe.copy_pipe(&folder)?;
         self.scratch.push(folder);
         Ok(())
     }

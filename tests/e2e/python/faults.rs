@@ -101,3 +101,46 @@ fn mistakes_in_a_job_are_named() {
     run(&work, "-D mr.python.command=no-such-python").exits(1).says("cannot run no-such-python");
     work.mr("run other.py in out").exits(2).says("there is no file other.py");
 }
+
+#[test]
+fn a_name_that_is_nearly_a_roles_is_refused_unless_the_job_uses_it() {
+    for name in ["reduce", "reduser", "Reducer"] {
+        let code = WORDS.replace("combiner = reducer", "").replace("reducer", name);
+        run(&job(&code, "a a\n"), "").exits(2).says(&format!("nothing uses {name}: did you mean reducer?"));
+    }
+    let helper = "def reduce(text):\n    return text[0]\ndef mapper(line):\n    yield reduce(line), 1\n";
+    assert_eq!(super::output(helper, "ab\n"), "a\t1\n");
+}
+
+#[test]
+fn a_combiner_may_not_change_its_key() {
+    let code = format!("{WORDS}def combiner(word, counts):\n    yield word.upper(), sum(counts)\n");
+    run(&job(&code, "a a b\n"), "").exits(1).says("a combiner must yield the key that it was given, not 'A'");
+}
+
+#[test]
+fn the_total_of_a_misspelt_counter_is_refused() {
+    let code = "
+import mr
+def first(line):
+    mr.count('lines')
+    yield line, 1
+STEPS = [mr.Step(first), mr.Step(lambda line, one: [(line, mr.total('lnies'))])]
+";
+    run(&job(code, "a\n"), "").exits(2).says("no mr.count adds to 'lnies': did you mean 'lines'?");
+}
+
+#[test]
+fn overwrite_spares_the_jobs_file() {
+    let work = job("", "a\n");
+    work.write("out/_SUCCESS", "").write("out/job.py", WORDS);
+    work.mr("run out/job.py --overwrite in out").exits(1).says("which the job needs");
+    assert!(work.exists("out/job.py"));
+}
+
+#[test]
+fn a_record_too_long_for_the_budget_is_refused() {
+    let work = job("def mapper(line):\n    yield line, 'x' * 5_000_000\n", "a\n");
+    run(&work, "--memory 32m").exits(1).says("longer than the limit").says("--memory");
+    run(&work, "--memory 64m").succeeds();
+}

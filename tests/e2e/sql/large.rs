@@ -55,3 +55,22 @@ fn a_bare_limit_stops_reading() {
     assert_eq!(dir.output("out"), "id\n0\n1\n");
     assert!(run.counter("Map input records") < ROWS / 10, "{}", run.stderr);
 }
+
+#[test]
+fn no_budget_or_room_for_joins_changes_how_ties_are_settled() {
+    let dir = skewed();
+    dir.write("small.csv", "id,g\n3,1\n1,1\n2,1\n");
+    for table in ["'small.csv'", "(SELECT 59999 - id AS id, k AS g, pad FROM 't.csv')"] {
+        let from = format!("FROM {table} a JOIN {table} b USING (id)");
+        for query in [
+            format!("SELECT id, b.* {from} ORDER BY a.g LIMIT 2"),
+            format!("SELECT a.g, GROUP_CONCAT(id) {from} WHERE id + b.g < 9 GROUP BY 1 ORDER BY 1"),
+            format!("SELECT DISTINCT ON (a.g) id, ROW_NUMBER() OVER (ORDER BY b.g) {from} ORDER BY a.g"),
+        ] {
+            let usual = dir.sql(&query, &["--memory=1g"]).succeeds().stdout;
+            for option in ["--memory=12m", "-Dsql.join.memory.bytes=0"] {
+                assert_eq!(dir.sql(&query, &[option]).succeeds().stdout, usual, "{query} {option}");
+            }
+        }
+    }
+}

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::{panic, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataWriter, RowGroupMetaData};
 
 use super::chunk::{ChunkWriter, Scratch};
@@ -28,9 +28,23 @@ const GROUP_BYTES: usize = 8 << 20;
 /// About a fifth of a millisecond's work, which pays for starting a thread.
 const THREAD_VALUES: usize = 32 << 10;
 
+/// What a column's writer holds with nothing in it. A row group of many columns is larger, to hold some rows.
+const LEAF_BYTES: usize = 2 << 10;
+const GROUP_BYTES_PER_LEAF: usize = 4 << 10;
+/// What the footer holds in memory of each column in each row group, until the file ends.
+const FOOTER_BYTES_PER_CHUNK: usize = 600;
+/// The footer may take the budget over this, and a row over the next, as a row is copied at each step.
+const FOOTER_SHARE: usize = 4;
+const ROW_SHARE: usize = 16;
+
+fn group_bytes(leaves: usize) -> usize {
+    GROUP_BYTES.max(leaves * GROUP_BYTES_PER_LEAF)
+}
+
 /// A row group, the staged pages, and for each thread a page as it is encoded and compressed.
-pub(super) fn memory_bytes(threads: usize) -> usize {
-    GROUP_BYTES
+pub(super) fn memory_bytes(leaves: usize, threads: usize) -> usize {
+    group_bytes(leaves)
+        + leaves * LEAF_BYTES
         + PAGE_VALUES * size_of::<u64>()
         + (2 + 2 * threads.clamp(1, PAGE_VALUES / THREAD_VALUES)) * PAGE_BYTES
 }
@@ -46,21 +60,44 @@ pub(super) struct FileWriter {
     page_bytes: usize,
     group_rows: usize,
     groups: Vec<RowGroupMetaData>,
+    budget_bytes: usize,
 }
 
 impl FileWriter {
-    pub fn new(file: PartFile, schema: Arc<FileSchema>, compression: Compression, threads: usize) -> Self {
+    pub fn new(
+        file: PartFile,
+        schema: Arc<FileSchema>,
+        compression: Compression,
+        threads: usize,
+        budget_bytes: usize,
+    ) -> Self {
         let leaves: Vec<_> = schema.descriptor.columns().iter().cloned().map(ChunkWriter::new).collect();
         let scratch =
             (0..threads.clamp(1, PAGE_VALUES / THREAD_VALUES)).map(|_| Scratch::new(compression)).collect();
         let most_page_rows = (PAGE_VALUES / leaves.len()).clamp(1, PAGE_ROWS);
         let (page_rows, page_bytes, group_rows, groups) = Default::default();
-        Self { file, schema, leaves, scratch, most_page_rows, page_rows, page_bytes, group_rows, groups }
+        Self {
+            file,
+            schema,
+            leaves,
+            scratch,
+            most_page_rows,
+            page_rows,
+            page_bytes,
+            group_rows,
+            groups,
+            budget_bytes,
+        }
     }
 
     fn write(&mut self, batch: &Batch) -> Result<()> {
         let mut sizes = vec![0; batch.len];
         (0..self.schema.columns.len()).for_each(|index| shred::add_sizes(batch.column(index), &mut sizes));
+        let most_bytes = (self.budget_bytes / ROW_SHARE).max(PAGE_BYTES);
+        ensure!(
+            sizes.iter().all(|&bytes| bytes <= most_bytes),
+            "a row is longer than Parquet's limit of {most_bytes} bytes; a larger --memory raises it"
+        );
         let mut start = 0;
         while start < batch.len {
             let mut end = start;
@@ -77,7 +114,7 @@ impl FileWriter {
             if self.is_page_full() {
                 self.end_page()?;
                 let held_bytes: usize = self.leaves.iter().map(ChunkWriter::memory_bytes).sum();
-                if self.group_rows >= GROUP_ROWS || held_bytes >= GROUP_BYTES {
+                if self.group_rows >= GROUP_ROWS || held_bytes >= group_bytes(self.leaves.len()) {
                     self.end_group()?;
                 }
             }
@@ -116,6 +153,12 @@ impl FileWriter {
     }
 
     fn end_group(&mut self) -> Result<()> {
+        let most_bytes = self.budget_bytes / FOOTER_SHARE;
+        ensure!(
+            self.groups.len() * self.leaves.len() * FOOTER_BYTES_PER_CHUNK <= most_bytes,
+            "a Parquet file's footer would pass the limit of {most_bytes} bytes; give a larger --memory, or more \
+             reducers for smaller parts"
+        );
         self.begin_file()?;
         let start = self.file.len() as i64;
         let chunks = self.leaves.iter_mut().map(|leaf| leaf.end_chunk(&mut self.scratch[0], &mut self.file));

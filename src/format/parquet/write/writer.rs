@@ -18,13 +18,15 @@ pub(crate) const WRITER: WriterEntry =
 struct ParquetWriter {
     schema: Arc<FileSchema>,
     compression: Compression,
+    budget_bytes: usize,
 }
 
 fn new(Setup { schema, config, codec }: Setup) -> Result<Arc<dyn Writer>> {
     let columns = schema.columns().iter().zip(schema.unique_names());
     let columns = columns.map(|(column, name)| Field { name, of: column.of }).collect();
     let (schema, compression) = (Arc::new(FileSchema::new(columns)?), Compression::new(config, codec)?);
-    Ok(Arc::new(ParquetWriter { schema, compression }))
+    let budget_bytes = config.get_or("mr.memory.bytes", usize::MAX)?;
+    Ok(Arc::new(ParquetWriter { schema, compression, budget_bytes }))
 }
 
 impl Writer for ParquetWriter {
@@ -52,10 +54,10 @@ impl Writer for ParquetWriter {
     }
 
     fn open(&self, file: PartFile, threads: usize) -> Box<dyn PartWriter> {
-        Box::new(FileWriter::new(file, self.schema.clone(), self.compression, threads))
+        Box::new(FileWriter::new(file, self.schema.clone(), self.compression, threads, self.budget_bytes))
     }
 
     fn file_bytes(&self, threads: usize) -> usize {
-        file::memory_bytes(threads)
+        file::memory_bytes(self.schema.descriptor.num_columns(), threads)
     }
 }

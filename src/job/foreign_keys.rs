@@ -5,10 +5,7 @@
 
 use anyhow::{Result, bail};
 
-use super::console;
-use crate::api::{Config, usage};
-use crate::job::Definition;
-use crate::streaming;
+use crate::api::{Config, Key, usage};
 
 const JAVA: &str = "it names a Java class, which only a job from a jar can load";
 const STREAMING: &str = "only Streaming and jobs from a jar obey it";
@@ -53,11 +50,12 @@ const WARNED_OF: &[Foreign] = &[
     ("mapreduce.reduce.failures.maxpercent", &["0"], TOLERANCE),
     ("mapreduce.map.skip.maxrecords", &["0"], TOLERANCE),
     ("mapreduce.reduce.skip.maxgroups", &["0"], TOLERANCE),
+    ("mapred.output.committer.class", &[".FileOutputCommitter"], JAVA),
     ("mapreduce.job.end-notification.url", &[], "no server is told when the job ends"),
 ];
 
-/// Refuses the first such key in `config`, or warns of it, unless it is among the job's own.
-pub(super) fn check(config: &Config, job: &Definition) -> Result<()> {
+/// Refuses the first such key in `config`, or gives a warning for each, but for those among the job's `own_keys`.
+pub(crate) fn check(config: &Config, own_keys: &[Key], is_streaming: bool) -> Result<Vec<String>> {
     let objection = |(key, usual, why): &Foreign| {
         let value = config.text(key)?.trim().to_owned();
         let is_usual = |usual: &&str| match usual.starts_with('.') {
@@ -65,18 +63,17 @@ pub(super) fn check(config: &Config, job: &Definition) -> Result<()> {
             false => value.eq_ignore_ascii_case(usual),
         };
         let is_obeyed =
-            value.is_empty() || usual.iter().any(is_usual) || job.keys.iter().any(|own| own.is_called(key));
+            value.is_empty() || usual.iter().any(is_usual) || own_keys.iter().any(|own| own.is_called(key));
         (!is_obeyed).then(|| format!("{key} is not supported: {why}"))
     };
-    let roles = if job.name == streaming::DEFINITION.name { &[] } else { ROLES };
+    let roles = if is_streaming { &[] } else { ROLES };
     if let Some(refusal) = REFUSED.iter().chain(roles).find_map(objection) {
         bail!(usage!("{refusal}"));
     }
-    WARNED_OF.iter().filter_map(objection).for_each(console::warn);
-    Ok(())
+    Ok(WARNED_OF.iter().filter_map(objection).collect())
 }
 
 /// The names of all these keys.
-pub(super) fn names() -> impl Iterator<Item = &'static str> {
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
     REFUSED.iter().chain(ROLES).chain(WARNED_OF).map(|(key, ..)| *key)
 }

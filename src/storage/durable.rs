@@ -1,0 +1,45 @@
+//! Syncs that make files outlast a loss of power, and the setting that turns them on and off.
+
+use anyhow::Result;
+
+use super::Location;
+use crate::api::Key;
+
+pub(crate) const SYNC: Key = Key::new(
+    "mr.output.sync",
+    "",
+    "Whether the output is synced to the disk before it appears; if unset, only when it replaces another",
+);
+
+impl Location {
+    /// Syncs this file, or this folder and all below it. Links are not followed.
+    pub fn sync_tree(&self) -> Result<()> {
+        // Other file systems make their files durable by themselves, and a listing there is slow.
+        if self.local_path().is_none() {
+            return Ok(());
+        }
+        match self.status()?.filter(|own| !own.is_link && !own.is_pipe) {
+            Some(own) if own.is_dir => {
+                self.list()?.iter().try_for_each(|entry| entry.location.sync_tree())?
+            }
+            Some(_) => {}
+            None => return Ok(()),
+        }
+        self.sync()
+    }
+
+    /// Syncs the folder that holds this name.
+    pub fn sync_name(&self) -> Result<()> {
+        self.parent().iter().try_for_each(Self::sync)
+    }
+
+    /// Renames this closed file over `to`. A file that is there goes only once the new bytes are on the disk.
+    pub fn replace_durably(&self, to: &Self, syncs: Option<bool>) -> Result<()> {
+        let syncs = syncs.unwrap_or(to.status()?.is_some());
+        if syncs {
+            self.sync()?;
+        }
+        self.rename_over(to)?;
+        if syncs { to.sync_name() } else { Ok(()) }
+    }
+}

@@ -1,0 +1,52 @@
+//! Standard input and other pipes, and the copies that let them be read twice.
+//!
+//! A copy lies in a scratch folder under the pipe's own path, and messages call it by that path.
+
+use std::io;
+use std::path::{Component, Path};
+
+use anyhow::{Context, Result};
+
+use super::{Location, ScratchFolder, Status};
+
+/// The folder, within a scratch folder, below which a copy has its pipe's path.
+const COPIES: &str = "mr-pipe-copy";
+/// The same for a path that was given as relative.
+const RELATIVE_COPIES: &str = "mr-pipe-copy-here";
+
+/// The path that messages give for a file of the machine.
+pub(super) fn shown_path(path: &Path) -> std::borrow::Cow<'_, Path> {
+    let mut rest = path.components();
+    match rest.find(|step| step.as_os_str() == COPIES || step.as_os_str() == RELATIVE_COPIES) {
+        None => path.into(),
+        Some(step) if step.as_os_str() == COPIES => Path::new("/").join(rest).into(),
+        Some(_) => rest.as_path().into(),
+    }
+}
+
+impl Status {
+    /// Reads this pipe to its end, into a file in `folder`.
+    #[cfg_attr(not(feature = "sql"), allow(dead_code))]
+    pub fn copy_pipe(&self, folder: &ScratchFolder) -> Result<Self> {
+        let path = self.location.path();
+        let top =
+            Location::local(folder.path()).join(if path.is_absolute() { COPIES } else { RELATIVE_COPIES });
+        let steps = path.components().filter(|step| matches!(step, Component::Normal(_)));
+        let copy = steps.fold(top, |above, step| above.join(step));
+        copy.parent().iter().try_for_each(Location::create_folder)?;
+        let mut sink = copy.create()?;
+        io::copy(&mut self.location.open(0)?, &mut sink)
+            .with_context(|| format!("cannot copy {}", self.location))?;
+        sink.close()?;
+        copy.status()?.with_context(|| format!("{copy} has gone"))
+    }
+}
+
+impl Location {
+    /// Whether this is a descriptor that the shell has opened, and so has no extension to tell what it holds.
+    pub fn is_descriptor(&self) -> bool {
+        let path = shown_path(self.path());
+        self.is_on_machine()
+            && ["/dev/stdin", "/dev/fd", "/proc/self/fd"].iter().any(|start| path.starts_with(start))
+    }
+}

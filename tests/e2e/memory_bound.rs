@@ -1,0 +1,108 @@
+//! The memory bound holds for long records, long queries and wide tables, or the job is refused at once.
+
+use crate::workdir::{Run, Workdir};
+
+const MIB: usize = 1 << 20;
+
+/// The budget that a refusal asks for, as an option.
+#[cfg(feature = "sql")]
+fn advised(refusal: &Run) -> String {
+    format!("--memory={}m", refusal.stderr.rsplit_once("--memory ").unwrap().1.split_once('m').unwrap().0)
+}
+
+/// The run was given `--json`.
+#[track_caller]
+fn assert_within_bound(run: Run) {
+    let told: serde_json::Value = serde_json::from_str(&run.succeeds().stdout).unwrap();
+    let (peak, budget) = (told["peak_memory_bytes"].as_u64().unwrap_or(0), &told["memory_budget_bytes"]);
+    assert!(peak <= budget.as_u64().unwrap() + 64 * MIB as u64, "{peak} bytes in a budget of {budget}");
+}
+
+#[test]
+fn records_near_their_limit_fit_beside_others_that_fill_the_budget() {
+    let work = Workdir::new();
+    let mut lines: Vec<_> =
+        (0..2_000).map(|number| format!("{:04}{}\n", number * 7 % 2_000, "s".repeat(32 << 10))).collect();
+    for (place, letter) in [(1_500, "x"), (1_800, "y"), (2_000, "x")] {
+        lines.insert(place, letter.repeat(31 * MIB) + "\n");
+    }
+    work.write("in", lines.concat());
+    lines.sort();
+    assert_within_bound(work.mr("run sort --json --memory 128m in out"));
+    assert!(work.output("out") == lines.concat());
+    assert_within_bound(
+        work.mr("streaming --json --memory 128m -input in -output piped -mapper cat -reducer cat"),
+    );
+    assert!(work.output("piped").replace('\t', "") == lines.concat());
+}
+
+#[test]
+fn long_words_are_counted_with_the_short_ones() {
+    let (work, long) = (Workdir::new(), "x".repeat(3 * MIB));
+    work.write("in", format!("a\n{long}\nz a\n{long}\n{long}y\nz\n"));
+    work.mr("run wordcount --memory 16m in out").succeeds();
+    assert!(work.output("out") == format!("a\t2\n{long}\t2\n{long}y\t1\nz\t2\n"));
+}
+
+#[test]
+fn commands_take_turns_at_long_records_that_they_make() {
+    let work = Workdir::new();
+    (0..8).for_each(|number| _ = work.write(format!("in/{number}"), "a\n"));
+    work.script("long", "#!/bin/sh\nhead -c 16000000 /dev/zero; sleep 0.1; echo");
+    let job =
+        "streaming --json --memory 64m --threads 8 -input in -output out -mapper ./long -numReduceTasks 0";
+    assert_within_bound(work.mr(job));
+    assert_eq!(work.parts("out").len(), 8);
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_query_may_look_at_a_row_that_is_too_long_to_pass_on() {
+    let work = Workdir::new();
+    work.write("t.csv", format!("k,v\n1,a\n2,{}\n", "x".repeat(3 * MIB)));
+    let query = |columns: &str| {
+        work.run(&["sql", "--memory=16m", &format!("SELECT {columns} FROM 't.csv' ORDER BY k")])
+    };
+    query("LENGTH(v)").succeeds().prints("1\n3145728\n");
+    query("v").exits(1).says("longer than the limit").says("--memory");
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn the_budget_that_a_refusal_asks_for_does() {
+    let work = Workdir::new();
+    work.write("t.csv", "k\n1\n2\n");
+    let sums: Vec<_> = (0..60).map(|number| format!("SUM(k + {number}) OVER (ORDER BY k)")).collect();
+    let windows = format!("SELECT {} FROM 't.csv'", sums.join(","));
+    for (query, memory) in [(&*windows, "--memory=32m"), ("SELECT k FROM 't.csv' ORDER BY k", "--memory=1m")]
+    {
+        let refusal = work.run(&["sql", memory, query]).exits(2).says("too small");
+        work.run(&["sql", &advised(&refusal), query]).succeeds();
+    }
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_long_query_and_its_regular_expressions_count_against_the_budget() {
+    let work = Workdir::new();
+    work.write("t.csv", "s\nx7\nx19\ny\n");
+    let any = |stem: &str| {
+        let tests: Vec<_> = (0..20).map(|number| format!("s RLIKE '^{stem}{number}$'")).collect();
+        work.run(&["sql", "--memory=32m", &format!("SELECT s FROM 't.csv' WHERE {}", tests.join(" OR "))])
+    };
+    assert_eq!(any("x").succeeds().stdout, "s\nx7\nx19\n");
+    any(r"\w{9}").exits(2).says("regular expressions would pass the limit").says("--memory");
+    work.write("long.sql", format!("SELECT 1 IN ({}1)", "2,".repeat(40_000)));
+    work.mr("sql --memory 32m -f long.sql").exits(2).says("words and signs, which need --memory");
+}
+
+#[cfg(all(feature = "sql", feature = "parquet"))]
+#[test]
+fn a_wide_parquet_output_asks_for_the_budget_that_it_needs() {
+    let work = Workdir::new();
+    let names: Vec<_> = (0..6_000).map(|number| format!("c{number}")).collect();
+    work.write("t.csv", format!("{}\n{}1\n", names.join(","), "1,".repeat(names.len() - 1)));
+    let copy =
+        |memory: &str| work.run(&["sql", memory, "--json", "SELECT * FROM 't.csv'", "-o", "t.parquet"]);
+    assert_within_bound(copy(&advised(&copy("--memory=32m").exits(2).says("too small"))));
+}
