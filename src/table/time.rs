@@ -1,6 +1,7 @@
 //! Dates, timestamps and intervals, between the numbers that columns hold and the calendar.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
+use std::sync::LazyLock;
 
 use jiff::civil::{Date, DateTime};
 use jiff::fmt::temporal::Pieces;
@@ -13,6 +14,14 @@ const MONTH_MICROS: i64 = 30 * DAY_MICROS;
 /// The years 0 to 9999, within which dates are computed.
 pub(crate) const DAYS: RangeInclusive<i64> = -719_528..=2_932_896;
 const EPOCH: Date = Date::constant(1970, 1, 1);
+
+const NEAR_YEARS: Range<i16> = 1900..2100;
+/// The first day of each of their months. It saves half the time of reading a date.
+static MONTH_STARTS: LazyLock<Vec<i32>> = LazyLock::new(|| {
+    NEAR_YEARS
+        .flat_map(|year| (1..=12).map(move |month| days(jiff::civil::date(year, month, 1)) as i32))
+        .collect()
+});
 
 /// `None` beyond the year 9999, either way.
 #[inline]
@@ -58,7 +67,14 @@ pub(crate) fn interval_parts(interval: i128) -> (i64, i64) {
 pub(crate) fn parse_plain_date(text: &[u8]) -> Option<i64> {
     let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = text else { return None };
     let [century, year, month, day] = pairs([y0, y1, y2, y3, m0, m1, d0, d1])?;
-    Date::new(i16::from(century) * 100 + i16::from(year), month, day).ok().map(days)
+    let year = i16::from(century) * 100 + i16::from(year);
+    let place = ((year - NEAR_YEARS.start) as usize).wrapping_mul(12).wrapping_add((month - 1) as usize);
+    match MONTH_STARTS.get(place..place.wrapping_add(2)).filter(|_| (1..=12).contains(&month)) {
+        Some(&[first, next]) => {
+            Some(first + i32::from(day) - 1).filter(|days| (first..next).contains(days)).map(i64::from)
+        }
+        _ => Date::new(year, month, day).ok().map(days),
+    }
 }
 
 /// Four numbers of two digits each.

@@ -99,7 +99,7 @@ mod tests {
     use bstr::ByteSlice;
 
     use super::*;
-    use crate::format::csv::digits::{DECLINED, lane_integer, plain_integer, short_integer};
+    use crate::format::csv::digits::{DECLINED, lane_decimal, lane_integer, plain_integer, short_integer};
     use crate::fuzz::seeds;
 
     #[test]
@@ -127,6 +127,12 @@ mod tests {
             }
             let parsed =
                 [ShortDecimal::parse(&prefix, len, b'.'), DecimalParser::new(b'.').parse(&prefix, len)];
+            let in_lane = lane_decimal(u64::from_le_bytes(*prefix.first_chunk().unwrap()), len.into(), b'.');
+            assert_eq!(
+                Some(in_lane).filter(|number| !number.is_nan()).map(f64::to_bits),
+                parsed[0].filter(|_| len <= 8).map(|number| number.to_float().to_bits()),
+                "{text}"
+            );
             for number in parsed.into_iter().flatten() {
                 assert_eq!(Ok(number.to_float().to_bits()), text.parse().map(f64::to_bits), "{text}");
                 decimals += 1;

@@ -12,6 +12,7 @@ use super::convert::Target;
 
 use super::dialect::MISSING;
 use super::fast_path::{FieldColumn, LANE_ROWS};
+use super::full_rows::FullRows;
 use super::missing::{Missing, PlainText};
 use super::number::ParseFailure;
 use crate::format::split::stats::ReadStats;
@@ -79,12 +80,19 @@ impl<'a> Decoder<'a> {
     }
 
     /// Adds the block's fields at `position`.
-    pub fn extend(&mut self, block: &RowBlock, position: u32, scratch: &mut Scratch, stats: &mut ReadStats) {
+    pub fn extend(
+        &mut self,
+        block: &RowBlock,
+        rows: FullRows,
+        position: u32,
+        scratch: &mut Scratch,
+        stats: &mut ReadStats,
+    ) {
         let first = self.nulls.len();
         self.nulls.resize(first + block.spans.len(), false);
         let (missing, plain_text) = &scratch.missing[usize::from(self.target.is_declared)];
         let (instructions, odd_rows) = (scratch.instructions, &mut scratch.odd_rows);
-        let fields = FieldColumn::new(block, position, odd_rows);
+        let fields = FieldColumn::new(block, rows, position, odd_rows);
         match (&mut self.values, self.target.of) {
             (Values::Texts(bytes, spans), _) => {
                 fields.texts(plain_text, &mut scratch.text, (bytes, spans), &mut self.nulls[first..]);
@@ -143,7 +151,7 @@ impl<'a> Decoder<'a> {
         let spare_rows = if self.nulls.len() < LANE_ROWS { 0 } else { LANE_ROWS };
         let data = match &mut self.values {
             Values::Integers(values) => Data::Integers(renew(values, spare_rows)),
-            Values::Floats(values) => Data::Floats(renew(values, 0)),
+            Values::Floats(values) => Data::Floats(renew(values, spare_rows)),
             Values::Wides(values) => Data::Wides(renew(values, 0)),
             Values::Texts(bytes, spans) => {
                 let more = bytes.len() / 16;

@@ -70,10 +70,38 @@ pub(super) fn lane_integer(word: u64, len: u64) -> i64 {
         (word ^ ZEROS ^ (sign as u64 & u64::from(b'-' ^ b'0'))) << (len.wrapping_mul(8).wrapping_neg() % 64);
     let is_padded = (word & 0xFF == u64::from(b'0')) & (len as i64 > 1);
     let fits = (len as i64 > -sign) & (len as i64 <= 8) & !is_padded & (non_digits(digits) == 0);
+    let number = lane_value(digits);
+    if fits { (number ^ sign) - sign } else { DECLINED }
+}
+
+/// The same for a number with or without a decimal `mark`, as [`ShortDecimal`] reads it. Any other field gives NaN.
+#[inline(always)]
+pub(super) fn lane_decimal(word: u64, len: u64, mark: u8) -> f64 {
+    let sign = u64::from(word & 0xFF == u64::from(b'-'));
+    let (text, text_len) = (word >> (8 * sign), len.wrapping_sub(sign));
+    let (digits, others) = (text ^ ZEROS, non_digits(text ^ ZEROS));
+    // The bytes before the first that is no digit, and their count.
+    let whole = ((others & others.wrapping_neg()) >> 7).wrapping_sub(1);
+    let whole_len = [32, 16, 8].iter().fold(whole & EACH, |sum, shift| sum + (sum >> shift)) & 0xFF;
+    let has_mark = (whole_len as i64) < text_len as i64;
+    let count = text_len.wrapping_sub(has_mark.into());
+    let scale = if has_mark { count.wrapping_sub(whole_len) } else { 0 };
+    let digits = (digits & whole | (digits >> 8) & !whole) << (count.wrapping_mul(8).wrapping_neg() % 64);
+    let is_marked = ((text >> (8 * whole_len % 64)) & 0xFF == u64::from(mark)) & (scale != 0);
+    let is_padded = (text & 0xFF == u64::from(b'0')) & (count.wrapping_sub(scale) as i64 > 1);
+    let has_digits = (whole_len != 0) & (text_len as i64 > 0) & (len as i64 <= 8) & (non_digits(digits) == 0);
+    let factor = |bit: u64, power: f64| if scale & bit != 0 { power } else { 1.0 };
+    let magnitude = f64::from(lane_value(digits) as i32) / (factor(1, 1e1) * factor(2, 1e2) * factor(4, 1e4));
+    let number = f64::from_bits(magnitude.to_bits() | sign << 63);
+    if has_digits & (!has_mark | is_marked) & !is_padded { number } else { f64::NAN }
+}
+
+/// What [`value`] gives, with no multiplication of more than 32 bits.
+#[inline(always)]
+fn lane_value(digits: u64) -> i64 {
     let pairs = ((digits << 3).wrapping_add(digits << 1).wrapping_add(digits >> 8)) & 0x00FF_00FF_00FF_00FF;
     let four = |pairs: u64| (pairs & 0xFF) * 100 + (pairs >> 16 & 0xFF);
-    let number = (four(pairs) * 10_000 + four(pairs >> 32)) as i64;
-    if fits { (number ^ sign) - sign } else { DECLINED }
+    (four(pairs) * 10_000 + four(pairs >> 32)) as i64
 }
 
 /// A whole number of up to 16 bytes that no zero pads.

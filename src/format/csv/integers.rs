@@ -5,6 +5,7 @@
 
 use super::block::{RowBlock, RowSpan};
 use super::digits::UNPARSED;
+use super::full_rows::FullRows;
 use crate::simd::{Block, Instructions, Kernel, Positions};
 
 /// How many rows are parsed at a time.
@@ -39,25 +40,16 @@ impl Integers {
         if self.ahead.is_empty() {
             return &self.values;
         }
-        let (bytes, bounds) = (block.fields.bytes, block.fields.bounds);
-        let least_fields = spans.iter().map(|span| span.last - span.first).min().unwrap_or(0);
-        let has_room = |last: &RowSpan| bounds[last.last as usize] as usize + MOST_BYTES <= bytes.len();
-        let has_room = spans.last().is_some_and(has_room);
+        let rows = FullRows::new(block, spans);
         for &column in &self.ahead {
-            let (position, values) = (block.binding.positions[column], &mut self.values[column]);
-            if position >= least_fields || !has_room {
+            let values = &mut self.values[column];
+            let Some(heads) = rows.heads(block.binding.positions[column]) else {
                 values[..spans.len()].fill(UNPARSED);
                 continue;
-            }
-            for ((span, word), len) in spans.iter().zip(&mut self.words).zip(&mut self.lens) {
-                let field = span.first as usize + position as usize;
-                // SAFETY: every row has this field. Neither a block's spans nor its bounds ever fall, and a word
-                // at the last row's last bound lies within `bytes`.
-                unsafe {
-                    let (start, next) = (*bounds.get_unchecked(field), *bounds.get_unchecked(field + 1));
-                    *word = u32::from_le_bytes(bytes.as_ptr().add(start as usize).cast::<[u8; 4]>().read());
-                    *len = next - 1 - start;
-                }
+            };
+            for ((head, field_len), (word, len)) in heads.beside(self.words.iter_mut().zip(&mut self.lens)) {
+                (*word, *len) =
+                    (u32::from_le_bytes(*head.first_chunk().expect("a head holds a word")), field_len);
             }
             self.instructions.run(Pass { words: &self.words, lens: &self.lens, rows: spans.len(), values });
         }

@@ -28,6 +28,7 @@ mod evidence;
 mod fast_path;
 mod file;
 mod format;
+mod full_rows;
 mod grid;
 mod head;
 mod header;

@@ -8,6 +8,7 @@ use super::block::RowBlock;
 use super::convert::Target;
 use super::decode::{Decoder, Scratch};
 use super::file::CsvFile;
+use super::full_rows::FullRows;
 use super::totals;
 use super::versions::VersionCheck;
 use crate::format::split::Split;
@@ -89,8 +90,9 @@ struct NextBatch<'a> {
 
 impl NextBatch<'_> {
     fn extend(&mut self, block: RowBlock, stats: &mut ReadStats) -> Result<()> {
+        let rows = FullRows::new(&block, block.spans);
         for (decoder, &position) in self.decoders.iter_mut().zip(&block.binding.positions) {
-            decoder.extend(&block, position, &mut self.scratch, stats);
+            decoder.extend(&block, rows, position, &mut self.scratch, stats);
         }
         // They were found column by column, and only a row's first counts.
         let errors = &mut self.scratch.rejected;

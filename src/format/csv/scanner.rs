@@ -247,24 +247,29 @@ fn gather_whole(
     piece: Piece,
     bounds: &[u32],
     row_ends: &[u32],
-    mut at: RowStart,
-    spans: &mut Vec<RowSpan>,
+    at: RowStart,
+    all_spans: &mut Vec<RowSpan>,
 ) -> RowStart {
     let (width, owned) = (binding.row_width as u32, &piece.bytes[..piece.owned.min(piece.bytes.len())]);
-    let extra = width - binding.width as u32;
+    let (extra, first) = (width - binding.width as u32, all_spans.len());
+    // Its length stays in a register while the vector is a local one.
+    let mut spans = std::mem::take(all_spans);
+    let RowStart { mut bound, mut byte, .. } = at;
     for &last in row_ends.get(at.row..).unwrap_or_default() {
-        let Some(&first_byte) = owned.get(at.byte).filter(|_| last - at.bound == width) else { break };
-        let first_field = || &piece.bytes[at.byte..bounds[at.bound as usize + 1] as usize - 1];
+        let Some(&first_byte) = owned.get(byte).filter(|_| last - bound == width) else { break };
+        let first_field = || &piece.bytes[byte..bounds[bound as usize + 1] as usize - 1];
         if binding.may_not_be_data(first_byte, first_field)
             || extra > 0 && bounds[last as usize] - bounds[(last - extra) as usize] != extra
         {
             break;
         }
-        let span = at.span(last, bounds);
+        let start = RowStart { row: 0, bound, byte };
+        let span = start.span(last, bounds);
         spans.push(span);
-        at = at.past(span, piece.bytes);
+        RowStart { bound, byte, .. } = start.past(span, piece.bytes);
     }
-    at
+    *all_spans = spans;
+    RowStart { row: at.row + all_spans.len() - first, bound, byte }
 }
 
 /// The start of a row: among the index's rows, among its bounds, and in the chunk.

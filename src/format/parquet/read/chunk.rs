@@ -11,7 +11,7 @@ use super::page::Pages;
 use super::page_buffer::Limits;
 use super::values::{self, Dictionary, Values};
 use crate::storage::Location;
-use crate::table::{Column, Data};
+use crate::table::{Column, Data, true_rows};
 
 /// Some of a leaf's entries. Each is a value, a NULL at some depth, or an empty list.
 pub(super) struct Entries {
@@ -160,6 +160,18 @@ impl ChunkReader {
 
 /// Moves the values out to the rows that are not NULL. NULL rows get a neighbour's value, which saves a branch.
 fn spread<T: Copy + Default>(values: &mut Vec<T>, nulls: &[bool]) {
+    const LEAST_RUN_ROWS: usize = 16;
+    if (nulls.len() - values.len()) * LEAST_RUN_ROWS <= nulls.len() {
+        // Few are NULL, so the runs between them move up in place, the last first.
+        let mut end = nulls.len();
+        values.resize(end, T::default());
+        for (earlier, &row) in true_rows(nulls).iter().enumerate().rev() {
+            let row = row as usize;
+            values.copy_within(row - earlier..end - earlier - 1, row + 1);
+            end = row;
+        }
+        return;
+    }
     values.push(T::default());
     let mut next = 0;
     let place = |&null: &bool| {

@@ -8,7 +8,7 @@ use crate::table::hash::float_bits;
 use crate::table::sortable::{Direction, Slot};
 use crate::table::{Batch, Builder, Column, Data, Type, Value};
 
-/// Of values that fit 64 bits. It keeps the least of integers that sort as the values should.
+/// Of values that fit 64 bits. It keeps the greatest of words that sort as the values should.
 pub(super) struct NumberExtreme {
     pub is_max: bool,
     pub is_float: bool,
@@ -23,12 +23,13 @@ impl NumberExtreme {
 
     #[inline]
     fn flip(&self) -> i64 {
-        -i64::from(self.is_max)
+        if self.is_max { i64::MIN } else { i64::MAX }
     }
 }
 
 impl Fold for NumberExtreme {
-    type State = Option<i64>;
+    /// The word, and whether there was any. No word is less than 0, so a row needs no branch.
+    type State = (u64, bool);
     type Input<'a> = &'a [i64];
 
     fn input<'a>(call: &AggregateCall, batch: &'a Batch) -> &'a [i64] {
@@ -41,21 +42,21 @@ impl Fold for NumberExtreme {
     }
 
     #[inline]
-    fn add(&mut self, least: &mut Option<i64>, values: &&[i64], row: usize) -> Result<()> {
+    fn add(&mut self, state: &mut Self::State, values: &&[i64], row: usize) -> Result<()> {
         let bits =
             if self.is_float { float_bits(f64::from_bits(values[row] as u64)) as i64 } else { values[row] };
-        self.merge(least, &Some(self.ordered(bits) ^ self.flip()))
+        self.merge(state, &((self.ordered(bits) ^ self.flip()) as u64, true))
     }
 
     #[inline]
-    fn merge(&self, least: &mut Option<i64>, later: &Option<i64>) -> Result<()> {
-        *least = later.map(|later| later.min(least.unwrap_or(later))).or(*least);
+    fn merge(&self, state: &mut Self::State, later: &Self::State) -> Result<()> {
+        *state = (state.0.max(later.0), state.1 | later.1);
         Ok(())
     }
 
     #[inline]
-    fn finish(&self, least: &Option<i64>, results: &mut Builder) -> Result<()> {
-        results.push(match least.map(|least| self.ordered(least ^ self.flip())) {
+    fn finish(&self, &(word, is_set): &Self::State, results: &mut Builder) -> Result<()> {
+        results.push(match is_set.then(|| self.ordered(word as i64 ^ self.flip())) {
             None => Value::Null,
             Some(bits) if self.is_float => Value::Float(f64::from_bits(bits as u64)),
             Some(number) => Value::Integer(number),
@@ -68,13 +69,17 @@ impl Fold for NumberExtreme {
     }
 
     #[inline]
-    fn write(least: &Option<i64>, columns: &mut [Builder]) {
-        columns[0].push(least.map_or(Value::Null, Value::Integer));
+    fn write(&(word, is_set): &Self::State, columns: &mut [Builder]) {
+        columns[0].push(if is_set { Value::Integer(word as i64 ^ i64::MIN) } else { Value::Null });
     }
 
     #[inline]
-    fn read(columns: &[&Column], row: usize) -> Option<i64> {
-        (!columns[0].nulls[row]).then(|| columns[0].as_integers()[row])
+    fn read(columns: &[&Column], row: usize) -> Self::State {
+        if columns[0].nulls[row] {
+            (0, false)
+        } else {
+            ((columns[0].as_integers()[row] ^ i64::MIN) as u64, true)
+        }
     }
 }
 

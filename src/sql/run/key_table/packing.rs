@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 use super::interner::Interner;
 use crate::api::append_first;
+use crate::simd::{Block, Instructions, Kernel, Positions};
 use crate::table::hash::{SHORT_TEXT_BYTES, float_bits, short_text};
 use crate::table::sortable::{self, Slot};
 use crate::table::{Builder, Column, Data, Physical, Texts, Type};
@@ -177,17 +178,13 @@ impl Filling<'_> {
         rows: Range<usize>,
         intern: &mut dyn FnMut(&[u8]) -> u32,
     ) -> u64 {
-        match &column.data {
-            Data::Integers(values) => self.fill(field, values[rows].iter().map(|&value| integer_code(value))),
-            Data::Floats(values) => self.fill(field, values[rows].iter().map(|&value| float_bits(value) + 1)),
-            Data::Wides(values) => self.fill(
-                field,
-                values[rows].iter().map(|&value| value.try_into().map_or(NO_CODE, integer_code)),
-            ),
-            Data::Texts(texts) => {
-                let bytes = &texts.bytes[..];
-                self.fill(field, texts.spans[rows].iter().map(|&span| text_code(bytes, span)))
+        let mut codes: Vec<u64> = match &column.data {
+            Data::Integers(values) => bytemuck::cast_slice(&values[rows]).to_vec(),
+            Data::Floats(values) => values[rows].iter().map(|&value| float_bits(value) + 1).collect(),
+            Data::Wides(values) => {
+                values[rows].iter().map(|&value| value.try_into().map_or(NO_CODE, integer_code)).collect()
             }
+            Data::Texts(texts) => text_codes(&texts.bytes, &texts.spans[rows]),
             Data::Lists(_) | Data::Structs(_) => {
                 let mut bytes = Vec::new();
                 let code = |row| {
@@ -195,18 +192,17 @@ impl Filling<'_> {
                     sortable::write(column.get(row), &mut bytes);
                     u64::from(intern(&bytes)) + 1
                 };
-                self.fill(field, rows.map(code))
+                rows.map(code).collect()
             }
-        }
-    }
-
-    #[inline(never)]
-    fn fill(self, field: Field, codes: impl Iterator<Item = u64>) -> u64 {
-        let (mask, mut greatest) = (field.mask(), 0);
-        for ((key, code), &null) in self.packed.chunks_exact_mut(self.width).zip(codes).zip(self.nulls) {
-            let code = std::hint::select_unpredictable(null, 0, code);
-            greatest = greatest.max(code);
-            key[field.word] |= code.min(mask) << field.shift;
+        };
+        let are_integers = matches!(column.data, Data::Integers(_));
+        let greatest =
+            Instructions::best().run(Fit { codes: &mut codes, are_integers, nulls: self.nulls, field });
+        match self.width {
+            1 => self.packed.iter_mut().zip(codes).for_each(|(word, code)| *word |= code),
+            width => {
+                self.packed.chunks_exact_mut(width).zip(codes).for_each(|(key, code)| key[field.word] |= code)
+            }
         }
         greatest
     }
@@ -249,14 +245,41 @@ impl Filling<'_> {
     }
 }
 
-#[inline]
+/// Moves codes to their field's place in a word, and gives the greatest.
+struct Fit<'a> {
+    codes: &'a mut [u64],
+    /// Whether they are still the bits of integers.
+    are_integers: bool,
+    nulls: &'a [bool],
+    field: Field,
+}
+
+impl Kernel for Fit<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn run(self, _: impl Fn(&Block, u8) -> u64, _: impl Fn(u64, u32, &mut Positions)) -> u64 {
+        let (mask, shift, mut greatest) = (self.field.mask(), self.field.shift, 0);
+        if self.are_integers {
+            self.codes.iter_mut().for_each(|code| *code = integer_code(*code as i64));
+        }
+        for (code, &null) in self.codes.iter_mut().zip(self.nulls) {
+            let own = *code & u64::from(null).wrapping_sub(1);
+            greatest = greatest.max(own);
+            *code = own.min(mask) << shift;
+        }
+        greatest
+    }
+}
+
+#[inline(always)]
 fn integer_code(value: i64) -> u64 {
-    (((value << 1) ^ (value >> 63)) as u64).saturating_add(1)
+    (((value << 1) ^ (value >> 63)) as u64).min(NO_CODE - 1) + 1
 }
 
 /// Text that ends in a zero byte has none, since the code does not hold the length.
-#[inline]
-fn text_code(bytes: &[u8], (start, end): (u32, u32)) -> u64 {
+#[inline(never)]
+fn text_codes(bytes: &[u8], spans: &[(u32, u32)]) -> Vec<u64> {
     /// By a length: the mask of its bytes, and their least value if the last is not zero.
     static LENGTHS: [(u64, u64); 10] = {
         let (mut lengths, mut len) = ([(0, 0); 10], 1);
@@ -267,15 +290,18 @@ fn text_code(bytes: &[u8], (start, end): (u32, u32)) -> u64 {
         lengths[len] = (0, 1);
         lengths
     };
-    let rest = &bytes[start as usize..];
-    let word = rest.first_chunk().map_or_else(|| last_word(rest), |&word| u64::from_le_bytes(word));
-    let (mask, least) = LENGTHS[((end - start) as usize).min(LENGTHS.len() - 1)];
-    if word & mask < least { NO_CODE } else { (word & mask).saturating_add(1) }
+    let code = |&(start, end): &(u32, u32)| {
+        let word = bytes.get(start as usize..start as usize + 8).and_then(<[u8]>::first_chunk);
+        let word = word.map_or_else(|| last_word(bytes, start), |&word| u64::from_le_bytes(word));
+        let (mask, least) = LENGTHS[((end - start) as usize).min(LENGTHS.len() - 1)];
+        if word & mask < least { NO_CODE } else { (word & mask).saturating_add(1) }
+    };
+    spans.iter().map(code).collect()
 }
 
 #[cold]
-fn last_word(rest: &[u8]) -> u64 {
-    rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+fn last_word(bytes: &[u8], start: u32) -> u64 {
+    bytes[start as usize..].iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
 }
 
 fn of_codes(of: Type, codes: &[u64], long: &Interner) -> Column {
