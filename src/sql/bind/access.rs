@@ -7,6 +7,7 @@ use super::scope::{Names, advice, fold};
 use super::{Binder, call, typing};
 use crate::sql::expr::{Expr, Op};
 use crate::sql::parse::{Position, refuse};
+use crate::sql::session;
 use crate::sql::table::UnknownName;
 use crate::table::{Type, Value};
 
@@ -35,10 +36,7 @@ impl Binder<'_, '_> {
                 (_, Some(name)) => self.member(value, &name.value, name.span.start)?,
                 (AccessExpr::Subscript(Subscript::Index { index }), _) => {
                     let index = self.expression(index, names)?;
-                    match counts_from_one(root) {
-                        true => call::apply("ELEMENT_AT", vec![value, index])?,
-                        false => self.subscript(value, index)?,
-                    }
+                    self.subscript(value, index, counts_from_one(root))?
                 }
                 _ => {
                     return Err(refuse(
@@ -83,30 +81,54 @@ impl Binder<'_, '_> {
         Ok(typing::node(Op::Member(field.name.as_str().into()), vec![outer], field.of))
     }
 
-    /// Items count from 0, as in Hive.
-    fn subscript(&mut self, outer: Expr, index: Expr) -> Result<Expr> {
+    /// Items count from 0, as in Hive, unless `is_from_one`.
+    fn subscript(&mut self, outer: Expr, index: Expr, is_from_one: bool) -> Result<Expr> {
         match (outer.of, index.as_constant()) {
             (Type::Struct(_), Some(Value::Text(name))) => {
                 self.member(outer, &String::from_utf8_lossy(name), index.at)
             }
-            _ => call::apply("GET", vec![outer, index]),
+            _ if call::is_key_of(&outer, &index) => call::look_up(outer, index),
+            // To Hive a negative index means nothing.
+            (_, constant) if is_from_one || matches!(constant, Some(Value::Integer(..0))) => {
+                call::apply("ELEMENT_AT", vec![outer, index])
+            }
+            (_, constant) => {
+                if constant != Some(Value::Integer(0))
+                    && let Some(name) = self.tokens.first_call_of(&FOREIGN_LISTS)
+                {
+                    session::warn(format!(
+                        "{name} suggests a dialect in which list[1] is the first item, and here list[0] is, as in Hive: \
+                         ELEMENT_AT(list, n) counts from 1, and GET(list, n) from 0"
+                    ));
+                }
+                call::apply("GET", vec![outer, index])
+            }
         }
     }
 
     /// `->` and `->>`. On a struct or a list they take a member or an item, with its own type.
     pub(super) fn arrow(&mut self, outer: Expr, key: Expr, function: &str) -> Result<Expr> {
         match (outer.of, key.as_constant()) {
-            (Type::Struct(_), Some(Value::Text([first, ..]))) if *first != b'$' => self.subscript(outer, key),
+            (Type::Struct(_), Some(Value::Text([first, ..]))) if *first != b'$' => {
+                self.subscript(outer, key, false)
+            }
             (Type::List(_), _) if key.of == Type::Integer => call::apply("GET", vec![outer, key]),
             _ => call::apply(function, vec![outer, key]),
         }
     }
 }
 
-/// Whether it calls a function that only dialects which count items from 1 have.
+/// Functions that make lists in dialects which count items from 1. Of those that count from 0, only Spark has any: the first.
+#[rustfmt::skip]
+const FOREIGN_LISTS: [&str; 12] = [
+    "ARRAY_AGG", "STRING_TO_ARRAY", "STRING_SPLIT", "STR_SPLIT", "REGEXP_SPLIT_TO_ARRAY", "LIST", "LIST_VALUE",
+    "LIST_SORT", "LIST_REVERSE", "LIST_DISTINCT", "LIST_CONCAT", "LIST_INTERSECT",
+];
+
 fn counts_from_one(list: &ast::Expr) -> bool {
-    const NAMES: [&str; 4] = ["STRING_TO_ARRAY", "STRING_SPLIT", "STR_SPLIT", "REGEXP_SPLIT_TO_ARRAY"];
-    let ast::Expr::Function(call) = list else { return false };
-    let name = call.name.to_string();
-    NAMES.iter().any(|known| known.eq_ignore_ascii_case(&name))
+    match list {
+        ast::Expr::Nested(inner) => counts_from_one(inner),
+        ast::Expr::Function(call) => FOREIGN_LISTS[1..].contains(&&*call.name.to_string().to_uppercase()),
+        _ => false,
+    }
 }

@@ -94,6 +94,11 @@ impl Binder<'_, '_> {
         {
             arguments.reverse();
         }
+        if let ("ELEMENT_AT", [map, key]) = (name, &arguments[..])
+            && is_key_of(map, key)
+        {
+            return look_up(map.clone(), key.clone());
+        }
         let joins_lists = name == "CONCAT"
             && !arguments.is_empty()
             && arguments.iter().all(|argument| matches!(argument.of, Type::List(_)));
@@ -109,6 +114,27 @@ impl Binder<'_, '_> {
         }
         apply_at("NAMED_STRUCT", arguments, at)
     }
+}
+
+/// Whether `list[index]` looks a key up in a map. Where the keys are text, a number is an entry's position.
+pub(super) fn is_key_of(list: &Expr, index: &Expr) -> bool {
+    function::entry_types(list.of).is_some_and(|[key, _]| key.is_number() || !index.of.is_number())
+}
+
+pub(super) fn look_up(map: Expr, key: Expr) -> Result<Expr> {
+    let place = apply("ARRAY_POSITION", vec![apply("MAP_KEYS", vec![map.clone()])?, key])?;
+    apply("ELEMENT_AT", vec![apply("MAP_VALUES", vec![map])?, place])
+}
+
+/// `values` has the members of each struct in turn.
+pub(super) fn list_of_structs(names: &[String], values: &[Expr]) -> Result<Expr> {
+    let mut rows = vec![Vec::new(); values.len() / names.len()];
+    for (place, name) in names.iter().enumerate() {
+        let name = Expr::constant(Value::Text(name.as_bytes()), values[0].at);
+        let own = typing::alike(values.iter().skip(place).step_by(names.len()).cloned().collect());
+        rows.iter_mut().zip(own).for_each(|(row, value)| row.extend([name.clone(), value]));
+    }
+    apply("ARRAY", rows.into_iter().map(|row| apply("NAMED_STRUCT", row)).collect::<Result<_>>()?)
 }
 
 /// The arguments, if each is an expression and no more.
@@ -322,6 +348,14 @@ fn spell(form: Form, mut operands: Vec<Expr>) -> Result<Expr> {
             let tests = tests.collect::<Result<_>>()?;
             typing::case(tests, [operands, vec![null(Type::Null)]].concat())
         }
+        Form::Map => {
+            let all = [vec![first], operands].concat();
+            if let [.., last] = all.as_chunks::<2>().1 {
+                return Err(refuse(last.at, "the last key of MAP has no value"));
+            }
+            list_of_structs(&function::ENTRY.map(str::to_owned), &all)?
+        }
+        Form::HasKey => apply("ARRAY_CONTAINS", vec![apply("MAP_KEYS", vec![first])?, operands.remove(0)])?,
         Form::JsonObject => apply("TO_JSON", vec![apply("NAMED_STRUCT", [vec![first], operands].concat())?])?,
         Form::TypeName => Expr::constant(Value::Text(first.of.to_string().as_bytes()), first.at),
         Form::Coalesce => typing::coalesce([first].into_iter().chain(operands).collect()),

@@ -10,6 +10,7 @@ use super::scope::{Names, Relation, Scope, fold};
 use super::{Binder, call, typing};
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Arithmetic, Expr, Op};
+use crate::sql::function::entry_types;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{integer, null};
 use crate::table::{Type, Value};
@@ -64,9 +65,10 @@ impl<'q> GeneratorCall<'q> {
         }
     }
 
-    /// An item of `SELECT`. `EXPLODE` and a series are left out, as they can stand within any expression.
+    /// An item of `SELECT`. `EXPLODE` of one column and a series are left out, as they can stand within any expression.
     pub fn of_item(expr: &'q ast::Expr, aliases: &'q [Ident]) -> Option<Self> {
-        let call = Self::of_expr(expr).filter(|call| !matches!(call.generator, Generator::Explode(_)))?;
+        let call = Self::of_expr(expr)
+            .filter(|call| aliases.len() > 1 || !matches!(call.generator, Generator::Explode(_)))?;
         Some(Self { columns: aliases.iter().collect(), ..call })
     }
 
@@ -109,7 +111,14 @@ impl<'q> GeneratorCall<'q> {
                 arguments = vec![call::apply_at(&self.name, arguments, self.at)?];
             }
         }
-        let mut columns = generate(self.generator, arguments, self.is_outer, self.at)?;
+        let names_both = self.columns.len() == 2 && !self.has_ordinality;
+        let generator = match self.generator {
+            Generator::Explode(is_outer) if names_both && entry_types(arguments[0].of).is_some() => {
+                Generator::Inline(is_outer)
+            }
+            other => other,
+        };
+        let mut columns = generate(generator, arguments, self.is_outer, self.at)?;
         if is_series(&self.name) {
             columns[0].0 = self.name.to_lowercase();
         }
@@ -235,12 +244,5 @@ fn stacked(count: Expr, mut values: Vec<Expr>) -> Result<Expr> {
     };
     let width = values.len().div_ceil(count);
     values.resize(count * width, null(Type::Null));
-    let mut rows = vec![Vec::new(); count];
-    for column in 0..width {
-        let name = Expr::constant(Value::Text(format!("col{column}").as_bytes()), at);
-        let own = typing::alike(values.iter().skip(column).step_by(width).cloned().collect());
-        rows.iter_mut().zip(own).for_each(|(row, value)| row.extend([name.clone(), value]));
-    }
-    let rows = rows.into_iter().map(|row| call::apply("NAMED_STRUCT", row));
-    call::apply("ARRAY", rows.collect::<Result<_>>()?)
+    call::list_of_structs(&(0..width).map(|column| format!("col{column}")).collect::<Vec<_>>(), &values)
 }

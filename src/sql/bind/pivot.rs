@@ -33,7 +33,7 @@ impl Binder<'_, '_> {
         let keys = self.expressions(keys, names)?;
         let results = self.expressions(aggregates.iter().map(|aggregate| &aggregate.expr), names)?;
         check_clause("FOR", &keys, false)?;
-        check_clause("PIVOT", &results, true)?;
+
         if let Some(other) = results.iter().find(|result| result.find_aggregate().is_none()) {
             return Err(refuse(other.at, format!("PIVOT takes aggregates, such as MAX({})", other.brief())));
         }

@@ -10,7 +10,7 @@ use crate::sql::aggregate::Aggregate;
 use crate::sql::expr::{Cast, Expr};
 use crate::sql::parse::refuse;
 use crate::sql::plan::{AggregateCall, Node, Plan, Recursion, equal, integer, null};
-use crate::table::{Field, MOST_DIGITS, Type};
+use crate::table::{Field, MOST_DIGITS, Spelled, Type};
 
 /// A recursion's columns may widen so often, as from NULL to integer to float. A decimal could do so without end.
 const MOST_WIDENINGS: usize = 3;
@@ -63,7 +63,7 @@ impl Binder<'_, '_> {
                 parts.push(right);
                 distinct = if is_all { distinct } else { parts.len() };
             } else {
-                let sides = self.alike(vec![self.united(parts, distinct), right]);
+                let sides = self.alike(vec![self.united(parts, distinct), right], true);
                 (parts, distinct) = (vec![self.checked(compared(sides, link.operator, is_all))?], 0);
             }
         }
@@ -115,7 +115,7 @@ impl Binder<'_, '_> {
     }
 
     fn united(&self, parts: Vec<Plan>, distinct: usize) -> Plan {
-        let mut parts = self.alike(parts);
+        let mut parts = self.alike(parts, distinct > 0);
         if distinct > 0 {
             let merged = Plan::union(parts.drain(..distinct).collect()).distinct();
             parts.insert(0, merged);
@@ -124,8 +124,15 @@ impl Binder<'_, '_> {
     }
 
     /// Gives all the first one's names, and the types that hold the values of all.
-    fn alike(&self, parts: Vec<Plan>) -> Vec<Plan> {
+    fn alike(&self, parts: Vec<Plan>, are_compared: bool) -> Vec<Plan> {
         let mut fields = widest(&parts);
+        // A day and its midnight are equal, though they are spelled differently.
+        for (index, field) in fields.iter_mut().enumerate().filter(|_| are_compared) {
+            let has_dates = parts.iter().any(|part| part.fields[index].of == Type::Spelled(Spelled::Date));
+            if field.of == Type::Spelled(Spelled::Timestamp) && has_dates {
+                field.of = Type::Timestamp;
+            }
+        }
         for (index, field) in fields.iter_mut().enumerate().filter(|(_, field)| field.of == Type::Text) {
             let values: Vec<Expr> = parts.iter().map(|part| literal_or_column(part, index)).collect();
             field.of = typing::spelled_beside_literals(&values).unwrap_or(Type::Text);

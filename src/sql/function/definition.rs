@@ -103,6 +103,8 @@ pub(crate) enum Form {
     /// The argument whose number the first one is.
     Pick,
     JsonObject,
+    Map,
+    HasKey,
 }
 
 /// What is known of a call before any row is read.

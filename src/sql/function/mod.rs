@@ -13,6 +13,7 @@ mod digest;
 mod json;
 mod like;
 mod list;
+mod map;
 mod number;
 mod pattern;
 mod printing;
@@ -28,6 +29,7 @@ pub(super) use choice::order;
 pub(super) use date::OUT_OF_RANGE;
 pub(super) use definition::{ArgumentType, Binding, Body, Bound, Form, Function, ReturnType};
 pub(super) use like::Like;
+pub(super) use map::{ENTRY, entry_types};
 pub(super) use number::{DECIMAL_OVERFLOW, FLOAT_OVERFLOW, INTEGER_OVERFLOW};
 
 /// Of several functions with one name, the first that suits the arguments is meant.
@@ -40,6 +42,7 @@ const TOPICS: &[(&str, &[&[Function]])] = &[
     ("Dates and times", &[date::FUNCTIONS, time_text::FUNCTIONS]),
     ("JSON", &[json::FUNCTIONS]),
     ("Lists and structs", &[list::FUNCTIONS, series::FUNCTIONS]),
+    ("Maps", &[map::FUNCTIONS]),
     ("Hashes and encodings", &[digest::FUNCTIONS]),
 ];
 

@@ -95,6 +95,16 @@ impl Tokens {
         conditions
     }
 
+    /// The first of these functions that the query calls.
+    pub fn first_call_of<'n>(&self, names: &[&'n str]) -> Option<&'n str> {
+        self.0.array_windows().find_map(|[word, next]| match (&word.token, &next.token) {
+            (Token::Word(word), Token::LParen) => {
+                names.iter().copied().find(|name| name.eq_ignore_ascii_case(&word.value))
+            }
+            _ => None,
+        })
+    }
+
     /// Where the first word or sign of `text` next stands, looking from `from` on and then before it.
     ///
     /// The parser's tree has no place for many of its clauses, and finds those of expressions by a

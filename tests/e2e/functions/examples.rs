@@ -242,6 +242,14 @@ const NESTED: &str = r#"
     ARRAY_EXCEPT([1, 2, 1], [3, 2]) => [1]
     ARRAY_REMOVE([1, NULL, 2], 1) => [null,2]
     ARRAY_COMPACT([1, NULL]) => [1]
+    MAP('a', 1, 'b', 2.5)['b'] => 2.5
+    MAP(1, 'x', 0, 'y')[0] || ELEMENT_AT(MAP('k', 'z'), 'k') => yz
+    MAP('a', 1)['c'] => NULL
+    MAP_KEYS(STR_TO_MAP('a:1,b,a:3')) => ["a","b"]
+    MAP_VALUES(STR_TO_MAP('a=1&b&a=3=4', '&', '=')) => ["3=4",null]
+    MAP_CONTAINS_KEY(MAP('a', NULL), 'a') => true
+    ARRAY(7, 8)[-1] => 8
+    (LIST_SORT([8, 7]))[1] => 7
     FLATTEN(ARRAY(ARRAY(1), ARRAY(2, 3))) => [1,2,3]
     2 = ANY ([1, 2]) => 1
     3 <> ALL ([1, NULL]) => NULL

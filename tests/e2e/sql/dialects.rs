@@ -91,6 +91,7 @@ fn pivot_and_unpivot_turn_values_into_columns_and_back() {
     let table = "(SELECT Month, Origin, ArrDelay FROM f)";
     for (clause, expected) in [
         ("PIVOT (SUM(ArrDelay) FOR Origin IN ('BOS', 'SFO' AS west))", "Month,BOS,west\n1,0,20\n2,,0\n"),
+        ("PIVOT (FIRST(ArrDelay) FOR Origin IN ('JFK', NULL AS none))", "Month,JFK,none\n1,-5,\n2,,20\n"),
         (
             "PIVOT (COUNT(*) AS n, MAX(ArrDelay) AS most FOR (Month, Origin) IN ((1, 'JFK')))",
             "1_JFK_n,1_JFK_most\n1,-5\n",
@@ -138,14 +139,17 @@ fn the_rarer_aggregates_skip_nulls() {
 #[test]
 fn other_dialects_spellings_mean_the_same() {
     check(&[
-        ("SELECT Code FROM c WHERE !(Code < 'N' OR Code = 'UA')", "NA"),
-        ("FROM c SELECT Code", "AA|UA|NA|DL"),
+        ("SELECT Code FROM c WHERE !(Code < 'D' OR Code > 'E')", "DL"),
+        ("FROM c SELECT Code WHERE Code < 'N'", "AA|DL"),
         ("FROM c WHERE Code = 'DL'", "DL,Delta"),
         ("SELECT COUNT(*), 2, FROM (FROM c WHERE Code < 'N')", "2,2"),
         ("SELECT TOP 1 Code FROM c ORDER BY Name DESC", "UA"),
         ("SELECT k FROM (SELECT * RENAME (Code AS k) FROM c) LIMIT 1", "AA"),
         ("SELECT GROUP_CONCAT(Code ORDER BY Name DESC SEPARATOR '-') FROM c", "UA-NA-DL-AA"),
-        ("SELECT Code FROM c WHERE Name LIKE ALL ('%n', '%h%') OR Name ILIKE ANY ('d%', 'x')", "NA|DL"),
+        (
+            "SELECT Name FROM c WHERE Name LIKE ALL ('%n', '%h%') OR Name ILIKE ANY ('d%', 'x')",
+            "North American|Delta",
+        ),
         ("SELECT Code FROM c WHERE Name NOT LIKE ALL ('%n', 'D%')", "UA"),
         (
             "SELECT RANK() OVER (DISTRIBUTE BY Month SORT BY Miles DESC) FROM f WHERE Month = 1 ORDER BY Miles",
@@ -163,4 +167,30 @@ fn other_dialects_spellings_mean_the_same() {
         .succeeds()
         .prints("n\n1\n")
         .says("TIMESTAMPDIFF");
+}
+
+#[test]
+fn a_map_explodes_into_its_keys_and_values() {
+    check(&[
+        (
+            "SELECT k, v FROM c LATERAL VIEW EXPLODE(MAP('code', Code, 'name', Name)) m AS k, v WHERE Code = 'DL'",
+            "code,DL|name,Delta",
+        ),
+        ("SELECT EXPLODE(STR_TO_MAP('a:1,b:2')) AS (k, v)", "a,1|b,2"),
+    ]);
+}
+
+#[test]
+fn an_index_that_may_be_meant_to_count_from_one_gets_a_warning() {
+    let query = |split| format!("SELECT words[1] AS word FROM (SELECT {split}('a b', ' ') AS words)");
+    airline().sql(&query("STRING_SPLIT"), &[]).succeeds().prints("word\nb\n").says("ELEMENT_AT");
+    airline().sql(&query("SPLIT"), &[]).succeeds().prints("word\nb\n").never_says("ELEMENT_AT");
+}
+
+#[test]
+fn in_a_set_operation_a_day_equals_its_midnight() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "n,day,moment\n1,2024-01-01,2024-01-01 09:00:00\n2,2024-01-02,2024-01-02 00:00:00\n");
+    assert_eq!(dir.rows("SELECT day FROM t INTERSECT SELECT moment FROM t", &[]), "2024-01-02 00:00:00");
+    assert_eq!(dir.rows("SELECT COUNT(*) FROM (SELECT day FROM t UNION SELECT moment FROM t)", &[]), "3");
 }
