@@ -62,7 +62,7 @@ def show_serial_shares(name: str, argv: list[str]) -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--mr", required=True, help="a release build of mr")
-    mr, data = parser.parse_args().mr, prepare(1)
+    mr, data = parser.parse_args().mr, prepare(1, *CASES)
     faults: list[str] = []
     for name, case in CASES.items():
         # A JVM needs more than this budget.

@@ -27,6 +27,12 @@ HOME = Path(os.environ.get("RACE_HOME", Path.home() / ".cache/mr-race"))
 PYTHON = HOME / "venv/bin/python"
 CORES = len(os.sched_getaffinity(0))
 PEERS = ["pyspark==4.3.0", "duckdb==2.0.1", "polars==2.2.0"]  # pyspark carries Hadoop 3.5.0's jars
+FLIGHTS = {1987: 1_311_826, 1988: 5_202_096}
+OTHER_DATA = {
+    "json": ("events", 2.2e6, "events.jsonl"),
+    "text": ("text", 200e6, "words.txt"),
+    "records": ("records", 5e6, "records.txt"),
+}
 COUNT_WORDS = "awk '{for (i = 1; i <= NF; i++) print $i \"\\t1\"}'"
 SUM_RUNS = (
     'awk -F\'\\t\' \'$1 "" != k {if (NR > 1) print k "\\t" n; k = $1 ""; n = 0} {n += $2} END {print k "\\t" n}\''
@@ -111,7 +117,30 @@ def classpath() -> str:
     return f"{next(HOME.glob('venv/lib/*/site-packages/pyspark/jars'))}/*"
 
 
-def prepare(scale: float) -> Path:
+def make_data(data: Path, kind: str, scale: float) -> None:
+    folder, ready = data / kind, data / f"{kind}.ready"
+    if ready.exists():
+        return
+    if kind in ("bz2", "gz", "parquet"):
+        make_data(data, "csv", scale)
+    sh(f"rustc --edition 2024 -O -o make_data {HERE}/make_data.rs")
+    folder.mkdir(parents=True, exist_ok=True)
+    if kind in OTHER_DATA:
+        generator, count, file = OTHER_DATA[kind]
+        sh(f"./make_data {generator} {int(count * scale)} >{folder}/{file}")
+    for year, rows in FLIGHTS.items():
+        csv = f"{data}/csv/{year}.csv"
+        if kind == "csv":
+            sh(f"./make_data flights {year} {int(rows * scale)} >{csv}")
+        elif kind in ("bz2", "gz"):
+            sh(f"{'gzip' if kind == 'gz' else 'lbzip2 -9'} -c {csv} >{folder}/{year}.csv.{kind}")
+        elif kind == "parquet":
+            duckdb(f"COPY (FROM read_csv('{csv}', nullstr='NA')) TO '{folder}/{year}.parquet'")
+    ready.touch()
+
+
+def prepare(scale: float, *names: str) -> Path:
+    """Installs the peers, and makes the data of these cases."""
     HOME.mkdir(parents=True, exist_ok=True)
     if not shutil.which("lbzip2") or not os.path.exists("/usr/bin/time"):
         sys.exit("install lbzip2 and GNU time first")
@@ -123,19 +152,8 @@ def prepare(scale: float) -> Path:
             f"javac -nowarn -proc:none -cp '{classpath()}' -d classes {HERE}/Reference.java && jar cf {built} -C classes ."
         )
     data = HOME / f"data-{scale:g}"
-    if not (data / "ready").exists() or not (data / "parquet").exists():
-        sh(f"rustc --edition 2024 -O -o make_data {HERE}/make_data.rs")
-        for name in ("csv", "bz2", "gz", "parquet", "text", "records", "json"):
-            (data / name).mkdir(parents=True, exist_ok=True)
-        for year, rows in ((1987, 1_311_826), (1988, 5_202_096)):
-            sh(f"./make_data flights {year} {int(rows * scale)} >{data}/csv/{year}.csv")
-            sh(f"lbzip2 -9 -c {data}/csv/{year}.csv >{data}/bz2/{year}.csv.bz2")
-            sh(f"gzip -c {data}/csv/{year}.csv >{data}/gz/{year}.csv.gz")
-            duckdb(f"COPY (FROM read_csv('{data}/csv/{year}.csv', nullstr='NA')) TO '{data}/parquet/{year}.parquet'")
-        sh(f"./make_data events {int(2.2e6 * scale)} >{data}/json/events.jsonl")
-        sh(f"./make_data text {int(200e6 * scale)} >{data}/text/words.txt")
-        sh(f"./make_data records {int(5e6 * scale)} >{data}/records/records.txt")
-        (data / "ready").touch()
+    for name in names:
+        make_data(data, CASES[name].data, scale)
     return data
 
 
@@ -268,7 +286,7 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--no-hadoop", action="store_true", help="skip Hadoop once its output is known")
     args = parser.parse_args()
-    data = prepare(args.scale)
+    data = prepare(args.scale, *(args.cases or CASES))
     short = []
     for name in args.cases or CASES:
         try:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Replays a run's measured task times on simulated cores, to show what in its plan would cap a larger machine.
 
-    replay.py --mr PATH [--scale X] [--cores N...] [CASE...]
+    replay.py --mr PATH [--scale X] [--cores N...] [--no-check] [CASE...]
 
 Each job runs on two real cores. Its tasks are then dealt in their order to whichever of N cores is free first, and all
 time outside tasks stays serial. A real run on one core checks the model. It knows nothing of memory bandwidth, disks
@@ -58,7 +58,8 @@ def commands(args: argparse.Namespace) -> dict[str, list[str]]:
     found = {}
     for name in args.cases or [*JOBS, *suite.queries("h2o")]:
         if name in race.CASES:
-            found[name] = race.command("mr", name, race.prepare(args.scale) / race.CASES[name].data, OUT, args.mr)
+            source = race.prepare(args.scale, name) / race.CASES[name].data
+            found[name] = race.command("mr", name, source, OUT, args.mr)
         else:
             query = suite.for_mr(suite.queries("h2o")[name], suite.prepare("h2o", args.scale))
             found[name] = [args.mr, "sql", query, f"-Dsql.plan.cores={min(args.cores)}", "-o", str(OUT)]
@@ -71,14 +72,14 @@ def main() -> None:
     parser.add_argument("--mr", required=True, help="a release build of mr")
     parser.add_argument("--scale", type=float, default=1)
     parser.add_argument("--cores", type=int, nargs="+", default=[16, 64])
+    parser.add_argument("--no-check", action="store_true", help="leave out the run on one core")
     args = parser.parse_args()
     for name, argv in commands(args).items():
         # The first run fills the page cache.
         measure(argv, 2)
-        two, one = measure(argv, 2), measure(argv, 1)
-        checks = [
-            f"{n} real {run['seconds']:6.2f} s, simulated {replay(two, n):6.2f} s" for n, run in ((1, one), (2, two))
-        ]
+        runs = {cores: measure(argv, cores) for cores in ([2] if args.no_check else [2, 1])}
+        two = runs[2]
+        checks = [f"{n} real {run['seconds']:6.2f} s, simulated {replay(two, n):6.2f} s" for n, run in runs.items()]
         gains = [f"{cores} simulated {replay(two, 1) / replay(two, cores):4.1f}x" for cores in args.cores]
         print(f"{name:10} cores:", "; ".join(checks + gains), flush=True)
     shutil.rmtree(OUT, ignore_errors=True)
