@@ -118,7 +118,7 @@ impl Binder<'_, '_> {
     }
 }
 
-/// Functions that make lists in dialects which count items from 1. Of those that count from 0, only Spark has any: the first.
+/// Functions that make lists in dialects which count items from 1. Spark, which counts from 0, has the first too.
 #[rustfmt::skip]
 const FOREIGN_LISTS: [&str; 12] = [
     "ARRAY_AGG", "STRING_TO_ARRAY", "STRING_SPLIT", "STR_SPLIT", "REGEXP_SPLIT_TO_ARRAY", "LIST", "LIST_VALUE",

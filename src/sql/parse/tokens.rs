@@ -75,7 +75,10 @@ impl Tokens {
         let is_period = |place: usize| self.0.get(place).is_some_and(|token| token.token == Token::Period);
         let kept = (0..self.0.len()).filter(|&place| !is_period(place) && !is_period(place + 1));
         let tokens: Vec<_> = kept.map(|place| self.0[place].clone()).collect();
-        let is_named = |token: &TokenWithSpan| matches!(&token.token, Token::Word(word) if names.iter().any(|name| name.eq_ignore_ascii_case(&word.value)));
+        let is_named = |token: &TokenWithSpan| match &token.token {
+            Token::Word(word) => names.iter().any(|name| name.eq_ignore_ascii_case(&word.value)),
+            _ => false,
+        };
         let (mut parser, mut conditions) = (parser_of(tokens.clone()), Vec::new());
         for start in (1..tokens.len())
             .filter(|&start| [K::WHERE, K::ON, K::HAVING, K::AND].contains(&keyword(&tokens[start - 1])))
