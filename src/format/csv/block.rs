@@ -12,7 +12,7 @@ use crate::format::split::delimiter::count_line_ends;
 use crate::format::split::stats::ReadStats;
 
 /// Where a row is: its fields among the bounds, and its line in the source.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct RowSpan {
     pub first: u32,
     pub last: u32,

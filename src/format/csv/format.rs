@@ -107,15 +107,26 @@ impl InputFormat for Csv {
 pub(super) fn mapping(
     mut each: impl FnMut(Row<'_>) -> Result<()>,
 ) -> impl FnMut(&RowBlock, &[RowSpan], &[[i32; ROWS]], usize, &mut ReadStats) -> Result<()> {
-    move |block, spans, integers, first, stats| {
-        for (number, span) in (first..).zip(spans) {
-            match each(Row { block, span, integers, number }) {
-                Ok(()) => stats.records += 1,
-                Err(error) => block.settle(*span, error, stats)?,
-            }
+    move |block, spans, integers, first, stats| map_rows(&mut each, block, spans, integers, first, stats)
+}
+
+/// A closure that is called through `dyn` is compiled twice, and a large mapper is inlined only if it has one caller.
+#[inline(never)]
+fn map_rows(
+    each: &mut impl FnMut(Row<'_>) -> Result<()>,
+    block: &RowBlock,
+    spans: &[RowSpan],
+    integers: &[[i32; ROWS]],
+    first: usize,
+    stats: &mut ReadStats,
+) -> Result<()> {
+    for (number, span) in (first..).zip(spans) {
+        match each(Row { block, span, integers, number }) {
+            Ok(()) => stats.records += 1,
+            Err(error) => block.settle(*span, error, stats)?,
         }
-        Ok(())
     }
+    Ok(())
 }
 
 pub(super) fn read_rows(

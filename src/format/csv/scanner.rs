@@ -34,7 +34,10 @@ pub(super) struct Scanner<'a> {
     index: Index,
     plain: PlainReader,
     quotes: QuoteCheck,
+    /// Those of the indexed rows, by their numbers. It only grows.
     spans: Vec<RowSpan>,
+    /// By a row's first byte: whether its width alone does not show that it is data.
+    needs_look: [bool; 256],
 }
 
 pub(super) type Take<'a> = &'a mut dyn FnMut(RowBlock, &mut ReadStats) -> Result<()>;
@@ -44,7 +47,18 @@ impl<'a> Scanner<'a> {
         let dialect = binding.layout.dialect;
         let (index, plain) =
             (Index::new(instructions, dialect), PlainReader::new(dialect, binding.row_width));
-        Self { binding, chunk_bytes, index, plain, quotes: QuoteCheck::default(), spans: Vec::new() }
+        let needs_look = std::array::from_fn(|byte| {
+            binding.row_width > binding.width || binding.may_not_be_data(byte as u8, || b"")
+        });
+        Self {
+            binding,
+            chunk_bytes,
+            index,
+            plain,
+            quotes: QuoteCheck::default(),
+            spans: Vec::new(),
+            needs_look,
+        }
     }
 
     /// Passes all of the split's rows to `take`.
@@ -93,19 +107,20 @@ impl<'a> Scanner<'a> {
     /// Reads some rows from the start of `piece`, and returns their length: 0 if the first is not whole.
     fn scan_chunk(&mut self, piece: Piece, stats: &mut ReadStats, take: Take) -> Result<usize> {
         self.index.build(&piece.bytes[..piece.bytes.len().min(self.chunk_bytes)]);
+        self.spans.resize(self.spans.len().max(self.index.found.rows), RowSpan::default());
         let mut at = RowStart::default();
         loop {
-            let block_start = at.byte;
+            let (first_row, block_start) = (at.row, at.byte);
             let first_line = stats.lines;
             self.gather(piece, &mut at, stats);
-            if !self.spans.is_empty() {
+            if let spans @ [_, ..] = &self.spans[first_row..at.row] {
                 stats.lines += match self.index.found.has_quoted_line_ends {
                     true => count_line_ends(&piece.bytes[block_start..at.byte]),
-                    false => self.spans.len() as u64,
+                    false => spans.len() as u64,
                 };
                 let dialect = &self.binding.layout.dialect;
                 let fields = Fields { bytes: piece.bytes, bounds: &self.index.bounds, dialect };
-                let (spans, source, binding) = (&self.spans[..], piece.bytes, self.binding);
+                let (source, binding) = (piece.bytes, self.binding);
                 let block = RowBlock {
                     spans,
                     fields,
@@ -149,22 +164,54 @@ impl<'a> Scanner<'a> {
         {
             row_ends = earlier;
         }
-        let mut spans = std::mem::take(&mut self.spans);
-        spans.clear();
+        let (mut spans, first_row) = (std::mem::take(&mut self.spans), at.row);
         let has_weak_line_ends = found.has_quoted_line_ends && binding.layout.dialect.has_weak_quotes;
         loop {
             if !found.has_doubled_quotes && !has_weak_line_ends {
-                *at = gather_whole(binding, piece, bounds, row_ends, *at, &mut spans);
+                *at = self.gather_whole(piece, row_ends, *at, &mut spans);
             }
             let Some(&last) = row_ends.get(at.row).filter(|_| at.byte < piece.owned) else { break };
             let span = at.span(last, bounds);
-            if !self.is_usual(span, bytes, &spans, stats) {
+            if !self.is_usual(span, bytes, &spans[first_row..at.row], stats) {
                 break;
             }
-            spans.push(span);
+            spans[at.row] = span;
             *at = at.past(span, bytes);
         }
         self.spans = spans;
+    }
+
+    /// Lists the rows from `at` on that are data as they stand, and moves past them. It is a separate function so that
+    /// its loop's variables stay in registers.
+    #[inline(never)]
+    fn gather_whole(&self, piece: Piece, row_ends: &[u32], at: RowStart, spans: &mut [RowSpan]) -> RowStart {
+        let (bytes, bounds, width) = (piece.bytes, &self.index.bounds[..], self.binding.row_width as u32);
+        let rows = row_ends.get(at.row..).unwrap_or_default().iter().zip(&mut spans[at.row..]);
+        let (owned, mut next) = (&bytes[..piece.owned.min(bytes.len())], at);
+        for (&last, span) in rows {
+            let Some(&first_byte) = owned.get(next.byte).filter(|_| last - next.bound == width) else {
+                break;
+            };
+            *span = next.span(last, bounds);
+            if self.needs_look[usize::from(first_byte)] {
+                std::hint::cold_path();
+                if !self.is_plain_data(span, bytes) {
+                    break;
+                }
+            }
+            next = next.past(*span, bytes);
+        }
+        next
+    }
+
+    /// Whether a row of the usual width is surely data, and has nothing in the fields after its last column.
+    #[inline(never)]
+    fn is_plain_data(&self, span: &RowSpan, bytes: &[u8]) -> bool {
+        let (bounds, start, last) = (&self.index.bounds, span.start as usize, span.last as usize);
+        let extra = self.binding.row_width - self.binding.width;
+        let first_field = || &bytes[start..bounds[span.first as usize + 1] as usize - 1];
+        !self.binding.may_not_be_data(bytes[start], first_field)
+            && (bounds[last] - bounds[last - extra]) as usize == extra
     }
 
     /// Whether a row that needs a closer look is data as it stands. A short one is counted.
@@ -237,39 +284,6 @@ impl<'a> Scanner<'a> {
         stats.lines += count_line_ends(&bytes[..extent.taken]);
         Ok(extent.taken)
     }
-}
-
-/// Lists the rows from `at` on that need no closer look, and moves past them. It is a separate function so that its
-/// loop's variables stay in registers.
-#[inline(never)]
-fn gather_whole(
-    binding: &Binding,
-    piece: Piece,
-    bounds: &[u32],
-    row_ends: &[u32],
-    at: RowStart,
-    all_spans: &mut Vec<RowSpan>,
-) -> RowStart {
-    let (width, owned) = (binding.row_width as u32, &piece.bytes[..piece.owned.min(piece.bytes.len())]);
-    let (extra, first) = (width - binding.width as u32, all_spans.len());
-    // Its length stays in a register while the vector is a local one.
-    let mut spans = std::mem::take(all_spans);
-    let RowStart { mut bound, mut byte, .. } = at;
-    for &last in row_ends.get(at.row..).unwrap_or_default() {
-        let Some(&first_byte) = owned.get(byte).filter(|_| last - bound == width) else { break };
-        let first_field = || &piece.bytes[byte..bounds[bound as usize + 1] as usize - 1];
-        if binding.may_not_be_data(first_byte, first_field)
-            || extra > 0 && bounds[last as usize] - bounds[(last - extra) as usize] != extra
-        {
-            break;
-        }
-        let start = RowStart { row: 0, bound, byte };
-        let span = start.span(last, bounds);
-        spans.push(span);
-        RowStart { bound, byte, .. } = start.past(span, piece.bytes);
-    }
-    *all_spans = spans;
-    RowStart { row: at.row + all_spans.len() - first, bound, byte }
 }
 
 /// The start of a row: among the index's rows, among its bounds, and in the chunk.
