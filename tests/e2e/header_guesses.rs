@@ -78,3 +78,16 @@ fn a_first_row_of_too_many_fields_is_refused_by_its_line() {
     let row = format!("{}x\n", "x,".repeat(150_000));
     select(row.repeat(5), &[], "COUNT(*)").exits(1).says("t.csv:1").says("100000 fields");
 }
+
+#[test]
+fn separators_within_text_and_names_do_not_decide_the_columns() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "name,city\nann,rome\nbob,oslo\n");
+    dir.run(&["sql", "-D", "sql.output.header=false", "SELECT name || ';' || city FROM t", "-o", "bare"])
+        .succeeds();
+    quietly(query(&dir, &[], "SELECT c1 FROM bare"), "ann;rome|bob;oslo");
+    for file in ["a || b;n\nxy;1\n", "\"a || b\"|n\nxy|1\n"] {
+        quietly(select(file, &[], "n"), "1");
+    }
+    with_warning(select("Report\nname;city\nann;rome\n", &[], "city"), "rome", "title line");
+}

@@ -50,7 +50,7 @@ fn every_format_orders_what_has_one_order() {
 #[test]
 fn text_that_is_made_of_numbers_is_not_ordered_in_silence() {
     let file = "v,day\n10,20240131\n9,20231205\n100,20240201\n";
-    for text in ["TRIM(v)", "SUBSTR(v, 1, 3)", "v || ''", "COALESCE(v, '-')", "SPLIT(v, '.')[0]"] {
+    for text in ["TRIM(v)", "SUBSTR(v, 1, 3)", "v || ''", "COALESCE(v, '-')", "SPLIT(v, ';')[0]"] {
         with_warning(select(file, &[], &format!("MAX({text})")), "9", AS_TEXT);
         quietly(select(file, &["sql.types=v:text"], &format!("MAX({text})")), "9");
     }

@@ -151,6 +151,7 @@ fn layout_of(table: &TableDescription) -> Arc<CsvLayout> {
         doubts_quotes: false,
         has_row_labels: false,
         guesses_lone_nulls: false,
+        quotes_names: false,
         inner_totals_line: None,
         empty_rows: Policy::Keep,
         totals: Policy::Keep,

@@ -200,7 +200,7 @@ impl Binding {
                 _ => Some(NotData::Nothing),
             };
         }
-        if self.layout.is_verbatim {
+        if self.layout.is_verbatim || self.layout.quotes_names && !line.contains(&b'"') {
             return None;
         }
         let texts = || fields.cells().map(|cell| cell.text());

@@ -196,6 +196,9 @@ impl<'a> Head<'a> {
         if first.quotes_numbers_as_names(below) && (!below.is_empty() || self.is_verbatim()) {
             return Ok((true, Certainty::Sure));
         }
+        if self.is_verbatim() && separator == b',' && below.iter().any(HeadRow::quotes_other_separator) {
+            return Ok((false, Certainty::Sure));
+        }
         Ok(match first.is_header_of(below) {
             Some(true) if first.numbers() > 0 || first.heads_numbers(below) => (true, Certainty::Sure),
             // A query writes a header, whatever its separator.
@@ -337,8 +340,10 @@ impl<'a> Head<'a> {
             _ => head::quotes_all(data),
         };
         // Python, pandas and a printed query write it so in any column.
-        let has_lone_nulls =
-            rows.iter().all(|row| row.width() == 1) && !self.is_verbatim() && self.settings.quoting.is_none();
+        let has_lone_nulls = rows.iter().all(|row| row.width() == 1)
+            && self.expected.columns.is_empty()
+            && !self.is_verbatim()
+            && self.settings.quoting.is_none();
         let guesses_lone_nulls =
             has_lone_nulls && !dialect.quotes_all && self.settings.empty_rows == Policy::Guess;
         dialect.quotes_all |= has_lone_nulls;
@@ -361,6 +366,7 @@ impl<'a> Head<'a> {
         CsvLayout {
             dialect,
             guesses_lone_nulls,
+            quotes_names: header.is_some_and(|header| header.quotes_numbers_as_names(data)),
             inner_totals_line: inner_totals.map(|row| data[row].number),
             certainty,
             width,
@@ -443,10 +449,15 @@ impl Candidate<'_> {
         let (titles, [first, below @ ..]) = self.rows.split_at(self.titles) else { return false };
         // One word above rows that have no header of their own is the name of their one column.
         let is_named_whole = matches!(titles, [name] if name.width() == 1 && name.is_one_name())
-            && !first.heads_numbers(below);
-        let is_in_quotes = first.line.starts_with(b"\"") && first.has_odd_quote;
-        b";|".contains(&self.dialect.separator)
-            && (is_named_whole || is_in_quotes || first.line.contains_str(" || "))
+            && !first.heads_numbers(below)
+            && !first.reads_as_names(below, true);
+        let is_operator =
+            first.line.contains_str(" || ") && !first.line.contains(&b'"') && self.agreeing_rows() == 1;
+        match self.dialect.separator {
+            b';' => is_named_whole,
+            b'|' => is_named_whole || is_operator,
+            _ => false,
+        }
     }
 
     /// Whether it cuts every line, and none into more fields than the first, which is all names.

@@ -203,6 +203,15 @@ impl HeadRow<'_> {
             })
     }
 
+    /// Whether a field has quotes for nothing but a `;` or a `|`, which a query gives it only if it writes no header.
+    pub fn quotes_other_separator(&self) -> bool {
+        self.fields().cells().filter(|cell| cell.is_quoted()).map(Cell::text).any(|text| {
+            text.find_byteset(";|").is_some()
+                && text.find_byteset(",\"\r\n").is_none()
+                && text.trim_ascii() == text
+        })
+    }
+
     /// Whether its numbers may be names, as in `name,10,20`, `0,1,2` and `2019,2020`.
     pub fn may_have_numbers_as_names(&self, below: &[Self]) -> bool {
         let cells = self.fields().cells().take(VOTING_COLUMNS).enumerate();

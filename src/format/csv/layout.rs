@@ -27,6 +27,8 @@ pub(super) struct CsvLayout {
     pub(super) guesses_lone_nulls: bool,
     /// Of a row among the first that is labelled as totals and holds sums, but does not close the file.
     pub(super) inner_totals_line: Option<u64>,
+    /// Whether quotes tell the header from a row of the same numbers.
+    pub(super) quotes_names: bool,
     pub(super) empty_rows: Policy,
     pub(super) totals: Policy,
     /// What lies before the first row of data, after any byte-order mark.

@@ -163,6 +163,11 @@ pub(crate) struct Bound {
     pub kernel: Compiled,
 }
 
+impl Bound {
+    /// The binder's own function for exact comparisons. Like a cast that it adds, it never fails and keeps NULL.
+    pub const RANK: &str = "EXACT";
+}
+
 /// The kernel follows from the function and its arguments.
 impl PartialEq for Bound {
     fn eq(&self, other: &Self) -> bool {

@@ -2,6 +2,7 @@
 
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
+use crate::sql::function::Bound;
 use crate::sql::parse::Position;
 use crate::table::{Physical, Type, Value};
 
@@ -103,6 +104,7 @@ impl Expr {
     pub fn follows_null(&self, is_null: &dyn Fn(usize) -> bool) -> bool {
         match self.op {
             Op::Column(index, _) => is_null(index),
+            Op::Function(Bound { name: Bound::RANK, .. }) => self.operands[0].follows_null(is_null),
             Op::Arithmetic(_) | Op::Compare(_) | Op::Cast(_) | Op::Not | Op::In(_) | Op::Like(..) => {
                 self.operands.iter().any(|operand| operand.follows_null(is_null))
             }
@@ -138,6 +140,7 @@ impl Expr {
                 | Op::Case
                 | Op::Coalesce
                 | Op::Cast(Cast::Tried | Cast::Implied)
+                | Op::Function(Bound { name: Bound::RANK, .. })
         );
         is_plain && self.operands.iter().all(Self::is_harmless)
     }

@@ -151,7 +151,8 @@ fn numbers_too_long_for_an_integer_keep_their_order() {
     let dir = Workdir::new();
     dir.write("t.csv", "id\n100000000000000000001\n99999999999999999999\n");
     assert_eq!(rows(&dir, "SELECT id FROM 't.csv' ORDER BY id LIMIT 1", &[]), "99999999999999999999");
-    query(&dir, "SELECT MAX(id) FROM 't.csv'", &[]).exits(1).says("sql.types='COLUMN:decimal(38,0)'");
+    assert_eq!(rows(&dir, "SELECT MAX(id) FROM 't.csv'", &[]), "100000000000000000001");
+    query(&dir, "SELECT SUM(id) FROM 't.csv'", &[]).exits(1).says("sql.types='COLUMN:decimal(38,0)'");
 }
 
 #[test]

@@ -15,7 +15,7 @@ const RANK: Type = Type::Decimal { precision: MOST_DIGITS, scale: 0 };
 
 /// A query cannot call it.
 static EXACT: Function = Function {
-    names: &["EXACT"],
+    names: &[Bound::RANK],
     needed: &[("x", ArgumentType::Number)],
     optional: &[],
     repeated: &[],
@@ -39,17 +39,13 @@ pub(crate) fn exactly(exprs: Vec<Expr>) -> Vec<Expr> {
         let is_converted = expr.op == Op::Cast(Cast::Implied) && expr.operands[0].of == Type::Integer;
         if is_converted && expr.of == Type::Float { &expr.operands[0] } else { expr }
     }
-    let may_be_long = |of| {
-        exprs
-            .iter()
-            .map(unconverted)
-            .any(|expr| expr.of == of && (expr.as_constant().is_none() || is_long(expr)))
-    };
-    if !may_be_long(Type::Integer) || !may_be_long(Type::Float) {
+    let mut long = exprs.iter().map(unconverted).filter(|expr| expr.as_constant().is_none() || is_long(expr));
+    let are_floats = exprs.iter().all(|expr| expr.of == Type::Float);
+    if !are_floats || long.clone().count() < 2 || !long.any(|expr| expr.of == Type::Integer) {
         return exprs;
     }
     let ranked = |expr: &Expr| {
-        let call = Bound { name: EXACT.names[0], function: &EXACT, kernel: Arc::new(ranks) };
+        let call = Bound { name: Bound::RANK, function: &EXACT, kernel: Arc::new(ranks) };
         fold(Expr::new(Op::Function(call), vec![unconverted(expr).clone()], RANK, expr.at))
     };
     exprs.iter().map(ranked).collect()
