@@ -63,7 +63,7 @@ fn totals_are_warned_of_above_and_among_the_rows() {
     for (rows, line, sum, skipped) in [
         ("Total,3\na,1\nb,2\n", "t.csv:2", "6", "3"),
         ("a,1\nb,2\nSubtotal,3\nc,4\n", "t.csv:4", "10", "7"),
-        ("a,1\nb,3\nTotal,4\nAverage,2\n", "t.csv:4", "10", "4"),
+        ("a,1\nb,3\nTotal,4\nAverage,2\n", "t.csv:4", "10", "6"),
     ] {
         let file = format!("item,n\n{rows}");
         with_warning(select(&file, &[], "SUM(n)"), sum, line);
@@ -71,6 +71,7 @@ fn totals_are_warned_of_above_and_among_the_rows() {
         quietly(select(&file, &["mr.csv.totals=skip"], "SUM(n)"), skipped);
     }
     with_warning(select("id,item,n\n1,a,1\n2,b,2\n3,Total,3\n", &[], "SUM(n)"), "6", "t.csv:4");
+    quietly(select("grade,n\nGood,5\nPoor,3\nAverage,7\n", &[], "SUM(n)"), "15");
 }
 
 #[test]

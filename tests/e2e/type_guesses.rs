@@ -32,6 +32,8 @@ fn every_format_warns_of_the_same_orders_as_text() {
         ["9:05", "10:00"],
         ["10:00 AM", "09:05 PM"],
         ["Jan 2024", "Feb 2024"],
+        ["2024-9", "2024-10"],
+        ["Mon Jan 5 2026", "Fri Jan 9 2026"],
         ["$9.50", "$10.00"],
         ["9 kg", "10 kg"],
     ] {

@@ -46,8 +46,9 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
     let (votes, width) = (votes.sum::<isize>(), named().count() as isize);
     // Data has few rows of nothing but small letters above other spellings.
     let are_identifiers = is_usual && named().all(|(_, cell)| is_identifier(cell));
-    // One `Manager` in a row may be chance.
-    votes > 0 && are_identifiers || votes >= width.min(2) && 3 * votes > width
+    // One `Manager` in a row may be chance, though seldom at its start.
+    let is_enough = votes >= width.min(2) || first.first().is_some_and(|cell| is_usual_name(cell));
+    votes > 0 && are_identifiers || is_enough && 3 * votes > width
 }
 
 /// What people type for a missing number.
@@ -137,6 +138,7 @@ mod tests {
             "species,habitat\nOtter,River",
             "tail,makerName\nN1,acme",
             "x,y\nab,cd",
+            "Name,Habitat\nOtter,River",
             "beast,lair\notter,river bank\nfox,Den",
         ] {
             assert!(is_header(text), "{text}");

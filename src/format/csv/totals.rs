@@ -14,8 +14,7 @@ pub(super) const UNSURE_WARNING: &str = "the last row looks like a row of totals
 pub(super) const INNER_WARNING: &str = "a row looks like the totals of others, but was read as data: \
     -D mr.csv.totals=skip leaves out rows that are labelled as totals, and =keep says that it is data";
 
-const LABELS: [&str; 22] = [
-    "average",
+const LABELS: [&str; 21] = [
     "subtotals",
     "total",
     "totals",
@@ -97,9 +96,10 @@ pub(super) fn is_unlabelled(fields: Fields) -> bool {
     fields.cell(0).text().is_empty() && filled(fields).all(Cell::is_number)
 }
 
-/// Whether it is one text, such as `Source: …`, which may stand below the totals.
+/// Whether it may stand below the totals: one text, such as `Source: …`, or the averages.
 pub(super) fn is_footnote(fields: Fields) -> bool {
-    filled(fields).nth(1).is_none() && !fields.cell(0).text().is_empty()
+    let first = fields.cell(0).text();
+    filled(fields).nth(1).is_none() && !first.is_empty() || first.eq_ignore_ascii_case(b"average")
 }
 
 /// Whether a number of `last` is the sum of those above it.

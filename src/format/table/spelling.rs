@@ -24,8 +24,8 @@ pub(crate) enum Spelling {
     Date,
     /// `2024-05-01 12:30:00`, or `2024-5-1`.
     Timestamp,
-    /// `09:05`, which sorts as text.
-    Clock,
+    /// `09:05` or `2024-05`, which sort as text.
+    PaddedTime,
     /// `1/2/2024`, `9:05` or `09:05 PM`, which do not.
     OtherTime,
     Word,
@@ -40,8 +40,8 @@ impl Spelling {
             Self::Date
         } else if times::iso_timestamp(text).is_some() {
             Self::Timestamp
-        } else if let Some(is_sortable) = times::clock(text) {
-            if is_sortable { Self::Clock } else { Self::OtherTime }
+        } else if let Some(is_sortable) = times::partial_time(text) {
+            if is_sortable { Self::PaddedTime } else { Self::OtherTime }
         } else if times::is_other_date(text) {
             Self::OtherTime
         } else if is_amount(text) {
@@ -122,8 +122,8 @@ impl SpellingCounts {
 
     /// The column's type, unless all its values are numbers.
     pub fn text_type(&self) -> Option<Type> {
-        let [numbers, amounts, dates, timestamps, clocks, other_times, words] = self.counts;
-        let (figures, times) = (numbers + amounts, dates + timestamps + clocks + other_times);
+        let [numbers, amounts, dates, timestamps, padded_times, other_times, words] = self.counts;
+        let (figures, times) = (numbers + amounts, dates + timestamps + padded_times + other_times);
         let all = figures + times + words;
         // A column may have more of its one sign for no value than it has values.
         let has_one_word = self.word_hashes.0 == self.word_hashes.1;
@@ -134,7 +134,7 @@ impl SpellingCounts {
             () if dates + timestamps == all => Spelled::Timestamp,
             () if prevails(figures) => Spelled::MostlyNumbers,
             () if prevails(times) && other_times > 0 => Spelled::OtherDate,
-            () if prevails(times) && clocks < times => Spelled::MostlyTimes,
+            () if prevails(times) && padded_times < times => Spelled::MostlyTimes,
             () => return Some(Type::Text),
         }))
     }
@@ -167,8 +167,11 @@ mod tests {
         for (spelling, texts) in [
             (Spelling::Amount, "$9.50|-$1,200.50|5 %|9 kg|10GB|1.2K|R$ 5|12 EUR|<0.5|21°C"),
             (Spelling::Timestamp, "2024-05-01T12:30:00+02:00|2024-1-9|2024-01-09 9:05"),
-            (Spelling::Clock, "09:05|23:59:59.5"),
-            (Spelling::OtherTime, "9:05|09:05 PM|120:00:00|1/2/2024|5-Jan-24|Jan 2024|2024.1.5"),
+            (Spelling::PaddedTime, "09:05|23:59:59.5|2024-05"),
+            (
+                Spelling::OtherTime,
+                "9:05|09:05 PM|120:00:00|1/2/2024|5-Jan-24|Jan 2024|2024.1.5|2024-5|Fri, Jan 5th, 2024",
+            ),
             (Spelling::Word, "9E|N123|12 Main St|1.2.10|10.0.0.1|25-989-741-2988|1-URGENT|1234-5-6|3:1"),
         ] {
             texts.split('|').for_each(|text| assert_eq!(Spelling::of(text.as_bytes()), spelling, "{text}"));

@@ -6,6 +6,7 @@ use jiff::tz::{Offset, TimeZone};
 use crate::table::time;
 
 const DATE_BYTES: usize = "2024-05-01".len();
+const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -43,8 +44,13 @@ pub(crate) fn formatted(text: &[u8], format: &str) -> Option<i64> {
     }
 }
 
-/// Of a time of day or a duration, whether it sorts as text: `09:05` does, and `9:05` and `09:05 PM` do not.
-pub(super) fn clock(text: &[u8]) -> Option<bool> {
+/// Of a month, a time of day or a duration, whether it sorts as text: `2024-05` and `09:05` do, and `2024-5`,
+/// `9:05` and `09:05 PM` do not.
+pub(super) fn partial_time(text: &[u8]) -> Option<bool> {
+    if let [b'1', b'9', _, _, b'-', month @ ..] | [b'2', b'0', _, _, b'-', month @ ..] = text {
+        let is_month = matches!(month, [b'1'..=b'9'] | [b'0' | b'1', b'0'..=b'9']);
+        return is_month.then_some(month.len() == 2);
+    }
     let hour_digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
     let [b':', b'0'..=b'5', b'0'..=b'9', rest @ ..] = &text[hour_digits..] else { return None };
     let second_bytes = rest.iter().take_while(|byte| b"0123456789:.".contains(byte)).count();
@@ -56,7 +62,7 @@ pub(super) fn clock(text: &[u8]) -> Option<bool> {
     is_clock.then_some(hour_digits == 2 && !has_half)
 }
 
-/// Whether it begins as `1/2/2024`, `31.01.2024`, `2024/1/5`, `5-Jan-24`, `Jan 5, 2024` or `Jan 2024` do.
+/// Whether it begins as `1/2/2024`, `31.01.2024`, `2024/1/5`, `5-Jan-24`, `Fri, Jan 5th, 2024` or `Jan 2024` do.
 pub(super) fn is_other_date(text: &[u8]) -> bool {
     let has_digits =
         |part: &[u8], lens: &[usize]| lens.contains(&part.len()) && part.iter().all(u8::is_ascii_digit);
@@ -66,10 +72,15 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
         };
         part.len() >= 3 && MONTHS.iter().any(is_start_of)
     };
-    let is_short = |part| has_digits(part, &[1, 2]);
+    let is_short = |part: &[u8]| {
+        let endings: [&[u8]; 4] = [b"st", b"nd", b"rd", b"th"];
+        has_digits(endings.iter().find_map(|ending| part.strip_suffix(*ending)).unwrap_or(part), &[1, 2])
+    };
+    let is_weekday = |part: &&[u8]| WEEKDAYS.iter().any(|day| part.starts_with(day.as_bytes()));
     // `1.2.10` is a version.
     let is_year = |part| has_digits(part, &[4]) || has_digits(part, &[2]) && !text.contains(&b'.');
-    let mut parts = text.split(|byte| b"-/., :".contains(byte)).filter(|part| !part.is_empty());
+    let mut parts =
+        text.split(|byte| b"-/., :".contains(byte)).filter(|part| !part.is_empty()).skip_while(is_weekday);
     match (parts.next(), parts.next(), parts.next()) {
         (Some(month), Some(year), None) => {
             is_month(month) && is_year(year)

@@ -8,8 +8,8 @@ use crate::sql::table::type_option;
 use crate::table::{Spelled, Type, Value};
 
 /// They give their first argument again, but for some characters.
-const TIDYING: [&str; 8] =
-    ["TRIM", "LTRIM", "RTRIM", "UPPER", "LOWER", "REPLACE", "TRANSLATE", "REGEXP_REPLACE"];
+const TIDYING: [&str; 10] =
+    ["TRIM", "LTRIM", "RTRIM", "UPPER", "LOWER", "INITCAP", "RPAD", "REPLACE", "TRANSLATE", "REGEXP_REPLACE"];
 /// They cut or join texts. Of numbers that gives numbers, but it is how a date's parts are put in order.
 const CUTTING: [&str; 10] = [
     "SUBSTR",
