@@ -12,6 +12,8 @@ use super::{Setting, usage};
 
 /// A value that needs more `${x}` expansions than this is taken to be circular.
 const MAX_EXPANSIONS: usize = 200;
+/// What they may add to a value.
+const MOST_EXPANDED_BYTES: usize = 256 << 10;
 
 /// A documented setting. `mr help` lists it, and a mistyped key is compared with it.
 #[derive(Clone, Copy, Debug)]
@@ -120,6 +122,11 @@ impl Config {
             match self.variable(&variable[2..variable.len() - 1]) {
                 Some(value) if !value.contains(variable) => text = text.replacen(variable, &value, 1),
                 _ => return Ok(text),
+            }
+            if text.len() > raw.len() + MOST_EXPANDED_BYTES {
+                return Err(usage!(
+                    "the ${{…}} names in {key} add more than {MOST_EXPANDED_BYTES} bytes to it"
+                ));
             }
         }
         Err(usage!("{key}={raw}: its ${{…}} names refer to each other without end"))

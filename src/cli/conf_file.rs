@@ -6,7 +6,7 @@
 
 use std::io::Read;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use bstr::ByteSlice;
 use encoding_rs::Encoding;
 use roxmltree::{Document, Node, ParsingOptions};
@@ -20,6 +20,13 @@ const MAX_FILES: usize = 100;
 const MAX_DEPTH: usize = 100;
 /// Far above any real configuration, so that a data file given by mistake is refused at once.
 const MAX_FILE_BYTES: u64 = 16 << 20;
+/// Elements and the texts between them. Each takes some 70 bytes while its file is read.
+const MAX_NODES: u32 = 200_000;
+/// Every task gets a copy of the settings, so all files together may set only so many, of so many bytes.
+const MAX_SETTINGS: usize = 20_000;
+const MAX_SETTING_BYTES: usize = 2 << 20;
+/// The parser lets one entity refer to so many others.
+const MAX_NESTED_ENTITIES: usize = 255;
 
 /// The settings of the files read so far.
 #[derive(Default)]
@@ -27,6 +34,9 @@ pub(super) struct ConfFiles {
     config: Config,
     /// Holds the final keys. As a `Config`, it knows that old and new names are the same.
     finals: Config,
+    /// How many values were set, and their bytes with those of their names.
+    set_count: usize,
+    set_bytes: usize,
     /// All that were read.
     pub files: Vec<Location>,
 }
@@ -68,10 +78,24 @@ impl ConfFiles {
             declared_encoding(&bytes).unwrap_or(encoding_rs::UTF_8).decode(&bytes);
         ensure!(!is_damaged, "cannot read {file} as {} text", encoding.name());
         ensure!(depth(&text) <= MAX_DEPTH, "{file} has elements nested more than {MAX_DEPTH} deep");
-        let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
-        let document = Document::parse_with_options(text.trim_start(), options)
-            .with_context(|| format!("{file} is not well-formed XML"))?;
-        self.read_element(document.root_element(), file)
+        ensure!(
+            entity_bytes(&text) as u64 <= MAX_FILE_BYTES,
+            "{file} is too large once its entities are written out"
+        );
+        let options = ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..ParsingOptions::default() };
+        let document =
+            Document::parse_with_options(text.trim_start(), options).map_err(|error| match error {
+                roxmltree::Error::NodesLimitReached => {
+                    anyhow!("{file} has too many elements for a file of settings")
+                }
+                error => anyhow!("{file} is not well-formed XML: {error}"),
+            })?;
+        self.read_element(document.root_element(), file)?;
+        ensure!(
+            self.set_count <= MAX_SETTINGS && self.set_bytes <= MAX_SETTING_BYTES,
+            "{file}: the files of settings may set {MAX_SETTINGS} keys, with {MAX_SETTING_BYTES} bytes in all"
+        );
+        Ok(())
     }
 
     fn read_element(&mut self, element: Node, file: &Location) -> Result<()> {
@@ -122,6 +146,7 @@ impl ConfFiles {
             return;
         }
         if let Some(value) = field(property, "value").filter(|value| !value.is_empty()) {
+            (self.set_count, self.set_bytes) = (self.set_count + 1, self.set_bytes + key.len() + value.len());
             self.config.set(key, value);
         }
         if field(property, "final").is_some_and(|text| text.trim() == "true") {
@@ -135,6 +160,18 @@ fn declared_encoding(xml: &[u8]) -> Option<&'static Encoding> {
     let declaration = xml.trim_ascii_start().strip_prefix(b"<?xml")?.split_once_str("?>")?.0;
     let label = declaration.split_once_str("encoding")?.1.split(|byte| b"\"'".contains(byte)).nth(1)?;
     Encoding::for_label(label).map(Encoding::output_encoding)
+}
+
+/// The most that the references to entities in `xml` could stand for.
+fn entity_bytes(xml: &str) -> usize {
+    let declarations = xml.split("<!ENTITY").skip(1);
+    let values = declarations.filter_map(|rest| {
+        let quoted = &rest[rest.find(['"', '\''])?..];
+        quoted[1..].split(&quoted[..1]).next()
+    });
+    let (longest, nests) = values
+        .fold((0, false), |(longest, nests), value| (value.len().max(longest), nests || value.contains('&')));
+    xml.matches('&').count().saturating_mul(longest * if nests { MAX_NESTED_ENTITIES } else { 1 })
 }
 
 /// How deep the elements of `xml` are nested, judged by their tags alone.

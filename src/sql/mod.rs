@@ -24,6 +24,7 @@ mod session;
 mod table;
 #[cfg(test)]
 mod tests;
+mod width;
 
 use std::sync::Arc;
 use std::{panic, thread};
@@ -128,6 +129,9 @@ fn job_of(query: &str, config: &Config) -> Result<Job> {
         }
         let (plan, warnings) = optimise::optimise(&plan);
         let passes = compile::compile(&plan, config)?;
+        if passes.len() > 1 || passes[0].reducer.is_some() {
+            width::check(plan.fields.len(), 1, config)?;
+        }
         Ok((
             if question.answer == QueryMode::Explain { vec![explain::explain(&passes)?] } else { passes },
             warnings,

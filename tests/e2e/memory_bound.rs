@@ -106,3 +106,36 @@ fn a_wide_parquet_output_asks_for_the_budget_that_it_needs() {
         |memory: &str| work.run(&["sql", memory, "--json", "SELECT * FROM 't.csv'", "-o", "t.parquet"]);
     assert_within_bound(copy(&advised(&copy("--memory=32m").exits(2).says("too small"))));
 }
+
+#[test]
+fn settings_that_would_outgrow_the_budget_are_refused() {
+    let work = Workdir::new();
+    let property = |value: &str| format!("<property><name>k</name><value>{value}</value></property>");
+    let entity = format!("<!DOCTYPE c [<!ENTITY a '{}'>]>", "x".repeat(100_000));
+    for (head, body, reason) in [
+        ("", "<a/>".repeat(250_000), "too many elements"),
+        ("", property(&"x".repeat(3 * MIB)), "bytes in all"),
+        (&entity, property(&"&a;".repeat(1_000)), "entities"),
+    ] {
+        work.write("in", "a\n").write("site.xml", format!("{head}<configuration>{body}</configuration>"));
+        work.mr("run sort -conf site.xml in out").exits(2).says(reason);
+    }
+    let (long, many) = ("x".repeat(50_000), "${long}".repeat(100));
+    work.mr(&format!("run sort -D long={long} -D mapreduce.output.basename={many} in out"))
+        .exits(2)
+        .says("add more");
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_very_wide_result_is_refused_where_it_would_be_sorted_or_summarized() {
+    let work = Workdir::new();
+    let names: Vec<_> = (0..10_000).map(|number| format!("c{number}")).collect();
+    work.write("t.csv", format!("{}\n{}1\n", names.join(","), "1,".repeat(names.len() - 1)));
+    for query in ["SELECT * FROM 't.csv' ORDER BY c1", "SUMMARIZE 't.csv'"] {
+        work.run(&["sql", "--memory=32m", query]).exits(2).says("10000 columns, which need --memory");
+    }
+    work.run(&["sql", "--memory=32m", "SELECT c9999 FROM 't.csv' ORDER BY c1"])
+        .succeeds()
+        .prints("c9999\n1\n");
+}

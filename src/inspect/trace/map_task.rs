@@ -74,6 +74,7 @@ impl Mapping {
         let this = self.clone();
         let mut listening = collector.as_ref().map(|collector| {
             collector.listening(move |record| {
+                this.section.check_room(record.key.len() + record.value.len())?;
                 this.hold(format!(
                     "emits {}  (partition {})",
                     pair(&*this.program, &record),
@@ -115,6 +116,7 @@ impl RecordObserver for Mapping {
     }
 
     fn saw(&self, path: &str, text: &[u8], is_rejected: bool) -> Result<()> {
+        self.section.check_room(text.len())?;
         let early = self.lock().early;
         if !self.is_piped {
             self.release("at the start", early)?;
