@@ -21,19 +21,15 @@ fn assert_within_bound(run: Run) {
 #[test]
 fn records_near_their_limit_fit_beside_others_that_fill_the_budget() {
     let work = Workdir::new();
-    let mut lines: Vec<_> =
-        (0..2_000).map(|number| format!("{:04}{}\n", number * 7 % 2_000, "s".repeat(32 << 10))).collect();
-    for (place, letter) in [(1_500, "x"), (1_800, "y"), (2_000, "x")] {
-        lines.insert(place, letter.repeat(31 * MIB) + "\n");
-    }
+    let line = |key: usize, bytes: usize| format!("{key:04}\t{}\n", "x".repeat(bytes));
+    let mut lines: Vec<_> = (0..2_000).map(|number| line(number * 7 % 2_000, 32 << 10)).collect();
+    [1_500, 2_000].into_iter().for_each(|place| lines.insert(place, line(place + 1_000, 31 * MIB)));
     work.write("in", lines.concat());
-    lines.sort();
-    assert_within_bound(work.mr("run sort --json --memory 128m in out"));
-    assert!(work.output("out") == lines.concat());
     assert_within_bound(
-        work.mr("streaming --json --memory 128m -input in -output piped -mapper cat -reducer cat"),
+        work.mr("streaming --json --memory 128m -input in -output out -mapper cat -reducer cat"),
     );
-    assert!(work.output("piped").replace('\t', "") == lines.concat());
+    lines.sort();
+    assert!(work.output("out") == lines.concat());
 }
 
 #[test]

@@ -137,11 +137,11 @@ impl OutputTarget {
         if let Some(input) = self.input_within_output()? {
             bail!(refusal(format!("that would remove the input {input}")));
         }
-        if let Some(file) = self.own_file_within_output() {
-            bail!(refusal(format!("that would remove {file}, which the job needs")));
-        }
         if !old.is_dir || !self.is_job_output(&output.list()?) {
             bail!(refusal(format!("it is not a job's output, which is a folder with {SUCCESS} in it")));
+        }
+        if let Some(file) = self.own_file_within_output() {
+            bail!(refusal(format!("that would remove {file}, which the job needs")));
         }
         if !self.is_partitioned
             && (staged.is_some() || !self.names_files)
