@@ -74,8 +74,9 @@ impl Jvm {
         ensure!(
             budget_bytes >= LEAST_BUDGET_BYTES,
             usage!(
-                "the memory budget is too small for a JVM: give --memory {}m or more",
-                LEAST_BUDGET_BYTES / MIB
+                "the memory budget is too small for a JVM: give --memory {}m or more{}",
+                LEAST_BUDGET_BYTES / MIB,
+                if os::limits_mappings() { ", and keep ulimit -v and -d at 700 MiB or more" } else { "" }
             )
         );
         let heap_bytes = (budget_bytes - OVERHEAD_BYTES) / 5 * 3;

@@ -38,7 +38,18 @@ impl Java {
     }
 
     pub fn command(&self) -> Command {
-        Command::new(&self.program)
+        let mut command = Command::new(&self.program);
+        // `ulimit -v` counts what is only reserved: by default 1 GiB for classes, 240 MiB for code, and glibc's
+        // 64 MiB for each thread.
+        if crate::os::limits_mappings() {
+            command.args([
+                "-XX:CompressedClassSpaceSize=64m",
+                "-XX:ReservedCodeCacheSize=64m",
+                "-XX:MaxRAM=512m",
+            ]);
+            command.env("MALLOC_ARENA_MAX", "1");
+        }
+        command
     }
 
     /// Starts the program to ask for its version.

@@ -66,3 +66,15 @@ fn no_signal_leaves_a_jvm_or_blocks_the_next_run() {
     work.write("in", "a\n");
     jar(&work, "trials.jar Words in out").succeeds();
 }
+
+#[test]
+fn the_jvm_fits_under_a_limit_on_address_space() {
+    if !super::has_java() {
+        return;
+    }
+    let work = crate::workdir::Workdir::new();
+    work.write("in", "a b a\n");
+    work.sh(&format!("ulimit -v 1000000; $MR jar -fs local \"${}\" wordcount in out", super::EXAMPLES))
+        .succeeds();
+    assert_eq!(work.output("out"), "a\t2\nb\t1\n");
+}
