@@ -154,8 +154,7 @@ mod x86 {
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub fn with_avx2<K: Kernel>(kernel: K) -> K::Output {
         let equal = |block: &Block, byte: u8| {
-            // SAFETY: the types are of one size, and any bytes are a vector.
-            let [low, high] = unsafe { std::mem::transmute::<Block, [__m256i; 2]>(*block) };
+            let [low, high]: [__m256i; 2] = bytemuck::cast(*block);
             let wanted = _mm256_set1_epi8(byte as i8);
             let bits = |half| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(half, wanted)) as u32);
             bits(low) | bits(high) << 32
@@ -166,8 +165,7 @@ mod x86 {
     #[target_feature(enable = "sse2")]
     pub fn with_sse2<K: Kernel>(kernel: K) -> K::Output {
         let equal = |block: &Block, byte: u8| {
-            // SAFETY: the types are of one size, and any bytes are a vector.
-            let [a, b, c, d] = unsafe { std::mem::transmute::<Block, [__m128i; 4]>(*block) };
+            let [a, b, c, d]: [__m128i; 4] = bytemuck::cast(*block);
             let wanted = _mm_set1_epi8(byte as i8);
             let bits = |quarter| _mm_movemask_epi8(_mm_cmpeq_epi8(quarter, wanted)) as u64;
             bits(a) | bits(b) << 16 | bits(c) << 32 | bits(d) << 48

@@ -16,7 +16,7 @@ pub(crate) use files::{Files, Placement, Written};
 pub use format::{OutputFormat, TextOutput};
 pub(crate) use format_list::{FORMAT, format_name, format_names};
 pub(crate) use outputs::Outputs;
-pub(crate) use partitions::{PARTITION_BY, Partitioning};
+pub(crate) use partitions::{PARTITION_BY, PartitionColumns};
 pub(crate) use writing::{COLUMNS, KEYS, WriteOptions, named};
 
 pub(crate) use crate::format::text::writer::SEPARATOR;

@@ -26,13 +26,13 @@ const ESCAPED: &str = "\"#%'*/:=?\\{[]^";
 const MOST_NAME_BYTES: usize = 255;
 
 /// Which columns of a schema name the folders.
-pub(crate) struct Partitioning {
+pub(crate) struct PartitionColumns {
     schema: Schema,
     /// From the outermost folder inwards.
     columns: Vec<usize>,
 }
 
-impl Partitioning {
+impl PartitionColumns {
     /// `None` unless the settings ask for partitions.
     pub fn new(schema: &Schema, config: &Config) -> Result<Option<Self>> {
         let list = config.get_or(PARTITION_BY.name, String::new())?;
@@ -73,13 +73,13 @@ impl Partitioning {
         let file = (sequence::output::WRITER.new)(Setup { schema: &pairs, config, codec: None })?;
         let places = 0..self.schema.columns().len();
         let depths = places.map(|index| self.columns.iter().position(|&column| column == index)).collect();
-        Ok(Arc::new(Spool { partitioning: self, depths, pairs, file }))
+        Ok(Arc::new(PartitionWriter { partitioning: self, depths, pairs, file }))
     }
 }
 
 /// Writes each row under the name of its folder.
-struct Spool {
-    partitioning: Partitioning,
+struct PartitionWriter {
+    partitioning: PartitionColumns,
     /// For each column that names a folder, how deeply that folder is nested.
     depths: Vec<Option<usize>>,
     pairs: Schema,
@@ -95,7 +95,7 @@ struct Pending {
     others: Vec<u8>,
 }
 
-impl Spool {
+impl PartitionWriter {
     fn pending(&self) -> Pending {
         Pending { texts: vec![Vec::new(); self.partitioning.columns.len()], ..Pending::default() }
     }
@@ -123,7 +123,7 @@ impl Spool {
     }
 }
 
-impl Writer for Spool {
+impl Writer for PartitionWriter {
     fn framing(&self) -> Framing {
         Framing::Container
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::format_list::{self, FORMAT, FORMAT_KEY_COUNT, with_format_keys};
-use super::partitions::{PARTITION_BY, Partitioning};
+use super::partitions::{PARTITION_BY, PartitionColumns};
 use crate::api::{Config, Key, Writable, usage};
 use crate::codec::Codec;
 use crate::format::csv::writer::{PRINTED, QUERY_WRITER};
@@ -62,7 +62,7 @@ impl WriteOptions {
         };
         schema.separator = config.text(SEPARATOR.name).unwrap_or(SEPARATOR.default.into()).into_bytes();
         let setup = Setup { schema: &schema, config, codec };
-        let (writer, is_text) = match Partitioning::new(&schema, config)? {
+        let (writer, is_text) = match PartitionColumns::new(&schema, config)? {
             Some(partitioning) => (partitioning.into_writer(config)?, false),
             None if is_text && schema.is_query => ((QUERY_WRITER.new)(setup)?, false),
             None => ((entry.new)(setup)?, is_text),

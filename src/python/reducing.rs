@@ -9,12 +9,12 @@ use crate::buffer::append;
 use crate::shuffle::Groups;
 
 /// Handles a group of one record directly, so that it need not be sent to Python.
-pub(super) type Lone<'a> = &'a mut dyn FnMut(&[u8], &[u8]);
+pub(super) type SingleRecordSink<'a> = &'a mut dyn FnMut(&[u8], &[u8]);
 
 pub(super) fn reduce(
     groups: &mut Groups,
     worker: &mut Lease,
-    mut lone: Option<Lone>,
+    mut lone: Option<SingleRecordSink>,
     sink: &mut impl Sink,
 ) -> Result<()> {
     // A list of keys, each followed by the list of its values.

@@ -15,7 +15,7 @@ use crate::api::{Binary, Config, Task, usage};
 use crate::codec;
 use crate::format::csv::writer::PRINTED;
 use crate::format::{InputFormat, SequenceInput};
-use crate::output::{self, Outputs, PARTITION_BY, Partitioning, Schema, WriteOptions};
+use crate::output::{self, Outputs, PARTITION_BY, PartitionColumns, Schema, WriteOptions};
 use crate::shuffle::{Collector, Groups};
 use crate::table::sortable::RowFormat;
 use crate::table::{BATCH_BYTES, BatchBuilder, Layout};
@@ -43,7 +43,7 @@ pub(super) fn with_partitions(mut job: Job, config: &Config) -> Result<Job> {
         usage!("--partition-by cannot apply: the job has a format of its own")
     );
     let schema = output::named(&properties.schema, &config)?;
-    let schema = Partitioning::new(&schema, &config)?.expect("columns are named").remainder();
+    let schema = PartitionColumns::new(&schema, &config)?.expect("columns are named").remainder();
 
     // The job's own output settings move to the new stage, except for the columns' names, which apply where the rows
     // are made.

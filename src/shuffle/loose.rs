@@ -14,13 +14,13 @@ use crate::api::Task;
 const TABLE_BATCH_RECORDS: usize = 256;
 
 #[derive(Clone)]
-pub(crate) struct Record {
+pub(crate) struct OwnedRecord {
     pub partition: u32,
     pub key: Vec<u8>,
     pub value: Vec<u8>,
 }
 
-impl Record {
+impl OwnedRecord {
     pub fn push_to(&self, batch: &mut SortBuffer) {
         batch.push(self.partition, |out| out.extend(&self.key), |out| out.extend(&self.value));
     }
@@ -36,8 +36,8 @@ impl Record {
     }
 }
 
-fn records_of(batch: &SortBuffer) -> impl Iterator<Item = Record> {
-    batch.spans().map(|span| Record {
+fn records_of(batch: &SortBuffer) -> impl Iterator<Item = OwnedRecord> {
+    batch.spans().map(|span| OwnedRecord {
         partition: span.partition,
         key: batch.bytes()[span.key()].to_vec(),
         value: batch.bytes()[span.value()].to_vec(),
@@ -46,23 +46,23 @@ fn records_of(batch: &SortBuffer) -> impl Iterator<Item = Record> {
 
 impl<'a> Groups<'a> {
     /// The next record, whatever its group, as one of `partition`.
-    pub fn next_loose(&mut self, partition: u32) -> Result<Option<Record>> {
+    pub fn next_loose(&mut self, partition: u32) -> Result<Option<OwnedRecord>> {
         while !self.advance()? {
             if self.next_group()?.is_none() {
                 return Ok(None);
             }
         }
-        Ok(Some(Record { partition, key: self.key().to_vec(), value: self.value().to_vec() }))
+        Ok(Some(OwnedRecord { partition, key: self.key().to_vec(), value: self.value().to_vec() }))
     }
 
     /// All records that are left.
-    pub fn take_loose(&mut self, partition: u32) -> Result<Vec<Record>> {
+    pub fn take_loose(&mut self, partition: u32) -> Result<Vec<OwnedRecord>> {
         std::iter::from_fn(|| self.next_loose(partition).transpose()).collect()
     }
 
     /// The records must come in key order.
     pub fn of_records(
-        mut records: impl Iterator<Item = Result<Record>> + Send + 'a,
+        mut records: impl Iterator<Item = Result<OwnedRecord>> + Send + 'a,
         group_len: Option<GroupLen>,
     ) -> Result<Self> {
         let mut next_block = move || {
@@ -80,7 +80,7 @@ impl<'a> Groups<'a> {
 
 impl Combining {
     /// Runs the combiner once over all of `records`. Both they and the result are sorted.
-    pub fn apply(self, task: &mut Task, records: &[Record]) -> Result<Vec<Record>> {
+    pub fn apply(self, task: &mut Task, records: &[OwnedRecord]) -> Result<Vec<OwnedRecord>> {
         let mut out = SortBuffer::new(0);
         let mut combined = Vec::new();
         let mut empty = |out: &mut SortBuffer| {
@@ -108,16 +108,16 @@ impl Combining {
             }
         }
         empty(&mut out)?;
-        Record::sort(&mut combined);
+        OwnedRecord::sort(&mut combined);
         Ok(combined)
     }
 }
 
 impl Collector {
     /// A collector that partitions as this one does, keeps nothing, and gives each record to `hear` at once.
-    pub fn listening(&self, mut hear: impl FnMut(Record) -> Result<()> + Send + 'static) -> Self {
+    pub fn listening(&self, mut hear: impl FnMut(OwnedRecord) -> Result<()> + Send + 'static) -> Self {
         let store = self.store().clone();
-        self.unbuffered(Box::new(Listener(move |mut record: Record| {
+        self.unbuffered(Box::new(Listener(move |mut record: OwnedRecord| {
             record.partition += store.cuts.partition_point(|cut| *cut <= record.key) as u32;
             hear(record)
         })))
@@ -127,7 +127,7 @@ impl Collector {
 /// Takes the place of a combiner's table, and passes each record to a function.
 struct Listener<F>(F);
 
-impl<F: FnMut(Record) -> Result<()> + Send> AnyTable for Listener<F> {
+impl<F: FnMut(OwnedRecord) -> Result<()> + Send> AnyTable for Listener<F> {
     fn make_room(&mut self, _: usize, _: usize) -> bool {
         true
     }

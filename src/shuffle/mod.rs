@@ -30,7 +30,7 @@ pub(crate) use cursor::Watch;
 pub(crate) use external::sort_externally;
 pub(crate) use groups::{Groups, LargestKeys};
 pub(crate) use key_range::{GroupLen, KeyRange};
-pub(crate) use loose::Record;
+pub(crate) use loose::OwnedRecord;
 pub(crate) use ranges::Partition;
 pub(crate) use run::Run;
 pub(crate) use run_list::{Merged, Merging, RunList};

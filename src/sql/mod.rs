@@ -21,6 +21,7 @@ mod parse;
 mod plan;
 mod run;
 mod session;
+mod suggest;
 mod table;
 #[cfg(test)]
 mod tests;
@@ -31,7 +32,7 @@ use std::{panic, thread};
 
 use anyhow::{Context, Result};
 
-use crate::api::{Config, Key, usage};
+use crate::api::{Config, usage};
 use crate::format::csv::writer::{HEADER, NULL};
 use crate::runtime::{Definition, Job, Stage, yarn};
 use bind::TablePaths;
@@ -40,9 +41,8 @@ pub(crate) use help::function_list;
 pub(crate) use parse::{MOST_QUERY_BYTES, QueryMode};
 use parse::{QueryStatement, Statement, Tokens, refuse};
 use run::Pass;
+pub(crate) use session::QUERY;
 use table::Catalog;
-
-pub(crate) const QUERY: Key = Key::new("sql.query", "", "The query. The job's input is the table `input`.");
 
 pub(crate) const DEFINITION: Definition = Definition::new(
     "sql",

@@ -1,4 +1,4 @@
-//! What holds for a whole query while it is bound: its time zone, the moment that it calls now, its tables and its warnings.
+//! What holds for a whole query while it is bound: its time zone, the moment that it calls now, and its warnings.
 //!
 //! Any conversion may need the zone and any comparison may warn, so the binder's thread keeps them where all its
 //! rules can reach them. What is bound takes along what it needs, and running a query uses none of this.
@@ -11,10 +11,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
-use super::table::{Guesses, Table};
 use crate::api::{Config, Key, usage};
 use crate::table::time;
 
+pub(crate) const QUERY: Key = Key::new("sql.query", "", "The query. The job's input is the table `input`.");
 pub(super) const TIME_ZONE: Key = Key::new(
     "sql.time.zone",
     "UTC",
@@ -33,7 +33,6 @@ pub(super) struct Session {
     /// `None` for UTC.
     zone_name: Option<String>,
     now: Option<i64>,
-    tables: Vec<Arc<Table>>,
     computed: HashSet<Arc<str>>,
     warnings: Vec<String>,
 }
@@ -94,28 +93,6 @@ pub(super) fn warn_of_stored_times(column: &str) {
             TIME_ZONE.name
         ));
     }
-}
-
-/// Takes the place of what was known of the table before.
-pub(super) fn note_table(table: &Arc<Table>) {
-    CURRENT.with_borrow_mut(|Session { tables, .. }| {
-        tables.retain(|known| known.name != table.name);
-        tables.push(table.clone());
-    });
-}
-
-/// What was guessed of the tables' columns of this name, if there is one.
-pub(super) fn guesses(column: &str) -> Option<Guesses> {
-    CURRENT.with_borrow(|session| {
-        session.tables.iter().filter_map(|table| table.guesses(column)).reduce(Guesses::or)
-    })
-}
-
-/// The same for a column that the query has renamed, which may be any.
-pub(super) fn guesses_of_any() -> Guesses {
-    CURRENT.with_borrow(|session| {
-        session.tables.iter().map(|table| table.guesses_of_any()).fold(Guesses::default(), Guesses::or)
-    })
 }
 
 /// A query that computes with a column shows that it holds numbers.

@@ -6,8 +6,8 @@ use super::keys::{
     COMPARATOR, COMPARATOR_OPTIONS, ENVIRONMENT, IGNORE_KEY, IGNORE_SEPARATOR, INPUT_FORMAT,
     KEY_VALUE_SEPARATOR, MAPPER, PARTITION_FIELDS, PARTITIONER_OPTIONS,
 };
-use super::order::Order;
-use super::partitioner::Partitioner;
+use super::order::KeyOrder;
+use super::partitioner::KeyPartitioner;
 use crate::api::{Config, Counters, counter};
 use crate::format::SPLIT_MAX;
 
@@ -34,20 +34,20 @@ pub(crate) fn small_files(config: &Config, counters: &Counters) -> Option<String
 /// Warnings about the job's settings. The job still runs as it would on Hadoop.
 pub(crate) fn warnings(config: &Config) -> Result<Vec<String>> {
     let mut warnings = Vec::new();
-    match Order::new(config)? {
-        Order::Fields(fields) => warnings.extend(fields.ignored.iter().map(|word| {
+    match KeyOrder::new(config)? {
+        KeyOrder::Fields(fields) => warnings.extend(fields.ignored.iter().map(|word| {
             format!(
                 "{}: as in Hadoop, {word} is ignored; only -n, -r, -nr and -k count",
                 COMPARATOR_OPTIONS.name
             )
         })),
-        Order::Bytes if config.raw(COMPARATOR_OPTIONS.name).is_some() => warnings.push(format!(
+        KeyOrder::Bytes if config.raw(COMPARATOR_OPTIONS.name).is_some() => warnings.push(format!(
             "{} has no effect without -D {}=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator",
             COMPARATOR_OPTIONS.name, COMPARATOR.name
         )),
-        Order::Bytes => {}
+        KeyOrder::Bytes => {}
     }
-    if matches!(Partitioner::new(config)?, Partitioner::Text) {
+    if matches!(KeyPartitioner::new(config)?, KeyPartitioner::Text) {
         let given =
             [PARTITIONER_OPTIONS, PARTITION_FIELDS].into_iter().filter(|key| config.raw(key.name).is_some());
         warnings.extend(given.map(|key| {

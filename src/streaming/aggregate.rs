@@ -13,7 +13,7 @@ use std::iter::repeat_n;
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
-use super::order::Order;
+use super::order::KeyOrder;
 use crate::api::java_double;
 use crate::buffer::{escape, unescape};
 use crate::shuffle::{Collector, Fold, Groups};
@@ -158,7 +158,7 @@ fn java_order(first: &[u8], second: &[u8]) -> Ordering {
 /// Emits a mapper's record. `sort_key` is a buffer.
 pub(super) fn emit(
     (key, value): (&[u8], &[u8]),
-    order: &Order,
+    order: &KeyOrder,
     sort_key: &mut Vec<u8>,
     partition: u32,
     collector: &mut Collector,
@@ -186,12 +186,12 @@ pub(super) fn group_len(key: &[u8]) -> usize {
 }
 
 /// The mapper's key within a shuffle key.
-fn mappers_key(key: &[u8], order: &Order) -> Vec<u8> {
+fn mappers_key(key: &[u8], order: &KeyOrder) -> Vec<u8> {
     order.decode(unescape(&mut &mut key[..group_len(key)].to_vec()[..])).to_vec()
 }
 
 /// The mapper's key, and any value that was moved into it.
-pub(super) fn show_key(key: &[u8], order: &Order) -> Vec<u8> {
+pub(super) fn show_key(key: &[u8], order: &KeyOrder) -> Vec<u8> {
     match &key[group_len(key)..] {
         [] => mappers_key(key, order),
         member => [&mappers_key(key, order), &b"\t"[..], member].concat(),
@@ -205,7 +205,7 @@ pub(super) fn show_value(value: &[u8]) -> Vec<u8> {
 /// Gives `write` the id and the result of each group.
 pub(super) fn reduce(
     groups: &mut Groups,
-    order: &Order,
+    order: &KeyOrder,
     mut write: impl FnMut(&[u8], &[u8]) -> Result<()>,
 ) -> Result<()> {
     while let Some(key) = groups.next_group()? {

@@ -8,7 +8,7 @@ use crate::api::{Config, usage};
 
 /// `-k F[.C][nr][,F[.C][nr]]`. Fields and bytes count from 1.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct KeyRange {
+pub(super) struct FieldRange {
     first_field: usize,
     first_byte: usize,
     /// 0 is the end of the key.
@@ -19,7 +19,7 @@ pub(super) struct KeyRange {
     pub reverse: bool,
 }
 
-impl KeyRange {
+impl FieldRange {
     const WHOLE: Self =
         Self { first_field: 1, first_byte: 1, last_field: 0, last_byte: 0, numeric: false, reverse: false };
 
@@ -44,7 +44,7 @@ impl KeyRange {
 /// Some ranges, and the separator that their fields are cut at.
 pub(super) struct KeyFields {
     /// Never empty.
-    pub ranges: Vec<KeyRange>,
+    pub ranges: Vec<FieldRange>,
     /// Words that Hadoop passes over in silence, such as `-rn`.
     pub ignored: Vec<String>,
     separator: Finder<'static>,
@@ -53,7 +53,7 @@ pub(super) struct KeyFields {
 impl KeyFields {
     /// Reads `options`, which are the value of `key`.
     pub fn parse(key: &str, options: &str, config: &Config) -> Result<Self> {
-        let (mut ranges, mut ignored, mut global) = (Vec::new(), Vec::new(), KeyRange::WHOLE);
+        let (mut ranges, mut ignored, mut global) = (Vec::new(), Vec::new(), FieldRange::WHOLE);
         let mut words = options.split_ascii_whitespace();
         while let Some(word) = words.next() {
             let range = match word.strip_prefix("-k") {
@@ -61,7 +61,7 @@ impl KeyFields {
                 range => range,
             };
             match (word, range) {
-                (_, Some(range)) => ranges.push(KeyRange::parse(range).ok_or_else(|| {
+                (_, Some(range)) => ranges.push(FieldRange::parse(range).ok_or_else(|| {
                     usage!("bad value for {key}: -k{range} is not of the form -kF[.C][nr][,F[.C][nr]]")
                 })?),
                 ("-n" | "-r" | "-nr", _) => {
@@ -72,7 +72,7 @@ impl KeyFields {
             }
         }
         if ranges.is_empty() {
-            ranges.push(KeyRange::WHOLE);
+            ranges.push(FieldRange::WHOLE);
         }
         for range in ranges.iter_mut().filter(|range| !range.numeric && !range.reverse) {
             (range.numeric, range.reverse) = (global.numeric, global.reverse);
@@ -82,7 +82,7 @@ impl KeyFields {
     }
 
     /// The bytes of `key` in `range`; `None` if the key ends before the range begins.
-    pub fn select<'a>(&self, key: &'a [u8], range: &KeyRange) -> Option<&'a [u8]> {
+    pub fn select<'a>(&self, key: &'a [u8], range: &FieldRange) -> Option<&'a [u8]> {
         let (field_start, _) = self.field(key, range.first_field)?;
         let start = (field_start + range.first_byte).checked_sub(1).filter(|&start| start < key.len())?;
         let end = match (range.last_field > 0).then(|| self.field(key, range.last_field)).flatten() {

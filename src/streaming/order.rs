@@ -17,13 +17,13 @@ use super::keys::{COMPARATOR, COMPARATOR_OPTIONS, GROUP_COMPARATOR};
 use crate::api::writable::escape;
 use crate::api::{Config, Key, append};
 
-pub(super) enum Order {
+pub(super) enum KeyOrder {
     /// By the key's bytes, which are then the shuffle's key.
     Bytes,
     Fields(Box<KeyFields>),
 }
 
-impl Order {
+impl KeyOrder {
     pub fn new(config: &Config) -> Result<Self> {
         let is_by_fields = |key: &Key| match config.get::<String>(key.name)?.filter(|name| !name.is_empty()) {
             Some(name) => class::choose(
@@ -133,7 +133,7 @@ mod tests {
         let mut config = Config::new();
         config.set(COMPARATOR.name, "org.apache.hadoop.mapred.lib.KeyFieldBasedComparator");
         config.set(COMPARATOR_OPTIONS.name, options);
-        let order = Order::new(&config).unwrap();
+        let order = KeyOrder::new(&config).unwrap();
         let [first, second] = keys.map(|key| {
             let mut encoded = Vec::new();
             order.encode(key.as_bytes(), &mut encoded);
@@ -194,7 +194,7 @@ mod tests {
             let options = damaged_text(&mut random, "-k2.2,3.1nr -n -k1,2 -k 3", b"0149.,nrk- ");
             let Ok(fields) = KeyFields::parse("options", &options, &config) else { continue };
             let (order, key) =
-                (Order::Fields(fields.into()), damaged(&mut random, b"a::-01.50:-:7:", b":-.0\0\xFF"));
+                (KeyOrder::Fields(fields.into()), damaged(&mut random, b"a::-01.50:-:7:", b":-.0\0\xFF"));
             let mut encoded = Vec::new();
             order.encode(&key, &mut encoded);
             assert_eq!(order.decode(&encoded), key, "{options}");

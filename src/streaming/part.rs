@@ -24,7 +24,7 @@ const FORMATS: [(&str, Format); 4] = [
 ];
 const SEPARATOR: &str = "mapreduce.output.textoutputformat.separator";
 
-pub(super) struct Part {
+pub(super) struct PartFormat {
     format: Format,
     /// How the records came, which decides their classes: `Text`, `NullWritable` values, or `BytesWritable`.
     protocol: Protocol,
@@ -32,7 +32,7 @@ pub(super) struct Part {
     pub is_lazy: bool,
 }
 
-impl Part {
+impl PartFormat {
     pub fn new(config: &Config, protocol: Protocol) -> Result<Self> {
         let format = class::choose("-outputformat", &config.read::<String>(&OUTPUT_FORMAT)?, &FORMATS)?;
         Ok(Self {

@@ -8,7 +8,7 @@ use super::keys::{PARTITION_FIELDS, PARTITIONER, PARTITIONER_OPTIONS};
 use crate::api::Config;
 use crate::api::writable::hash_bytes;
 
-pub(super) enum Partitioner {
+pub(super) enum KeyPartitioner {
     /// `HashPartitioner`, with the hash of Hadoop's `Text`.
     Text,
     /// `KeyFieldBasedPartitioner` with no options, which takes the hash of Java's `String`.
@@ -16,7 +16,7 @@ pub(super) enum Partitioner {
     Fields(Box<KeyFields>),
 }
 
-impl Partitioner {
+impl KeyPartitioner {
     pub fn new(config: &Config) -> Result<Self> {
         let known = [("HashPartitioner", false), ("KeyFieldBasedPartitioner", true)];
         if !class::choose("-partitioner", &config.read::<String>(&PARTITIONER)?, &known)? {
@@ -93,7 +93,7 @@ mod tests {
             ("-k1.1,1.4", "\t", "ab\tcd", 1),
             ("-k2,2", "::", "a::b::c", 2),
         ] {
-            let partitioner = Partitioner::new(&config(options, separator)).unwrap();
+            let partitioner = KeyPartitioner::new(&config(options, separator)).unwrap();
             assert_eq!(partitioner.partition(key.as_bytes(), 7), partition, "{options} {key}");
         }
     }
@@ -102,13 +102,13 @@ mod tests {
     fn a_number_of_fields_beats_the_options() {
         let mut config = config("-k3,3", "\t");
         config.set(PARTITION_FIELDS.name, 2);
-        assert_eq!(Partitioner::new(&config).unwrap().hash(b"a\tb\tc"), 93594);
+        assert_eq!(KeyPartitioner::new(&config).unwrap().hash(b"a\tb\tc"), 93594);
     }
 
     #[test]
     fn a_malformed_range_is_refused() {
         for options in ["-k1,1f", "-kx", "-k1,", "-k1.", "-k1,2,3", "-kn1"] {
-            assert!(Partitioner::new(&config(options, "\t")).is_err(), "{options}");
+            assert!(KeyPartitioner::new(&config(options, "\t")).is_err(), "{options}");
         }
     }
 }

@@ -12,10 +12,10 @@ use super::command::Command;
 use super::framing::{Decoder, Encoder, Protocol};
 use super::keys::*;
 use super::launcher::{Input, Launcher};
-use super::order::Order;
-use super::part::Part;
-use super::partitioner::Partitioner;
-use super::role::Roles;
+use super::order::KeyOrder;
+use super::part::PartFormat;
+use super::partitioner::KeyPartitioner;
+use super::role::CommandRoles;
 use super::side_files;
 use super::source::RecordFeed;
 use crate::api::{Config, Size, Task};
@@ -37,22 +37,22 @@ pub(super) fn job(config: &Config) -> Result<Job> {
 }
 
 struct Streaming {
-    roles: Roles,
+    roles: CommandRoles,
     source: RecordFeed,
     map_output: Decoder,
-    partitioner: Partitioner,
-    order: Order,
+    partitioner: KeyPartitioner,
+    order: KeyOrder,
     reduce_input: Encoder,
     combine_output: Decoder,
     reduce_output: Decoder,
-    part: Part,
+    part: PartFormat,
     launcher: Launcher,
 }
 
 impl Streaming {
     fn new(config: &Config) -> Result<Self> {
         class::refuse_unknown(config)?;
-        let mut roles = Roles::new(config)?;
+        let mut roles = CommandRoles::new(config)?;
         let source = RecordFeed::new(config)?;
         let map_output = Decoder::new(config, &MAP_OUTPUT, &MAP_OUTPUT_SEPARATOR, &MAP_KEY_FIELDS)?;
         let reduce_output =
@@ -66,11 +66,11 @@ impl Streaming {
         let budget_bytes = config.get::<Size>(key::MEMORY)?.map_or(usize::MAX, |size| size.0 as usize);
         let record_bytes = ReadOptions::new(config, budget_bytes)?.record_bytes();
         Ok(Self {
-            partitioner: Partitioner::new(config)?,
-            order: Order::new(config)?,
+            partitioner: KeyPartitioner::new(config)?,
+            order: KeyOrder::new(config)?,
             reduce_input: Encoder::new(config, &REDUCE_INPUT, &REDUCE_INPUT_SEPARATOR)?,
             combine_output: Decoder::for_combiner(&map_output, &reduce_output),
-            part: Part::new(config, last_protocol)?,
+            part: PartFormat::new(config, last_protocol)?,
             launcher: Launcher::new(config, &mut roles.commands(), record_bytes)?,
             roles,
             source,
@@ -172,7 +172,7 @@ impl Streaming {
 /// Shared, since a combiner outlives the call that makes it.
 impl Program for Arc<Streaming> {
     fn properties(&self, config: &Config) -> Result<StageProperties> {
-        let Roles { mapper, combiner, reducer, .. } = &self.roles;
+        let CommandRoles { mapper, combiner, reducer, .. } = &self.roles;
         let map_commands = mapper.iter().chain(combiner).count();
         Ok(StageProperties {
             is_stateless: reducer.is_none(),
@@ -255,7 +255,7 @@ impl Program for Arc<Streaming> {
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        let (Roles { mapper, combiner, reducer, .. }, launch) =
+        let (CommandRoles { mapper, combiner, reducer, .. }, launch) =
             (&self.roles, std::env::current_dir().unwrap_or_default());
         [mapper, combiner, reducer]
             .into_iter()

@@ -9,7 +9,7 @@ use crate::api::{Config, Key};
 use crate::runtime::key;
 
 /// `None` passes records on unchanged.
-pub(super) struct Roles {
+pub(super) struct CommandRoles {
     pub mapper: Option<Command>,
     pub combiner: Option<Command>,
     pub reducer: Option<Command>,
@@ -17,7 +17,7 @@ pub(super) struct Roles {
     pub aggregates: bool,
 }
 
-impl Roles {
+impl CommandRoles {
     /// A command that would never start is left out, so nothing is refused for its sake.
     pub fn new(config: &Config) -> Result<Self> {
         let is_class = |text: &str, name| class::find(text, &[(name, ())]).is_some();

@@ -24,11 +24,11 @@ fn eight_digits(number: u32) -> u64 {
 }
 
 /// A fixed buffer for a short number. It is always copied whole, which needs no call to `memcpy`.
-pub(crate) type Slot = [u8; 32];
+pub(crate) type DigitBuffer = [u8; 32];
 
 /// Spells a number below 10^8, and gives the length.
 #[inline(always)]
-fn spell_whole(is_negative: bool, magnitude: u32, slot: &mut Slot) -> usize {
+fn spell_whole(is_negative: bool, magnitude: u32, slot: &mut DigitBuffer) -> usize {
     let (digits, start) = (eight_digits(magnitude), usize::from(is_negative));
     let zeros = (digits | 1 << 56).trailing_zeros() as usize / 8;
     slot[0] = b'-';
@@ -38,7 +38,7 @@ fn spell_whole(is_negative: bool, magnitude: u32, slot: &mut Slot) -> usize {
 
 /// Spells an integer and gives the length, if it is short.
 #[inline(always)]
-pub(crate) fn spell_integer(number: i64, slot: &mut Slot) -> Option<usize> {
+pub(crate) fn spell_integer(number: i64, slot: &mut DigitBuffer) -> Option<usize> {
     (number.unsigned_abs() < EIGHT_DIGITS)
         .then(|| spell_whole(number < 0, number.unsigned_abs() as u32, slot))
 }
@@ -46,7 +46,7 @@ pub(crate) fn spell_integer(number: i64, slot: &mut Slot) -> Option<usize> {
 /// Like `spell_integer`, for a float. No two decimals of up to 15 digits are the same float, so one that converts
 /// back to it is its shortest spelling.
 #[inline(always)]
-pub(crate) fn spell_float(number: f64, slot: &mut Slot) -> Option<usize> {
+pub(crate) fn spell_float(number: f64, slot: &mut DigitBuffer) -> Option<usize> {
     /// Adding this to a smaller number leaves that number, rounded to an integer, in the float's low bits.
     const ROUNDER: f64 = (1u64 << 52) as f64;
     let (magnitude, scale) = (number.abs(), EIGHT_DIGITS as f64);
@@ -64,7 +64,7 @@ pub(crate) fn spell_float(number: f64, slot: &mut Slot) -> Option<usize> {
 
 #[inline]
 pub(crate) fn write_integer(number: i64, out: &mut Vec<u8>) {
-    let mut slot = Slot::default();
+    let mut slot = DigitBuffer::default();
     match spell_integer(number, &mut slot) {
         Some(len) => append_first(out, &slot, len),
         None => append(out, itoa::Buffer::new().format(number).as_bytes()),
@@ -74,7 +74,7 @@ pub(crate) fn write_integer(number: i64, out: &mut Vec<u8>) {
 /// Appends what `{:?}` would, several times as fast. -0 is written as 0.
 #[inline]
 pub(crate) fn write_float(number: f64, out: &mut Vec<u8>) {
-    let mut slot = Slot::default();
+    let mut slot = DigitBuffer::default();
     match spell_float(number, &mut slot) {
         Some(len) => append_first(out, &slot, len),
         None => write_any_float(number, out),

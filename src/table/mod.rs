@@ -23,7 +23,7 @@ mod types;
 pub(crate) use batch::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, Layout};
 pub(crate) use builder::Builder;
 pub(crate) use column::{CELL_BYTES, Column, Data, Items, Lists, Texts, Value, any_null, same_text};
-pub(crate) use digits::{Slot, spell_float, spell_integer, write_float};
+pub(crate) use digits::{DigitBuffer, spell_float, spell_integer, write_float};
 pub(crate) use selection::true_rows;
 pub(crate) use text::parse_number;
 pub(crate) use types::{DecimalMark, Field, MOST_DIGITS, Physical, Spelled, Type};

@@ -5,7 +5,7 @@ use std::io::Read;
 use super::bits::Bits;
 use super::huffman::Tables;
 use super::machine::{Machine, Plain};
-use super::runs::{self, Expansion};
+use super::runs::{self, RunExpansion};
 use super::transform::{BwtRows, CAPACITY, Transform};
 use super::{Fault, randomised, symbols};
 use crate::buffer;
@@ -30,7 +30,7 @@ pub(super) struct BlockDecoder {
     text_len: usize,
     /// The positions in the text of the bytes that are run lengths.
     counts: Vec<u32>,
-    expansion: Expansion,
+    expansion: RunExpansion,
 }
 
 impl BlockDecoder {
@@ -41,7 +41,7 @@ impl BlockDecoder {
             transform: Transform::default(),
             text_len: 0,
             counts: Vec::new(),
-            expansion: Expansion::default(),
+            expansion: RunExpansion::default(),
         })
     }
 
@@ -59,7 +59,7 @@ impl BlockDecoder {
 
     #[inline(always)]
     pub fn decode_on(&mut self, machine: impl Machine, bits: &mut Bits<impl Read>) -> Result<Decoded, Fault> {
-        (self.text_len, self.expansion) = (0, Expansion::default());
+        (self.text_len, self.expansion) = (0, RunExpansion::default());
         let (rows, rest) = self.workspace.split_at_mut(size_of::<BwtRows>());
         let rows: &mut BwtRows = rows.as_chunks_mut().0.try_into().expect("the rows were cut to size");
         let (scratch, text) = rest.split_first_chunk_mut().expect("the workspace has room");
@@ -100,7 +100,7 @@ impl BlockDecoder {
 /// bzip2's CRC is gzip's with the bits of each byte in the other order, and gzip's has hardware behind it.
 #[inline(always)]
 fn measure(text: &[u8], counts: &[u32], buffer: &mut [u8]) -> Decoded {
-    let mut expansion = Expansion::default();
+    let mut expansion = RunExpansion::default();
     let mut crc = crc32fast::Hasher::new();
     let mut plain_len = 0;
     loop {

@@ -79,7 +79,8 @@ pub(super) use x86::Avx2;
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
-    use std::mem::transmute;
+
+    use bytemuck::cast;
 
     use super::{BURST_LEN, BwtRow, FRONT_LEN, Machine, RANK_UNIT, RUN_LEN, SCAN_LEN};
 
@@ -131,14 +132,12 @@ mod x86 {
 
         #[inline(always)]
         fn front(self, bytes: [u8; FRONT_LEN]) -> __m128i {
-            // SAFETY: any 16 bytes are a vector.
-            unsafe { transmute(bytes) }
+            cast(bytes)
         }
 
         #[inline(always)]
         fn bytes(self, front: __m128i) -> [u8; FRONT_LEN] {
-            // SAFETY: any vector is 16 bytes.
-            unsafe { transmute(front) }
+            cast(front)
         }
 
         #[inline(always)]
@@ -158,7 +157,7 @@ mod x86 {
             // SAFETY: `self` proves AVX2, and the rows are two vectors, written with no need of alignment.
             unsafe {
                 let first = _mm256_set1_epi32(first as i32);
-                let ranks = transmute::<[u32; BURST_LEN], [__m256i; 2]>(BURST_RANKS);
+                let ranks: [__m256i; 2] = cast(BURST_RANKS);
                 let burst = [_mm256_add_epi32(first, ranks[0]), _mm256_add_epi32(first, ranks[1])];
                 rows.as_mut_ptr().cast::<[__m256i; 2]>().write_unaligned(burst);
             }

@@ -24,14 +24,14 @@ pub(super) fn find_counts(machine: impl Machine, text: &[u8], len: usize, counts
 
 /// How far the expansion of a text has come.
 #[derive(Default)]
-pub(super) struct Expansion {
+pub(super) struct RunExpansion {
     at: usize,
     counts_used: usize,
     repeated: u8,
     repeats: usize,
 }
 
-impl Expansion {
+impl RunExpansion {
     /// Writes the next bytes that `text` stands for, and says how many. Only its end leaves `out` unfilled.
     pub fn fill(&mut self, text: &[u8], counts: &[u32], out: &mut [u8]) -> usize {
         let mut filled = 0;

@@ -7,12 +7,12 @@ use std::ops::Range;
 
 use super::missing::may_begin_missing_text;
 use super::style::Style;
-use crate::table::{Batch, Column, Data, Field, Slot, Texts, Type, spell_float, spell_integer};
+use crate::table::{Batch, Column, Data, DigitBuffer, Field, Texts, Type, spell_float, spell_integer};
 
 /// The slots of so many rows stay in the first cache.
 const ROWS: usize = 64;
 /// A slot's last byte is its text's length. `LONG` there says that the slot holds a range of the long texts.
-const LEN: usize = size_of::<Slot>() - 1;
+const LEN: usize = size_of::<DigitBuffer>() - 1;
 const LONG: u8 = u8::MAX;
 /// Text up to this length is tested and copied as one vector, with the bytes that follow it in its column.
 const VECTOR: usize = 16;
@@ -40,7 +40,7 @@ impl<'a> Grid<'a> {
     }
 
     pub fn write(&mut self, batch: &Batch, fields: &[Field], out: &mut Vec<u8>) {
-        let mut columns = vec![[Slot::default(); ROWS]; fields.len()];
+        let mut columns = vec![[DigitBuffer::default(); ROWS]; fields.len()];
         for start in (0..batch.len).step_by(ROWS) {
             let rows = start..batch.len.min(start + ROWS);
             self.long.clear();
@@ -51,11 +51,11 @@ impl<'a> Grid<'a> {
         }
     }
 
-    fn spell(&mut self, column: &Column, of: Type, rows: Range<usize>, slots: &mut [Slot]) {
+    fn spell(&mut self, column: &Column, of: Type, rows: Range<usize>, slots: &mut [DigitBuffer]) {
         fn each<T: Copy>(
             values: &[T],
-            slots: &mut [Slot],
-            mut spell: impl FnMut(T, &mut Slot) -> Option<usize>,
+            slots: &mut [DigitBuffer],
+            mut spell: impl FnMut(T, &mut DigitBuffer) -> Option<usize>,
         ) {
             for (&value, slot) in values.iter().zip(slots) {
                 slot[LEN] = spell(value, slot).map_or(LONG, |len| len as u8);
@@ -77,7 +77,7 @@ impl<'a> Grid<'a> {
     }
 
     /// False if any of the short ones has a byte that may need quotes.
-    fn spell_texts(&self, texts: &Texts, rows: Range<usize>, slots: &mut [Slot]) -> bool {
+    fn spell_texts(&self, texts: &Texts, rows: Range<usize>, slots: &mut [DigitBuffer]) -> bool {
         let (all, separator, mut suspects) = (&texts.bytes[..], self.style.separator, [0; VECTOR]);
         let [semicolon, bar] = self.style.other_separators();
         for (&(start, end), slot) in texts.spans[rows].iter().zip(slots) {
@@ -102,7 +102,7 @@ impl<'a> Grid<'a> {
     }
 
     #[inline(never)]
-    fn spell_other(&mut self, column: &Column, of: Type, row: usize, slot: &mut Slot) {
+    fn spell_other(&mut self, column: &Column, of: Type, row: usize, slot: &mut DigitBuffer) {
         let start = self.long.len();
         match column.nulls[row] {
             true if self.null.is_empty() => return slot[LEN] = 0,
@@ -113,9 +113,9 @@ impl<'a> Grid<'a> {
         slot[LEN] = LONG;
     }
 
-    fn copy_out(&self, columns: &[[Slot; ROWS]], rows: usize, out: &mut Vec<u8>) {
+    fn copy_out(&self, columns: &[[DigitBuffer; ROWS]], rows: usize, out: &mut Vec<u8>) {
         let (mut end, separator) = (out.len(), self.style.separator);
-        out.resize(end + self.long.len() + rows * columns.len() * size_of::<Slot>(), 0);
+        out.resize(end + self.long.len() + rows * columns.len() * size_of::<DigitBuffer>(), 0);
         let room = &mut out[..];
         for row in 0..rows {
             for slot in columns.iter().map(|slots| &slots[row]) {

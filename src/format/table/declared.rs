@@ -11,7 +11,7 @@ use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
 use crate::table::Field;
 
 /// What one file states.
-pub(crate) struct Footer {
+pub(crate) struct FileSummary {
     pub columns: Vec<Field>,
     pub rows: u64,
     /// An estimate of its size as text.
@@ -21,20 +21,20 @@ pub(crate) struct Footer {
 }
 
 pub(crate) struct Declared {
-    read: fn(&mut Split) -> Result<Footer>,
+    read: fn(&mut Split) -> Result<FileSummary>,
     /// Each schema, with the place of its first file and the sum of its files.
     schemas: Mutex<HashMap<Vec<Field>, (usize, TableDescription)>>,
 }
 
 impl Declared {
-    pub fn survey(read: fn(&mut Split) -> Result<Footer>) -> Box<dyn Survey> {
+    pub fn survey(read: fn(&mut Split) -> Result<FileSummary>) -> Box<dyn Survey> {
         Box::new(Self { read, schemas: Mutex::default() })
     }
 }
 
 impl Survey for Declared {
     fn enter(&self, place: usize, file: &mut Split) -> Result<Cutting> {
-        let Footer { columns, rows, bytes, distinct } = (self.read)(file)?;
+        let FileSummary { columns, rows, bytes, distinct } = (self.read)(file)?;
         let mut schemas = self.schemas.lock().expect("no holder panics");
         let (first, sum) = schemas.entry(columns).or_insert_with(|| (place, TableDescription::default()));
         *first = place.min(*first);

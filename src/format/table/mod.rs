@@ -16,7 +16,7 @@ pub(crate) mod times;
 
 pub(crate) use condition::{Condition, Statistics, Test};
 pub(crate) use conform::{common_type, conform, nulls, parse_as, parse_times, positions};
-pub(crate) use declared::{Declared, Footer};
+pub(crate) use declared::{Declared, FileSummary};
 pub(crate) use description::{
     ColumnTraits, ScanRequest, TYPES, TableDescription, rounding_warning, type_option,
 };

@@ -15,7 +15,7 @@ use crate::format::RecordObserver;
 use crate::inspect::text::readable;
 use crate::output::Outputs;
 use crate::runtime::{Program, Splits};
-use crate::shuffle::{Collector, Record};
+use crate::shuffle::{Collector, OwnedRecord};
 
 /// How many records of one input path are traced.
 pub(super) struct Quota {
@@ -25,7 +25,7 @@ pub(super) struct Quota {
     pub writer: Option<(usize, Arc<dyn Program>)>,
 }
 
-pub(super) struct Mapping {
+pub(super) struct TracedMapTask {
     program: Arc<dyn Program>,
     quota: Arc<Quota>,
     section: Section,
@@ -43,10 +43,10 @@ struct State {
     waiting_bytes: usize,
     /// How many of the first that wait came before the current record.
     early: usize,
-    emitted: Vec<Record>,
+    emitted: Vec<OwnedRecord>,
 }
 
-impl Mapping {
+impl TracedMapTask {
     pub fn new(program: Arc<dyn Program>, quota: Arc<Quota>, section: Section, is_piped: bool) -> Arc<Self> {
         Arc::new(Self { program, quota, section, is_piped, state: Mutex::default() })
     }
@@ -108,7 +108,7 @@ impl Mapping {
     }
 }
 
-impl RecordObserver for Mapping {
+impl RecordObserver for TracedMapTask {
     fn wants_more(&self) -> bool {
         let mut state = self.lock();
         state.early = state.waiting.len();

@@ -10,15 +10,15 @@ use std::sync::atomic::AtomicU64;
 
 use anyhow::Result;
 
-use self::map_task::{Mapping, Quota};
+use self::map_task::{Quota, TracedMapTask};
 use self::show::{show_combined, show_group, written};
-use self::transcript::{Phase, Section, Transcript};
+use self::transcript::{Section, TracePhase, Transcript};
 use super::probe::{self, Probe};
 use crate::api::{Config, Task};
 use crate::format::{SplitPolicy, SplitSize};
 use crate::output::Outputs;
 use crate::runtime::{Job, JobRun, Program, Ranges, Splits, StageInput, StageProperties};
-use crate::shuffle::{Collector, Combining, Groups, Record};
+use crate::shuffle::{Collector, Combining, Groups, OwnedRecord};
 use crate::storage::{Location, ScratchFolder, Status, list_inputs, split_at_commas};
 
 pub(crate) const MOST_TRACED_RECORDS: u64 = 10_000;
@@ -90,7 +90,7 @@ impl Tracer {
         }
     }
 
-    fn section(&self, phase: Phase, task: &Task) -> Result<Section> {
+    fn section(&self, phase: TracePhase, task: &Task) -> Result<Section> {
         Ok(self.transcript.section(self.stage, phase, probe::number(task)?))
     }
 }
@@ -129,12 +129,12 @@ impl Probe for Tracer {
             (&self.sources[splits.source()], self.inputs.get(&splits.specs()[0].location().uri()));
         let quota = input.and_then(|&input| quotas.get(input)).unwrap_or(&quotas[0]).clone();
         let is_piped = self.program.properties(task.config())?.map.is_piped;
-        Mapping::new(self.program.clone(), quota, self.section(Phase::Map, task)?, is_piped)
+        TracedMapTask::new(self.program.clone(), quota, self.section(TracePhase::Map, task)?, is_piped)
             .run(task, splits, collector, outputs)
     }
 
     fn combiner(&self, task: &mut Task) -> Result<Option<Combining>> {
-        let (program, section) = (self.program.clone(), self.section(Phase::Combine, task)?);
+        let (program, section) = (self.program.clone(), self.section(TracePhase::Combine, task)?);
         Ok(self.program.combiner(&mut task.fork())?.map(|_| {
             Combining::Sorted(Box::new(move |task, partition, groups, out| {
                 let before = groups.take_loose(partition)?;
@@ -146,9 +146,9 @@ impl Probe for Tracer {
     }
 
     fn reduce(&self, task: &mut Task, ranges: &mut Ranges, outputs: &mut Outputs) -> Result<()> {
-        let (section, group_len) = (self.section(Phase::Reduce, task)?, self.program.group_len());
+        let (section, group_len) = (self.section(TracePhase::Reduce, task)?, self.program.group_len());
         let records = ranges.next(outputs)?.expect("a reducer has a first range").take_loose(0)?;
-        let is_same_group = |one: &Record, next: &Record| {
+        let is_same_group = |one: &OwnedRecord, next: &OwnedRecord| {
             probe::group(&one.key, group_len.as_ref()) == probe::group(&next.key, group_len.as_ref())
         };
         let groups: Vec<_> = records.chunk_by(is_same_group).collect();

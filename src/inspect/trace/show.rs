@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::transcript::Section;
 use crate::inspect::text::{count, readable};
 use crate::runtime::Program;
-use crate::shuffle::Record;
+use crate::shuffle::OwnedRecord;
 
 /// A line of the trace for each line that was written to the part, or to the output with this `name`.
 pub(super) fn written<'a>(
@@ -32,11 +32,11 @@ fn field(text: String) -> String {
     if is_plain { readable(text) } else { format!("\"{}\"", readable(text)) }
 }
 
-pub(super) fn pair(program: &dyn Program, record: &Record) -> String {
+pub(super) fn pair(program: &dyn Program, record: &OwnedRecord) -> String {
     format!("{} => {}", field(program.show_key(&record.key)), field(program.show_value(&record.value)))
 }
 
-fn values(program: &dyn Program, records: &[Record]) -> String {
+fn values(program: &dyn Program, records: &[OwnedRecord]) -> String {
     let values: Vec<_> = records.iter().map(|record| field(program.show_value(&record.value))).collect();
     format!("[{}]", values.join(" | "))
 }
@@ -44,8 +44,8 @@ fn values(program: &dyn Program, records: &[Record]) -> String {
 /// A combiner may drop a key or make one up, so the keys of both sides are shown.
 pub(super) fn show_combined<'a>(
     program: &dyn Program,
-    mut before: &'a [Record],
-    mut after: &'a [Record],
+    mut before: &'a [OwnedRecord],
+    mut after: &'a [OwnedRecord],
     section: &Section,
 ) -> Result<()> {
     while let Some(key) = before.first().into_iter().chain(after.first()).map(|record| &record.key).min() {
@@ -59,7 +59,7 @@ pub(super) fn show_combined<'a>(
     Ok(())
 }
 
-pub(super) fn show_group(program: &dyn Program, group: &[Record], section: &Section) -> Result<()> {
+pub(super) fn show_group(program: &dyn Program, group: &[OwnedRecord], section: &Section) -> Result<()> {
     let key = field(program.show_key(&group[0].key));
     if group.iter().all(|record| record.key == group[0].key) {
         return section.step(&format!("group {key} => {}", values(program, group)));

@@ -10,21 +10,21 @@ use anyhow::{Result, ensure};
 const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Phase {
+pub(super) enum TracePhase {
     Map,
     Combine,
     Reduce,
 }
 
 /// A stage, a phase and a task.
-type Place = (Option<usize>, Phase, u32);
+type SectionKey = (Option<usize>, TracePhase, u32);
 
 #[derive(Default)]
 pub(super) struct Transcript(Mutex<Pages>);
 
 #[derive(Default)]
 struct Pages {
-    sections: BTreeMap<Place, String>,
+    sections: BTreeMap<SectionKey, String>,
     bytes: usize,
     /// A step that is written only if a result follows it.
     announced: &'static str,
@@ -36,7 +36,7 @@ impl Transcript {
     }
 
     /// Begins a task's section, which is not printed if it stays empty.
-    pub fn section(self: &Arc<Self>, stage: Option<usize>, phase: Phase, task: u32) -> Section {
+    pub fn section(self: &Arc<Self>, stage: Option<usize>, phase: TracePhase, task: u32) -> Section {
         Section { transcript: self.clone(), place: (stage, phase, task) }
     }
 
@@ -45,9 +45,9 @@ impl Transcript {
         let sections = pages.sections.iter().map(|(&(stage, phase, task), lines)| {
             let stage = stage.map(|stage| format!("Stage {stage}: ")).unwrap_or_default();
             let heading = match phase {
-                Phase::Map => "Map task",
-                Phase::Combine => "Combiner of map task",
-                Phase::Reduce => "Reducer of partition",
+                TracePhase::Map => "Map task",
+                TracePhase::Combine => "Combiner of map task",
+                TracePhase::Reduce => "Reducer of partition",
             };
             format!("{stage}{heading} {task}\n{lines}")
         });
@@ -59,7 +59,7 @@ impl Transcript {
 #[derive(Clone)]
 pub(super) struct Section {
     transcript: Arc<Transcript>,
-    place: Place,
+    place: SectionKey,
 }
 
 impl Section {

@@ -30,7 +30,7 @@ const SHOWN_CHARS: usize = 200;
 const MOST_LINES_OF_KEY: usize = 256;
 
 /// What a run wrote.
-pub(super) struct Outcome {
+pub(super) struct RunOutput {
     folder: Location,
     files: Vec<String>,
     digest: u64,
@@ -38,7 +38,7 @@ pub(super) struct Outcome {
     pub splits: u64,
 }
 
-impl Outcome {
+impl RunOutput {
     pub fn new(folder: Location, summary: &Summary) -> Result<Self> {
         let counters = &summary.stages[0].counters;
         let splits = counters.total(counter::LAUNCHED_MAPS) - counters.total(counter::FAILED_MAPS);
@@ -92,7 +92,7 @@ pub(super) struct Difference {
 
 /// `folder` is for scratch files.
 pub(super) fn compare(
-    outcomes: [&Outcome; 2],
+    outcomes: [&RunOutput; 2],
     run: &JobRun,
     folder: &Location,
 ) -> Result<Option<Difference>> {
@@ -176,7 +176,7 @@ struct Unmatched {
 }
 
 /// The first lines that have no match on the other side.
-fn unmatched(outcomes: [&Outcome; 2], run: &JobRun, folder: &Location) -> Result<Vec<Unmatched>> {
+fn unmatched(outcomes: [&RunOutput; 2], run: &JobRun, folder: &Location) -> Result<Vec<Unmatched>> {
     let (input, output) = (folder.join("lines"), folder.join("compared"));
     let mut sink = input.create()?;
     let mut lines = BufWriter::new(&mut sink);
@@ -210,13 +210,13 @@ fn unmatched(outcomes: [&Outcome; 2], run: &JobRun, folder: &Location) -> Result
 struct Signed;
 
 /// A line's text without its numbers, then those, rounded, and then the line.
-type Place<'a> = (&'a [u8], &'a [u8], &'a [u8]);
+type LineSortKey<'a> = (&'a [u8], &'a [u8], &'a [u8]);
 
 impl Mapper<Lines> for Signed {
-    type Key = Place<'static>;
+    type Key = LineSortKey<'static>;
     type Value = i64;
 
-    fn map(&mut self, line: &[u8], out: &mut Context<Place, i64>) -> Result<()> {
+    fn map(&mut self, line: &[u8], out: &mut Context<LineSortKey, i64>) -> Result<()> {
         let Parsed { text, numbers } = Parsed::new(&line[1..]);
         let rounded = numbers.iter().take(SORTED_NUMBERS).flat_map(|number| {
             // Adding 1 makes all numbers that are close to zero round to the same bits.
@@ -231,14 +231,14 @@ impl Mapper<Lines> for Signed {
 #[derive(Clone, Default)]
 struct Matcher(Arc<Mutex<Vec<Unmatched>>>);
 
-impl Reducer<Place<'_>, i64> for Matcher {
+impl Reducer<LineSortKey<'_>, i64> for Matcher {
     type Key = ();
     type Value = ();
 
     fn reduce(
         &mut self,
-        (.., line): Place,
-        counts: Values<Place, i64>,
+        (.., line): LineSortKey,
+        counts: Values<LineSortKey, i64>,
         _: &mut Context<(), ()>,
     ) -> Result<()> {
         let (balance, mut waiting) = (counts.sum::<i64>(), self.0.lock().expect("no holder panics"));

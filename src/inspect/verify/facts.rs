@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::sample::Sample;
+use super::sample::InputSample;
 
 /// What a run has shown of a stage.
 #[derive(Default)]
@@ -15,7 +15,7 @@ pub(super) struct StageFacts {
     /// The message about a group that was seen in two partitions, if one was.
     pub parted: Option<String>,
     /// One for each source from outside the job.
-    pub samples: Vec<Sample>,
+    pub samples: Vec<InputSample>,
     /// The partition of each watched group, by the group's hash.
     pub partitions: BTreeMap<u64, u32>,
 }

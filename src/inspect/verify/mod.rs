@@ -17,10 +17,10 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
 
-use self::comparison::{Difference, Outcome};
+use self::comparison::{Difference, RunOutput};
 use self::facts::StageFacts;
 use self::sample::SAMPLE;
-use self::variant::{Notes, Variant};
+use self::variant::{FactsByStage, Variant};
 use self::way::{SKIP, Skipped, Trial, TrialPlan, Variation};
 use super::probe;
 use crate::api::{Config, Key, Size, usage};
@@ -76,18 +76,18 @@ struct Bench<'a> {
 }
 
 impl Bench<'_> {
-    fn run(&self, trial: Trial, name: &str) -> Result<(Outcome, Vec<StageFacts>)> {
-        let (notes, output) = (Arc::<Notes>::default(), self.folder.join(name));
+    fn run(&self, trial: Trial, name: &str) -> Result<(RunOutput, Vec<StageFacts>)> {
+        let (notes, output) = (Arc::<FactsByStage>::default(), self.folder.join(name));
         let variant =
             |job: &_, stage| Variant::new(job, stage, trial.way_of(stage), self.sample_bytes, &notes);
         let summary = probe::run(&self.run, &output, self.run.notifier.clone(), variant)?;
         // A job that plans again as it goes may end with fewer stages than it began with.
         let facts = notes.take().into_iter().take(summary.stages.len()).collect();
-        Ok((Outcome::new(output, &summary)?, facts))
+        Ok((RunOutput::new(output, &summary)?, facts))
     }
 
     /// `facts` are those of the job as it is. Gives what was found, whose files are gone.
-    fn check(&self, trial: Trial, facts: &[StageFacts], expected: &Outcome) -> Result<Outcome> {
+    fn check(&self, trial: Trial, facts: &[StageFacts], expected: &RunOutput) -> Result<RunOutput> {
         let (found, _) = self.run(trial, "found").map_err(|error| {
             let manner = trial.way.manner();
             anyhow!("--verify failed: the job works as it is, but fails {manner}: {error:#}")
@@ -102,7 +102,7 @@ impl Bench<'_> {
         bail!("--verify failed: {}\n{results}{}", trial.cause(facts), trial.way.advice())
     }
 
-    fn compare(&self, expected: &Outcome, found: &Outcome) -> Result<Option<Difference>> {
+    fn compare(&self, expected: &RunOutput, found: &RunOutput) -> Result<Option<Difference>> {
         comparison::compare([expected, found], &self.run, &self.folder)
             .context("--verify cannot compare the results")
     }

@@ -5,7 +5,7 @@ use std::iter::Peekable;
 use anyhow::Result;
 
 use crate::api::Config;
-use crate::shuffle::Record;
+use crate::shuffle::OwnedRecord;
 use crate::storage::SpillFile;
 
 /// More than this of one key's values goes to disk.
@@ -14,17 +14,17 @@ const HELD_BYTES: usize = 256 << 10;
 pub(super) struct Reversal<I: Iterator> {
     records: Peekable<I>,
     /// The first of the key that is being given.
-    first: Option<Record>,
+    first: Option<OwnedRecord>,
     stack: Stack,
 }
 
-impl<I: Iterator<Item = Result<Record>>> Reversal<I> {
+impl<I: Iterator<Item = Result<OwnedRecord>>> Reversal<I> {
     pub fn new(records: I, config: Config) -> Self {
         let stack = Stack { config, top: Vec::new(), file: None, ends: Vec::new() };
         Self { records: records.peekable(), first: None, stack }
     }
 
-    fn step(&mut self) -> Result<Option<Record>> {
+    fn step(&mut self) -> Result<Option<OwnedRecord>> {
         if self.first.is_none() {
             let Some(first) = self.records.next().transpose()? else { return Ok(None) };
             while let Some(next) =
@@ -36,15 +36,15 @@ impl<I: Iterator<Item = Result<Record>>> Reversal<I> {
         }
         Ok(match (self.stack.pop()?, &self.first) {
             (Some(value), Some(first)) => {
-                Some(Record { partition: first.partition, key: first.key.clone(), value })
+                Some(OwnedRecord { partition: first.partition, key: first.key.clone(), value })
             }
             _ => self.first.take(),
         })
     }
 }
 
-impl<I: Iterator<Item = Result<Record>>> Iterator for Reversal<I> {
-    type Item = Result<Record>;
+impl<I: Iterator<Item = Result<OwnedRecord>>> Iterator for Reversal<I> {
+    type Item = Result<OwnedRecord>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.step().transpose()
@@ -103,14 +103,17 @@ mod tests {
 
     #[test]
     fn a_key_with_more_values_than_are_held_is_reversed_too() {
-        let record =
-            |key: u8, value: u32| Record { partition: 0, key: vec![key], value: value.to_string().into() };
+        let record = |key: u8, value: u32| OwnedRecord {
+            partition: 0,
+            key: vec![key],
+            value: value.to_string().into(),
+        };
         let counts = [(1, 100_000), (2, 1), (3, 70_000)];
         let records =
             counts.iter().flat_map(|&(key, count)| (0..count).map(move |value| Ok(record(key, value))));
         let expected =
             counts.iter().flat_map(|&(key, count)| (0..count).rev().map(move |value| record(key, value)));
-        let pair = |record: Record| (record.key, record.value);
+        let pair = |record: OwnedRecord| (record.key, record.value);
         assert!(
             Reversal::new(records, Config::new()).map(|record| pair(record.unwrap())).eq(expected.map(pair))
         );

@@ -13,7 +13,7 @@ pub(super) const SAMPLE: Key =
 /// What a file costs beyond its bytes, as each may start a command.
 const FILE_BYTES: u64 = 16 << 10;
 
-pub(super) struct Sample {
+pub(super) struct InputSample {
     /// The most that is read of one file.
     pub head_bytes: Option<u64>,
     files: u64,
@@ -22,7 +22,7 @@ pub(super) struct Sample {
     all_bytes: u64,
 }
 
-impl Sample {
+impl InputSample {
     /// Leaves in `files` those that are read.
     pub fn take(files: &mut Vec<Status>, most_bytes: u64) -> Self {
         let bytes = |files: &[Status], head: u64| files.iter().map(|file| file.len.min(head)).sum::<u64>();
@@ -40,8 +40,8 @@ impl Sample {
 }
 
 /// Tells the user what the samples of all sources come to.
-pub(super) fn describe<'a>(samples: impl Iterator<Item = &'a Sample> + Clone) -> String {
-    let total = |of: fn(&Sample) -> u64| samples.clone().map(of).sum::<u64>();
+pub(super) fn describe<'a>(samples: impl Iterator<Item = &'a InputSample> + Clone) -> String {
+    let total = |of: fn(&InputSample) -> u64| samples.clone().map(of).sum::<u64>();
     let (bytes, all_bytes) = (total(|sample| sample.bytes), total(|sample| sample.all_bytes));
     if bytes == all_bytes {
         return "on the whole input".into();

@@ -8,7 +8,7 @@ use foldhash::quality::FixedState;
 
 use super::facts::StageFacts;
 use super::reversal::Reversal;
-use super::sample::Sample;
+use super::sample::InputSample;
 use super::way::{End, LEAST_SPLITS, Variation};
 use crate::api::{Config, Task};
 use crate::format::{SplitPolicy, SplitSize};
@@ -16,7 +16,7 @@ use crate::inspect::probe::{self, Probe};
 use crate::inspect::text::readable;
 use crate::output::Outputs;
 use crate::runtime::{Job, Program, Ranges, Reducers, Splits, StageInput, StageProperties, key};
-use crate::shuffle::{Collector, Combining, Groups, Record};
+use crate::shuffle::{Collector, Combining, Groups, OwnedRecord};
 use crate::storage::Status;
 
 /// How many groups are checked for being in two partitions. They are those with the smallest hashes, so that all
@@ -27,9 +27,9 @@ const COMBINED_BYTES: usize = 1 << 20;
 
 /// The facts of all stages, as their tasks find them.
 #[derive(Default)]
-pub(super) struct Notes(Mutex<Vec<StageFacts>>);
+pub(super) struct FactsByStage(Mutex<Vec<StageFacts>>);
 
-impl Notes {
+impl FactsByStage {
     fn of<T>(&self, stage: usize, note: impl FnOnce(&mut StageFacts) -> T) -> T {
         let mut stages = self.0.lock().expect("no holder panics");
         let len = stages.len().max(stage + 1);
@@ -49,11 +49,17 @@ pub(super) struct Variant {
     is_last: bool,
     way: Variation,
     sample_bytes: u64,
-    notes: Arc<Notes>,
+    notes: Arc<FactsByStage>,
 }
 
 impl Variant {
-    pub fn new(job: &Job, stage: usize, way: Variation, sample_bytes: u64, notes: &Arc<Notes>) -> Self {
+    pub fn new(
+        job: &Job,
+        stage: usize,
+        way: Variation,
+        sample_bytes: u64,
+        notes: &Arc<FactsByStage>,
+    ) -> Self {
         let (program, sources) = (job.stages[stage].program.clone(), job.stages[stage].sources.clone());
         let is_last = stage + 1 == job.stages.len();
         Self { program, sources, stage, is_last, way, sample_bytes, notes: notes.clone() }
@@ -103,7 +109,7 @@ impl Probe for Variant {
     fn narrow(&self, source: usize, files: &mut Vec<Status>) -> SplitPolicy {
         let mut scope = SplitPolicy::default();
         if !matches!(self.sources[source], StageInput::Stage(_)) {
-            let sample = Sample::take(files, self.sample_bytes);
+            let sample = InputSample::take(files, self.sample_bytes);
             scope.head_bytes = sample.head_bytes;
             self.notes.of(self.stage, |facts| facts.samples.push(sample));
         }
@@ -151,8 +157,8 @@ impl Probe for Variant {
         let records = std::iter::from_fn(|| groups.next_loose(partition).transpose());
         let mut last = None::<Vec<u8>>;
         let groups = if is_watched {
-            let watch = |record: &Result<Record>| {
-                let Ok(Record { key, .. }) = record else { return };
+            let watch = |record: &Result<OwnedRecord>| {
+                let Ok(OwnedRecord { key, .. }) = record else { return };
                 let group = probe::group(key, group_len.as_ref());
                 if last.as_deref() != Some(group) {
                     self.watch(group, key, partition);
@@ -172,13 +178,13 @@ impl Probe for Variant {
 fn repeated(program: Arc<dyn Program>, end: End) -> Combining {
     Combining::Sorted(Box::new(move |task, partition, groups, out| {
         let mut combine =
-            |records: &[Record]| program.combiner(task)?.expect("it had one").apply(task, records);
+            |records: &[OwnedRecord]| program.combiner(task)?.expect("it had one").apply(task, records);
         loop {
             let (mut records, mut bytes) = (Vec::new(), 0);
             while bytes < COMBINED_BYTES
                 && let Some(record) = groups.next_loose(partition)?
             {
-                bytes += size_of::<Record>() + record.key.len() + record.value.len();
+                bytes += size_of::<OwnedRecord>() + record.key.len() + record.value.len();
                 records.push(record);
             }
             if records.is_empty() {
@@ -197,7 +203,7 @@ fn repeated(program: Arc<dyn Program>, end: End) -> Combining {
             drop(records);
             let early = combine(&early)?;
             let mut both = if end == End::First { [late, early] } else { [early, late] }.concat();
-            Record::sort(&mut both);
+            OwnedRecord::sort(&mut both);
             combine(&both)?.iter().for_each(|record| record.push_to(out));
         }
     }))

@@ -16,9 +16,7 @@ mod stderr;
 mod supervisor;
 
 pub(crate) use failure::Failed;
-#[allow(unused_imports)]
-pub(crate) use group::{ProcessGroup, Sweeper, keep_exit_statuses};
-#[allow(unused_imports)]
+pub(crate) use group::{Sweeper, keep_exit_statuses};
 pub(crate) use process::{OutputHandler, PIPE_BYTES, Process, Termination};
 pub(crate) use stderr::{Stderr, lines};
 pub(crate) use supervisor::{Attempt, Stdin, Supervisor};

@@ -3,11 +3,12 @@
 use anyhow::Result;
 use sqlparser::ast::{self, AccessExpr, Ident, Subscript};
 
-use super::scope::{Names, advice, fold};
+use super::scope::{Names, fold};
 use super::{Binder, call, typing};
 use crate::sql::expr::{Expr, Op};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::session;
+use crate::sql::suggest::advice;
 use crate::sql::table::UnknownName;
 use crate::table::{Type, Value};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use sqlparser::ast::{self, DuplicateTreatment, FunctionArg, FunctionArgExpr, FunctionArguments};
 
-use super::scope::{Names, advice, plain_name};
+use super::scope::{Names, plain_name};
 use super::{Binder, aggregate, typing};
 use crate::sql::eval::fold;
 use crate::sql::expr::{Arithmetic, Cast, Comparison, Expr, Op};
@@ -13,6 +13,7 @@ use crate::sql::function::{self, ArgumentType, Binding, Body, Bound, Form, Funct
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{integer, negated, null};
 use crate::sql::session;
+use crate::sql::suggest::advice;
 use crate::table::time::Unit;
 use crate::table::{Spelled, Type, Value};
 

@@ -8,7 +8,7 @@ use sqlparser::ast::{
 
 use super::Binder;
 use super::generator::GeneratorCall;
-use super::join::JoinSides;
+use super::join::{JoinSides, reads_left};
 use super::scope::{Relation, Scope};
 use super::table::visible_width;
 use crate::sql::parse::refuse;
@@ -152,11 +152,6 @@ impl Binder<'_, '_> {
         ])?;
         named(plan, name, &columns.iter().map(|column| &column.name).collect::<Vec<_>>())
     }
-}
-
-/// Whether it may use the columns of the tables before it.
-pub(super) fn reads_left(factor: &TableFactor) -> bool {
-    matches!(factor, TableFactor::Derived { lateral: true, .. }) || GeneratorCall::of_factor(factor).is_some()
 }
 
 /// Gives the columns of the table `name` these names, if there are any.

@@ -19,13 +19,13 @@ use crate::table::{Field, Type};
 const MOST_SETS: usize = 4096;
 
 /// A grouping set, as the numbers of its keys.
-type Set = Vec<usize>;
+type GroupingSet = Vec<usize>;
 
 #[derive(Default)]
 pub(super) struct Groups {
     pub keys: Vec<Expr>,
     /// Empty if there is no `GROUP BY`.
-    pub sets: Vec<Set>,
+    pub sets: Vec<GroupingSet>,
 }
 
 impl Groups {
@@ -66,7 +66,7 @@ impl Binder<'_, '_> {
         columns: &Columns,
         names: Names,
     ) -> Result<Groups> {
-        let (mut keys, mut sets) = (Vec::new(), vec![Set::new()]);
+        let (mut keys, mut sets) = (Vec::new(), vec![GroupingSet::new()]);
         let modifiers = match clause {
             GroupByExpr::Expressions(items, _) if items.is_empty() => return Ok(Groups::default()),
             GroupByExpr::All(modifiers) => {
@@ -96,7 +96,7 @@ impl Binder<'_, '_> {
                 modifiers
             }
         };
-        let each = || -> Vec<Set> { sets[0].iter().map(|&key| vec![key]).collect() };
+        let each = || -> Vec<GroupingSet> { sets[0].iter().map(|&key| vec![key]).collect() };
         let sets = match &modifiers[..] {
             [] => sets,
             [GroupByWithModifier::Rollup] if sets.len() == 1 => rollup(&each()),
@@ -118,7 +118,7 @@ impl Binder<'_, '_> {
         keys: &mut Vec<Expr>,
         columns: &Columns,
         names: Names,
-    ) -> Result<Vec<Set>> {
+    ) -> Result<Vec<GroupingSet>> {
         if let ast::Expr::GroupingSets(lists) = item
             && lists.iter().any(|list| as_nested(list).is_some())
         {
@@ -130,7 +130,7 @@ impl Binder<'_, '_> {
             }
             return Ok(sets);
         }
-        let mut set = |items: &[ast::Expr]| -> Result<Set> {
+        let mut set = |items: &[ast::Expr]| -> Result<GroupingSet> {
             let mut key = |item| match self.position(item, columns.len(), names)? {
                 Some(index) => Ok(Expr { at: self.at, ..columns[index].1.clone() }),
                 None => self.expression(item, names),
@@ -152,12 +152,12 @@ impl Binder<'_, '_> {
         }
     }
 
-    fn cube(&self, parts: &[Set]) -> Result<Vec<Set>> {
+    fn cube(&self, parts: &[GroupingSet]) -> Result<Vec<GroupingSet>> {
         self.check_sets(2usize.saturating_pow(parts.len() as u32))?;
-        let double = |sets: Vec<Set>, part: &Set| {
+        let double = |sets: Vec<GroupingSet>, part: &GroupingSet| {
             sets.into_iter().flat_map(|set| [[&set[..], part].concat(), set]).collect()
         };
-        Ok(parts.iter().fold(vec![Set::new()], double))
+        Ok(parts.iter().fold(vec![GroupingSet::new()], double))
     }
 
     fn check_sets(&self, count: usize) -> Result<()> {
@@ -169,7 +169,7 @@ impl Binder<'_, '_> {
     pub(super) fn grouped(&mut self, plan: Plan, groups: Groups, exprs: &mut [Expr]) -> Result<Plan> {
         let Groups { keys, mut sets } = groups;
         if sets.is_empty() {
-            sets.push(Set::new());
+            sets.push(GroupingSet::new());
         }
         let (mut groupings, mut aggregates) = (Vec::new(), Vec::new());
         exprs.iter().try_for_each(|expr| find_results(expr, &keys, &mut groupings, &mut aggregates))?;
@@ -212,7 +212,7 @@ impl Binder<'_, '_> {
         &self,
         input: Plan,
         keys: &[Expr],
-        sets: &[Set],
+        sets: &[GroupingSet],
         groupings: &[Expr],
         calls: Vec<AggregateCall>,
     ) -> Result<Plan> {
@@ -261,7 +261,7 @@ fn as_nested(set: &[ast::Expr]) -> Option<ast::Expr> {
     lists("ROLLUP").map(ast::Expr::Rollup).or_else(|| lists("CUBE").map(ast::Expr::Cube))
 }
 
-fn rollup(parts: &[Set]) -> Vec<Set> {
+fn rollup(parts: &[GroupingSet]) -> Vec<GroupingSet> {
     (0..=parts.len()).rev().map(|count| parts[..count].concat()).collect()
 }
 

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use sqlparser::ast::{self, Ident, JoinConstraint, JoinOperator, TableFactor};
 
-use super::from::reads_left;
 use super::generator::GeneratorCall;
 use super::lower::check_clause;
 use super::scope::{Names, Relation, Scope, ScopeColumn};
@@ -51,17 +50,19 @@ impl Binder<'_, '_> {
         right: &TableFactor,
         operator: &JoinOperator,
     ) -> Result<Relation> {
-        let Some((manner, constraint)) = JoinSides::of(operator) else {
+        let Some((join_sides, constraint)) = JoinSides::of(operator) else {
             let join = ast::Join { relation: right.clone(), global: false, join_operator: operator.clone() };
             return Err(self.unsupported(join.to_string().trim_start()));
         };
         if !reads_left(right) {
             let right = self.factor(right)?;
-            return self.join(left, right, manner, constraint);
+            return self.join(left, right, join_sides, constraint);
         }
         let on = match constraint {
-            JoinConstraint::On(on) if manner == JoinSides::INNER || manner == JoinSides::LEFT => Some(on),
-            JoinConstraint::None if manner == JoinSides::INNER || manner == JoinSides::LEFT => None,
+            JoinConstraint::On(on) if join_sides == JoinSides::INNER || join_sides == JoinSides::LEFT => {
+                Some(on)
+            }
+            JoinConstraint::None if join_sides == JoinSides::INNER || join_sides == JoinSides::LEFT => None,
             _ => {
                 return Err(refuse(
                     self.tokens.find("JOIN", self.at),
@@ -71,14 +72,14 @@ impl Binder<'_, '_> {
         };
         let is_always = on.is_none_or(|on| on.to_string().eq_ignore_ascii_case("true"));
         match GeneratorCall::of_factor(right) {
-            Some(mut call) if manner == JoinSides::INNER || is_always => {
-                call.is_outer |= manner == JoinSides::LEFT;
+            Some(mut call) if join_sides == JoinSides::INNER || is_always => {
+                call.is_outer |= join_sides == JoinSides::LEFT;
                 let (plan, scope) = self.beside_generated(left, &call)?;
                 let conditions =
                     self.row_conditions("ON", on.filter(|_| !is_always), Names::of(&scope), plan.scans)?;
                 Ok((self.filtered(plan, conditions)?, scope))
             }
-            _ => self.lateral(left, right, on, manner == JoinSides::LEFT),
+            _ => self.lateral(left, right, on, join_sides == JoinSides::LEFT),
         }
     }
 
@@ -110,10 +111,10 @@ impl Binder<'_, '_> {
         &mut self,
         left: Relation,
         right: Relation,
-        manner: JoinSides,
+        join_sides: JoinSides,
         constraint: &JoinConstraint,
     ) -> Result<Relation> {
-        let ((left, own), (right, added)) = if manner.is_swapped { (right, left) } else { (left, right) };
+        let ((left, own), (right, added)) = if join_sides.is_swapped { (right, left) } else { (left, right) };
         let (mut scope, mut added, at) = (own.clone(), added.shifted(left.width()), self.at);
         let shared: Vec<Ident> = match constraint {
             JoinConstraint::Using(names) => {
@@ -143,19 +144,19 @@ impl Binder<'_, '_> {
         };
         let mut conditions = shared
             .iter()
-            .map(|name| merge([&mut scope, &mut added], name, manner.outer))
+            .map(|name| merge([&mut scope, &mut added], name, join_sides.outer))
             .collect::<Result<Vec<_>>>()?;
         scope.columns.append(&mut added.columns);
         if let JoinConstraint::On(on) = constraint {
             conditions = self.row_conditions("ON", Some(on), Names::of(&scope), left.scans + right.scans)?;
         }
-        let join = Join { outer: manner.outer, ..Join::new(manner.kind, [left, right], at) };
+        let join = Join { outer: join_sides.outer, ..Join::new(join_sides.kind, [left, right], at) };
         let plan = if join.is_inner() {
             self.filtered(join.plan(), conditions)?
         } else {
             self.matching(join, conditions)?
         };
-        Ok((self.checked(plan)?, if manner.kind == JoinKind::Pairs { scope } else { own }))
+        Ok((self.checked(plan)?, if join_sides.kind == JoinKind::Pairs { scope } else { own }))
     }
 
     /// Adds `conditions` to a join. Each subquery in them is computed on the side whose columns it reads.
@@ -260,4 +261,9 @@ fn merge(mut scopes: [&mut Scope; 2], name: &Ident, outer: [bool; 2]) -> Result<
     let merged = ScopeColumn { table: None, expr, needs_table: false, ..scopes[0].columns[place].clone() };
     scopes[0].columns.insert(place, merged);
     typing::compare(Comparison::Equal, left, right)
+}
+
+/// Whether it may use the columns of the tables before it.
+pub(super) fn reads_left(factor: &TableFactor) -> bool {
+    matches!(factor, TableFactor::Derived { lateral: true, .. }) || GeneratorCall::of_factor(factor).is_some()
 }

@@ -6,6 +6,7 @@
 mod access;
 mod aggregate;
 mod call;
+mod clauses;
 mod expression;
 mod from;
 mod generator;
@@ -39,7 +40,6 @@ use super::table::Catalog;
 use crate::api::Config;
 pub(super) use aggregate::help_lines;
 pub(crate) use name::{PARAMETER, key_for};
-pub(super) use scope::advice;
 use scope::fold;
 pub(super) use table::TablePaths;
 pub(crate) use table::{FOLDER, TABLE};
@@ -91,7 +91,7 @@ struct Binder<'a, 'c> {
     enclosing: Vec<name::Enclosing>,
     /// The subqueries, which expressions refer to by index.
     subqueries: Vec<subquery::Subquery>,
-    windows: Vec<window::Call>,
+    windows: Vec<window::BoundWindowCall>,
     /// The `WINDOW` clause of the `SELECT` that is being bound.
     named_windows: Vec<ast::NamedWindowDefinition>,
     /// The place of the last name or value that was bound.

@@ -4,11 +4,12 @@ use anyhow::Result;
 use sqlparser::ast::Ident;
 
 use super::Binder;
-use super::scope::{Aliases, Names, Scope, advice};
+use super::scope::{Aliases, Names, Scope};
 use crate::api::Key;
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Expr, Op};
 use crate::sql::parse::{Position, refuse};
+use crate::sql::suggest::advice;
 use crate::table::{Spelled, Type, Value, parse_number};
 
 pub(crate) const PARAMETER: Key =

@@ -11,31 +11,20 @@ use sqlparser::tokenizer::Span;
 
 use super::aggregate::{self, Kind, Regression, WindowKind};
 use super::call::{apply_at, warn_of_escape};
+use super::clauses::Clauses;
 use super::generator::generate;
 use super::lower::check_clause;
-use super::order::SortKeys;
 use super::scope::Names;
-use super::window::Over;
+use super::typing::only_if;
 use super::{Binder, typing};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::deferred::{Aggregation, Deferred};
 use crate::sql::expr::{Arithmetic, Comparison, Expr, Op};
-use crate::sql::parse::{Position, refuse};
+use crate::sql::parse::refuse;
 use crate::sql::plan::{integer, negated, null};
 use crate::sql::table::Table;
 use crate::table::sortable::Direction;
 use crate::table::{MOST_DIGITS, Spelled, Type, Value};
-
-/// What a call says beside its arguments.
-pub(super) struct Clauses {
-    pub name: &'static str,
-    pub at: Position,
-    pub ignores_nulls: bool,
-    pub over: Option<Over>,
-    distinct: bool,
-    filter: Option<Expr>,
-    order: SortKeys,
-}
 
 impl Binder<'_, '_> {
     /// Binds the call if it needs more than its own row. `name` is in capitals.
@@ -421,9 +410,4 @@ impl Binder<'_, '_> {
             None => expr,
         })
     }
-}
-
-pub(super) fn only_if(condition: Expr, value: Expr) -> Expr {
-    let of = value.of;
-    typing::case(vec![condition], vec![value, null(of)])
 }

@@ -5,14 +5,12 @@ use std::collections::HashMap;
 use anyhow::{Error, Result};
 use sqlparser::ast::{self, Ident};
 
-use crate::sql::expr::{Expr, list};
+use crate::sql::expr::Expr;
 use crate::sql::parse::refuse;
 use crate::sql::plan::Plan;
+use crate::sql::suggest::advice;
 use crate::sql::table::UnknownName;
 use crate::table::Type;
-
-/// A message lists no more columns than this.
-const MOST_LISTED: usize = 40;
 
 /// Names match in any letter case.
 pub(super) fn fold(name: &str) -> String {
@@ -187,31 +185,5 @@ impl<'a> Names<'a> {
             format!("there is no column {name}{quotes}{}", advice(&name.value, columns.chain(aliases))),
         )
         .context(crate::sql::table::UnknownName(name.value.clone()))
-    }
-}
-
-/// The end of an error about an unknown name: "did you mean", or a list of the `known` names.
-pub(in crate::sql) fn advice<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> String {
-    let mut known: Vec<_> = known.into_iter().collect();
-    known.dedup();
-    let letters = |name: &str| {
-        fold(name).chars().filter(|character| character.is_alphanumeric()).take(100).collect::<String>()
-    };
-    let typed = letters(typed);
-    let slips = known.iter().map(|name| (strsim::osa_distance(&typed, &letters(name)), name));
-    let spelled =
-        |name: &str| match name.chars().all(|character| character.is_alphanumeric() || character == '_') {
-            true => name.to_owned(),
-            false => format!("\"{}\"", name.escape_debug()),
-        };
-    match slips.min_by_key(|(slips, _)| *slips) {
-        None => String::new(),
-        Some((slips, name)) if slips <= typed.len().div_ceil(4).min(typed.len() / 2) => {
-            format!(": did you mean {}?", spelled(name))
-        }
-        Some(_) => {
-            let more = if known.len() > MOST_LISTED { ", …" } else { "" };
-            format!(". There are: {}{more}", list(known.iter().take(MOST_LISTED).map(|name| spelled(name))))
-        }
     }
 }

@@ -9,13 +9,13 @@ use sqlparser::ast::{Ident, ObjectName};
 
 use super::Binder;
 use super::name::key_for;
-use super::scope::{Names, Scope, advice, fold};
+use super::scope::{Names, Scope, fold};
 use crate::api::{Config, Key};
 use crate::runtime::key;
 use crate::sql::expr::Expr;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{Node, Plan};
-use crate::sql::session;
+use crate::sql::suggest::advice;
 use crate::sql::table::Table;
 use crate::storage::{Location, Status};
 
@@ -178,7 +178,7 @@ impl Binder<'_, '_> {
             let conditions = self.folder_conditions(&table);
             table = self.catalog.open(&table, &conditions);
         }
-        session::note_table(&table);
+        super::typing::note_table(&table);
         let stem = path.rsplit('/').find(|step| !step.is_empty()).and_then(|file| file.split('.').next());
         let fields = table.columns.clone();
         Ok((Plan::new(Node::Scan(table), fields), stem.unwrap_or_default().to_owned()))

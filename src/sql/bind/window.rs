@@ -4,10 +4,11 @@ use anyhow::Result;
 use sqlparser::ast::{self, NamedWindowExpr, WindowFrameBound, WindowFrameUnits, WindowSpec, WindowType};
 
 use super::aggregate::WindowKind;
+use super::clauses::{Clauses, Over};
 use super::group::place;
 use super::order::{SortKeys, whole_number};
-use super::over_rows::{Clauses, only_if};
-use super::scope::{Names, advice, fold};
+use super::scope::{Names, fold};
+use super::typing::only_if;
 use super::{Binder, typing};
 use crate::sql::aggregate::Aggregate;
 use crate::sql::deferred::{Aggregation, Deferred};
@@ -16,49 +17,16 @@ use crate::sql::parse::{Exclusion, Position, refuse};
 use crate::sql::plan::{
     AggregateCall, Bound, Join, JoinKind, Plan, WindowCall, WindowFunction, equal, integer,
 };
+use crate::sql::suggest::advice;
 use crate::table::sortable::Direction;
 use crate::table::{Field, Spelled, Type, Value};
 
-/// What `OVER` says.
-#[derive(Clone)]
-pub(super) struct Over {
-    /// The partition's keys, then the order's, then what the frame's bounds refer to by number.
-    operands: Vec<Expr>,
-    partition: usize,
-    order: Vec<Direction>,
-    frame: [Bound; 2],
-    exclusion: Exclusion,
-}
-
 /// A call whose numbers are those of its expression's operands, which begin with the partition's keys and the order's.
 #[derive(PartialEq)]
-pub(super) struct Call {
+pub(super) struct BoundWindowCall {
     call: WindowCall,
     partition: usize,
     order: Vec<Direction>,
-}
-
-impl Over {
-    fn new(partition: Vec<Expr>, order: SortKeys) -> Self {
-        let frame = [Bound::Unbounded, if order.is_empty() { Bound::Unbounded } else { Bound::Peers }];
-        let (keys, order): (Vec<_>, _) = order.into_iter().unzip();
-        Self {
-            partition: partition.len(),
-            operands: [partition, keys].concat(),
-            order,
-            frame,
-            exclusion: Exclusion::NoOthers,
-        }
-    }
-
-    /// Whether a frame only gains rows as it moves.
-    fn is_running(&self) -> bool {
-        self.frame[0] == Bound::Unbounded && self.exclusion == Exclusion::NoOthers
-    }
-
-    fn sort_keys(&self) -> SortKeys {
-        self.operands[self.partition..].iter().cloned().zip(self.order.iter().copied()).collect()
-    }
 }
 
 impl Binder<'_, '_> {
@@ -200,7 +168,7 @@ impl Binder<'_, '_> {
         let result = Field { name: format!("{name}({})", list(arguments.first().map(Expr::brief))), of };
         let mut call = WindowCall::new(function, result).moved(&|argument| over.operands.len() + argument);
         (call.frame, call.exclusion) = (over.frame, over.exclusion);
-        let call = Call { call, partition: over.partition, order: over.order.clone() };
+        let call = BoundWindowCall { call, partition: over.partition, order: over.order.clone() };
         let number = self.windows.iter().position(|known| *known == call).unwrap_or_else(|| {
             self.windows.push(call);
             self.windows.len() - 1
@@ -328,7 +296,7 @@ impl Binder<'_, '_> {
             let Some(&Deferred::Window(index, _)) = expr.as_deferred() else {
                 unreachable!("only windows are listed")
             };
-            let Call { call, partition, order } = &self.windows[index];
+            let BoundWindowCall { call, partition, order } = &self.windows[index];
             let places: Vec<_> = expr.operands.iter().map(|operand| place(&mut columns, operand)).collect();
             let is_joined = whole_aggregate(call).is_some();
             let order = places[*partition..]

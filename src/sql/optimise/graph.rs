@@ -6,8 +6,8 @@ use crate::sql::parse::Position;
 use crate::sql::plan::Plan;
 
 /// A set of relations, one bit each.
-pub(super) type Set = u128;
-pub(super) const MOST_RELATIONS: usize = Set::BITS as usize;
+pub(super) type RelationSet = u128;
+pub(super) const MOST_RELATIONS: usize = RelationSet::BITS as usize;
 
 /// The join graph. Its expressions number the columns of all relations consecutively.
 pub(super) struct Graph {
@@ -15,7 +15,7 @@ pub(super) struct Graph {
     /// Equivalence classes: lists of values that must all be equal, each with the one relation that it reads.
     pub classes: Vec<Vec<(usize, Expr)>>,
     /// The other conditions, each with the relations that it needs.
-    pub conditions: Vec<(Set, Expr)>,
+    pub conditions: Vec<(RelationSet, Expr)>,
 }
 
 pub(super) struct Relation {
@@ -26,7 +26,7 @@ pub(super) struct Relation {
     pub at: Position,
 }
 
-pub(super) fn members(mut set: Set) -> impl Iterator<Item = usize> {
+pub(super) fn members(mut set: RelationSet) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lowest = (set != 0).then(|| set.trailing_zeros() as usize);
         set &= set.wrapping_sub(1);
@@ -78,7 +78,7 @@ impl Graph {
         self.relations.partition_point(|relation| relation.start <= column) - 1
     }
 
-    pub fn relations_of(&self, expr: &Expr) -> Set {
+    pub fn relations_of(&self, expr: &Expr) -> RelationSet {
         match expr.as_column() {
             Some(column) => 1 << self.relation_at(column),
             None => expr.operands.iter().fold(0, |set, operand| set | self.relations_of(operand)),

@@ -4,7 +4,7 @@
 //! past it, so the cheapest plans take the largest table once through small, filtered ones. Every tree of a few
 //! relations is tried; more are first joined greedily until they are few.
 
-use super::graph::{Graph, Set, members};
+use super::graph::{Graph, RelationSet, members};
 use crate::sql::plan::{
     Estimate, Join, JoinKind, Plan, Spread, equal, joint_domain, key_domain, share_passing,
 };
@@ -28,7 +28,7 @@ struct Cost {
 }
 
 struct Unit {
-    set: Set,
+    set: RelationSet,
     rows: f64,
     tree: Tree,
 }
@@ -38,10 +38,10 @@ struct Unit {
 struct Model {
     rows: Vec<f64>,
     /// The relations of each class of equal values, and how many values it draws from.
-    classes: Vec<(Set, f64)>,
+    classes: Vec<(RelationSet, f64)>,
     /// For each relation, the earlier ones that share a compound key with it, and what that adds.
     compounds: Vec<Vec<(usize, f64)>>,
-    conditions: Vec<(Set, f64)>,
+    conditions: Vec<(RelationSet, f64)>,
 }
 
 /// The joined relations, and where each of the graph's columns lies in their result.
@@ -70,14 +70,14 @@ impl Model {
         let spreads: Vec<Vec<(usize, Spread)>> = (graph.classes.iter())
             .map(|class| class.iter().map(|(relation, member)| (*relation, all.spread(member))).collect())
             .collect();
-        let classes: Vec<(Set, f64)> = (spreads.iter())
+        let classes: Vec<(RelationSet, f64)> = (spreads.iter())
             .map(|class| {
-                let set = class.iter().fold(0, |set: Set, (relation, _)| set | 1 << relation);
+                let set = class.iter().fold(0, |set: RelationSet, (relation, _)| set | 1 << relation);
                 (set, key_domain(&class.iter().map(|(_, spread)| *spread).collect::<Vec<_>>()).ln())
             })
             .collect();
         let compound = |one: usize, other: usize| {
-            let both: Set = 1 << one | 1 << other;
+            let both: RelationSet = 1 << one | 1 << other;
             let shared = || classes.iter().zip(&spreads).filter(|((set, _), _)| set & both == both);
             let of = |class: &[(usize, Spread)], wanted| {
                 class.iter().find(|(relation, _)| *relation == wanted).map(|found| found.1)
@@ -98,7 +98,7 @@ impl Model {
         }
     }
 
-    fn rows(&self, set: Set) -> f64 {
+    fn rows(&self, set: RelationSet) -> f64 {
         let own = members(set).map(|relation| {
             let compounds = self.compounds[relation].iter().filter(|(other, _)| set & 1 << other != 0);
             self.rows[relation] + compounds.map(|(_, added)| *added).fold(0.0, f64::max)
@@ -113,11 +113,11 @@ impl Model {
         (own.sum::<f64>() - keys.sum::<f64>() + conditions.sum::<f64>()).clamp(0.0, MOST).exp()
     }
 
-    fn has_key(&self, left: Set, right: Set) -> bool {
+    fn has_key(&self, left: RelationSet, right: RelationSet) -> bool {
         self.classes.iter().any(|(class, _)| class & left != 0 && class & right != 0)
     }
 
-    fn cost(&self, [(left, left_rows), (right, right_rows)]: [(Set, f64); 2], rows: f64) -> Cost {
+    fn cost(&self, [(left, left_rows), (right, right_rows)]: [(RelationSet, f64); 2], rows: f64) -> Cost {
         let (held, streamed) = (left_rows.min(right_rows), left_rows.max(right_rows));
         let has_key = self.has_key(left, right);
         let looked_at = if has_key { streamed } else { streamed * held };
@@ -150,9 +150,9 @@ impl Model {
             return Tree::Join(Box::new([left.tree.clone(), right.tree.clone()]));
         }
         // By the subset of the units: its relations and rows, its least cost, and the left part that gives it.
-        let mut best: Vec<((Set, f64), Cost, usize)> = vec![Default::default()];
+        let mut best: Vec<((RelationSet, f64), Cost, usize)> = vec![Default::default()];
         for subset in 1..1usize << units.len() {
-            let set = members(subset as Set).fold(0, |set, unit| set | units[unit].set);
+            let set = members(subset as RelationSet).fold(0, |set, unit| set | units[unit].set);
             let (rows, lowest) = (self.rows(set), 1 << subset.trailing_zeros());
             let parts = (1..subset).filter(|part| part & subset == *part && part & lowest != 0);
             let costs = parts.map(|part| {
@@ -166,7 +166,7 @@ impl Model {
                 .unwrap_or_default();
             best.push(((set, rows), cost, part));
         }
-        fn chosen(subset: usize, best: &[((Set, f64), Cost, usize)], units: &[Unit]) -> Tree {
+        fn chosen(subset: usize, best: &[((RelationSet, f64), Cost, usize)], units: &[Unit]) -> Tree {
             match best[subset].2 {
                 0 => units[subset.trailing_zeros() as usize].tree.clone(),
                 part => tree([part, subset ^ part].map(|part| (chosen(part, best, units), best[part].0.1))),
@@ -182,7 +182,7 @@ fn tree([(left, left_rows), (right, right_rows)]: [(Tree, f64); 2]) -> Tree {
 }
 
 /// Makes the joins of a tree, and notes where its relations' columns lie in their result.
-fn build(graph: &Graph, tree: &Tree, places: &mut [usize]) -> (Plan, Set) {
+fn build(graph: &Graph, tree: &Tree, places: &mut [usize]) -> (Plan, RelationSet) {
     let columns_of = |relation: usize| {
         let relation = &graph.relations[relation];
         relation.start..relation.start + relation.plan.width()
@@ -209,7 +209,7 @@ fn build(graph: &Graph, tree: &Tree, places: &mut [usize]) -> (Plan, Set) {
     let mut join = Join::new(JoinKind::Pairs, [left, right], graph.relations[last].at);
     for class in &graph.classes {
         // The member of the largest relation, whose scan gains most from the other side's keys.
-        let within = |side: Set| {
+        let within = |side: RelationSet| {
             let found = class.iter().filter(|(relation, _)| side & 1 << relation != 0);
             let (_, member) =
                 found.max_by_key(|(relation, _)| graph.relations[*relation].plan.estimated_rows())?;
@@ -220,7 +220,8 @@ fn build(graph: &Graph, tree: &Tree, places: &mut [usize]) -> (Plan, Set) {
         }
     }
     members(right_set).flat_map(columns_of).for_each(|column| places[column] += left_width);
-    let is_new = |needed: Set| needed & set == needed && needed & left_set != 0 && needed & right_set != 0;
+    let is_new =
+        |needed: RelationSet| needed & set == needed && needed & left_set != 0 && needed & right_set != 0;
     for (_, condition) in graph.conditions.iter().filter(|(needed, _)| is_new(*needed)) {
         join.add_condition(condition.moved(&|column| places[column]));
     }

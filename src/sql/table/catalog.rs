@@ -178,7 +178,7 @@ impl<'a> Catalog<'a> {
         else {
             return Ok(());
         };
-        let advice = crate::sql::bind::advice(name, columns.iter().map(|column| column.name.as_str()));
+        let advice = crate::sql::suggest::advice(name, columns.iter().map(|column| column.name.as_str()));
         Err(usage!("bad value for {}: no table has a column {name}{advice}", TYPES.name)
             .context(UnknownName(name.rsplit('.').next().unwrap_or(name).to_owned())))
     }

@@ -77,7 +77,7 @@ struct Variety {
 }
 
 /// The file's columns and size, for a query's planner.
-pub(super) fn summary(footer: &Footer) -> Result<table::Footer> {
+pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let (mut rows, mut bytes, mut varieties) = (0u64, 0u64, vec![Variety::default(); footer.columns.len()]);
     for group in &footer.groups {
         let decoded = footer.decode(group)?;
@@ -104,7 +104,7 @@ pub(super) fn summary(footer: &Footer) -> Result<table::Footer> {
         None => count.filter(|_| !has_many),
     };
     let distinct = varieties.into_iter().map(distinct).collect();
-    Ok(table::Footer { columns: schema::fields(&footer.columns), rows, bytes, distinct })
+    Ok(table::FileSummary { columns: schema::fields(&footer.columns), rows, bytes, distinct })
 }
 
 /// About what a chunk's values take once they are decoded.

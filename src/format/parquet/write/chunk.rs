@@ -8,7 +8,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::compression::{Compression, Compressor};
-use super::dictionary::{Dictionary, sized};
+use super::dictionary::{DictionaryBuilder, sized};
 use super::hybrid;
 use super::statistics::Extremes;
 use crate::format::writer::PartFile;
@@ -57,7 +57,7 @@ struct Chunk {
     plain_bytes: usize,
     entries: u64,
     nulls: u64,
-    dictionary: Dictionary,
+    dictionary: DictionaryBuilder,
     has_indexed_pages: bool,
     has_plain_pages: bool,
     extremes: Extremes,
@@ -140,7 +140,7 @@ impl ChunkWriter {
         chunk.has_indexed_pages |= pays;
         chunk.has_plain_pages = !pays;
         if !chunk.has_indexed_pages {
-            *dictionary = Dictionary::default();
+            *dictionary = DictionaryBuilder::default();
         }
         pays
     }

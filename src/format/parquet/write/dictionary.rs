@@ -16,7 +16,7 @@ const SHORT_BYTES: usize = 7;
 const LONG: u64 = 0xFF << 56;
 
 #[derive(Default)]
-pub(super) struct Dictionary {
+pub(super) struct DictionaryBuilder {
     /// For each entry: a number's bits, short text, or long text's hash.
     pub keys: Vec<u64>,
     /// Each entry that is text, after its length.
@@ -36,7 +36,7 @@ pub(super) fn sized(mut bytes: &[u8]) -> impl Iterator<Item = &[u8]> {
     })
 }
 
-impl Dictionary {
+impl DictionaryBuilder {
     pub fn len(&self) -> usize {
         self.keys.len()
     }

@@ -1,5 +1,6 @@
 //! Warns where a guess at a column's type decides an answer, and keeps that doubt on what is made of the column.
 
+use super::guesses::{guesses, guesses_of_any};
 use super::times::{is_time, time_literal};
 use crate::format::is_missing_text;
 use crate::sql::expr::{Expr, Op};
@@ -29,10 +30,8 @@ pub(super) fn doubt(expr: &Expr) -> Option<Spelled> {
     let is_number =
         |expr: &Expr| expr.of.is_number() || matches!(expr.of, Type::Spelled(Spelled::Numeral { .. }));
     let mut is_uneven = |node: &Expr| match &node.op {
-        Op::Column(_, name) => session::guesses(name).map_or_else(
-            || is_number(node) && session::guesses_of_any().is_uneven,
-            |guesses| guesses.is_uneven,
-        ),
+        Op::Column(_, name) => guesses(name)
+            .map_or_else(|| is_number(node) && guesses_of_any().is_uneven, |guesses| guesses.is_uneven),
         _ => false,
     };
     match expr.as_written() {
@@ -104,7 +103,7 @@ pub(crate) fn warn_of_order(expr: &Expr) {
 pub(super) fn warn_of_respelling(expr: &Expr) {
     if let Op::Column(_, name) = &expr.op
         && expr.of.is_number()
-        && session::guesses(name).is_some_and(|guesses| guesses.is_respelled)
+        && guesses(name).is_some_and(|guesses| guesses.is_respelled)
     {
         session::warn(format!(
             "{name} was read as numbers, whose text differs from the file's, as 10.5 does from 10.50: \
@@ -142,7 +141,7 @@ pub(super) fn warn_of_missing(exprs: &[Expr]) {
         }
         if let Op::Column(_, name) = &expr.op
             && expr.of.stored() == Type::Text
-            && session::guesses(name).unwrap_or_else(session::guesses_of_any).reads_words_as_missing
+            && guesses(name).unwrap_or_else(guesses_of_any).reads_words_as_missing
         {
             session::warn(format!(
                 "{name} is compared with {literal}, which in CSV is read as missing and equals nothing: \

@@ -11,6 +11,7 @@ mod comparison;
 mod conversion;
 mod doubt;
 mod exact;
+mod guesses;
 mod times;
 mod widening;
 
@@ -22,4 +23,5 @@ pub(super) use conversion::{
 };
 pub(super) use doubt::{keep_doubt, warn_of_order};
 pub(super) use exact::exactly;
-pub(super) use widening::{alike, case, coalesce, spelled_beside_literals, wider};
+pub(super) use guesses::note_table;
+pub(super) use widening::{alike, case, coalesce, only_if, spelled_beside_literals, wider};

@@ -113,3 +113,9 @@ pub(crate) fn case(conditions: Vec<Expr>, results: Vec<Expr>) -> Expr {
     let of = operands[operands.len() - 1].of;
     node(Op::Case, operands, of)
 }
+
+/// `value` where the condition holds, and NULL elsewhere.
+pub(crate) fn only_if(condition: Expr, value: Expr) -> Expr {
+    let of = value.of;
+    case(vec![condition], vec![value, crate::sql::plan::null(of)])
+}
