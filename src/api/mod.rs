@@ -9,8 +9,6 @@ mod task;
 mod text;
 pub(crate) mod writable;
 
-#[allow(unused_imports)]
-pub(crate) use crate::buffer::{self as memory, append, append_first};
 pub(crate) use config::user_name;
 pub use config::{Config, Key};
 pub use counters::Counters;

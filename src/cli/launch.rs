@@ -10,10 +10,10 @@ use super::watch::Watcher;
 use super::{Caller, console, keys, printed, trace};
 use crate::api::{Config, usage};
 use crate::inspect;
-use crate::job::{Definition, foreign_keys};
+use crate::job::foreign_keys;
 use crate::output::committer::OutputTarget;
 use crate::output::{FORMAT, PARTITION_BY};
-use crate::runtime::{self, JobRun, Progress, Summary, key, yarn};
+use crate::runtime::{self, Definition, JobRun, Progress, Summary, key, yarn};
 use crate::storage::shipping::{self, Cargo};
 use crate::storage::{Location, ScratchFolder, Status, UniqueFolder, stand_in};
 

@@ -15,7 +15,6 @@ mod sum;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use crate::runtime::Definition;
 pub use builder::{Mapped, Reduced};
 pub use combiner::Combiner;
 pub use context::Context;

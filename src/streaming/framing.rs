@@ -5,7 +5,8 @@ use memchr::memchr;
 use memchr::memmem::Finder;
 
 use super::keys;
-use crate::api::{Config, Key, Setting, append};
+use crate::api::{Config, Key, Setting};
+use crate::buffer::append;
 use crate::format::each_position;
 use crate::runtime::child::lines;
 

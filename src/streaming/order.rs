@@ -14,8 +14,8 @@ use anyhow::Result;
 use super::class;
 use super::key_fields::KeyFields;
 use super::keys::{COMPARATOR, COMPARATOR_OPTIONS, GROUP_COMPARATOR};
-use crate::api::writable::escape;
-use crate::api::{Config, Key, append};
+use crate::api::{Config, Key};
+use crate::buffer::{append, escape};
 
 pub(super) enum KeyOrder {
     /// By the key's bytes, which are then the shuffle's key.

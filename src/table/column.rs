@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::api::append_first;
+use crate::buffer::append_first;
 
 /// What a value takes in a column, its text aside.
 pub(crate) const CELL_BYTES: usize = 9;

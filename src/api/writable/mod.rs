@@ -22,7 +22,6 @@ mod number;
 mod tests;
 mod text;
 
-pub(crate) use crate::buffer::escape;
 pub(crate) use field::java_double;
 pub use field::{Field, FieldType};
 pub use text::Binary;

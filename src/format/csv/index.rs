@@ -7,7 +7,7 @@
 //! quote opens a field, closes one or is doubled, so the index ends before the first that does not.
 
 use super::dialect::{Dialect, Quoting};
-use crate::api::memory::prefetch;
+use crate::buffer::prefetch;
 use crate::simd::{Block, Instructions, Kernel, Positions};
 
 /// How far ahead to prefetch. The hardware prefetcher stops at the end of each page.

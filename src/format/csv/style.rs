@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 
 use super::dialect::USUAL_SEPARATORS;
 use super::missing::is_missing_text;
-use crate::api::{Config, Key, append, usage};
+use crate::api::{Config, Key, usage};
+use crate::buffer::append;
 use crate::format::text::writer::SEPARATOR;
 use crate::table::{Type, Value, parse_number, time};
 

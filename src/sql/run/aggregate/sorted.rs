@@ -218,7 +218,7 @@ impl Emitter for SortEmitter<'_> {
                 key.clear();
                 keys.write(row, &mut key);
                 let whole_key = |out: &mut Vec<u8>| {
-                    crate::api::append(out, &key);
+                    crate::buffer::append(out, &key);
                     write_integer(number as i64, out);
                     slot.write(values.get(row), out);
                 };

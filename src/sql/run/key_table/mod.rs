@@ -12,7 +12,7 @@ use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Mutex;
 
-use crate::api::memory::prefetch;
+use crate::buffer::prefetch;
 use crate::parallel;
 use crate::table::hash::mix;
 use crate::table::{BATCH_ROWS, Column, Type};

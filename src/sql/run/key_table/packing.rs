@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::interner::Interner;
-use crate::api::append_first;
+use crate::buffer::append_first;
 use crate::simd::{Block, Instructions, Kernel, Positions};
 use crate::table::hash::{SHORT_TEXT_BYTES, float_bits, short_text};
 use crate::table::sortable::{self, Slot};

@@ -77,7 +77,7 @@ impl Windowing {
                 let own = if has_tie_keys { &key[..self.peers.len(key)] } else { key };
                 if own != peers {
                     peers.clear();
-                    crate::api::append(&mut peers, own);
+                    crate::buffer::append(&mut peers, own);
                     mark = mark.max(NEW_PEERS);
                 }
                 self.sorting.read(key, value, &mut rows);
