@@ -92,3 +92,36 @@ fn separators_within_text_and_names_do_not_decide_the_columns() {
     }
     with_warning(select("Report\nname;city\nann;rome\n", &[], "city"), "rome", "title line");
 }
+
+#[test]
+fn a_scale_above_numbers_and_a_code_above_codes_are_warned_of() {
+    for (file, count) in [
+        ("branch,202401,202402\nOslo,5,7\nRome,1,2\n", "3"),
+        ("species,0.25,0.5\nsetosa,4.8,5.0\nvirginica,6.2,6.5\n", "3"),
+        ("AB12,Widget\n1234,Gadget\n5678,Thing\n", "2"),
+    ] {
+        with_warning(select(file, &[], "COUNT(*)"), count, KEY);
+    }
+    quietly(select("Q1,Q2\n5,7\n", &[], "COUNT(*)"), "1");
+    quietly(select("a,1,2\nb,3,4\nc,5,6\n", &[], "COUNT(*)"), "3");
+}
+
+#[test]
+fn a_closing_row_of_sums_is_warned_of_whatever_its_label() {
+    for label in ["All regions", "Общий итог", "Eindtotaal", "Norway"] {
+        with_warning(
+            select(format!("region,n\nN,10\nS,20\nE,35\n{label},65\n"), &[], "SUM(n)"),
+            "130",
+            "t.csv:5",
+        );
+    }
+}
+
+#[test]
+fn parts_with_tabs_and_no_header_read_back() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "id,name\n1,\"27\"\" wide\"\n2,\"\"\n3,\"NA\"\n4,\n");
+    let keys = ["-D", "mapreduce.output.textoutputformat.separator=\t", "-D", "sql.output.header=false"];
+    dir.run(&[&["sql", "SELECT * FROM t", "-o", "out"][..], &keys[..]].concat()).succeeds();
+    quietly(query(&dir, &[], "SELECT c1, LENGTH(c2) FROM 'out'"), "1,8|2,0|3,2|4,");
+}

@@ -193,3 +193,40 @@ fn dropping_a_spelling_of_a_missing_value_needs_no_warning() {
     quietly(select("v\nNA\nEurope\n", &[], "COUNT(NULLIF(v, 'NA')), COUNT_IF(v <> 'NA')"), "1,1");
     with_warning(select("share\nNA\nAAPL\nBRK.B\n", &[], "COUNT(share)"), "2", "NA was read as missing");
 }
+
+#[test]
+fn na_beside_any_code_like_it_is_warned_of_in_queries_and_jobs() {
+    for values in ["EMEA\nLatAm", "EU\nUnknown", "K\nCL\nCO2"] {
+        select(format!("region\nNA\n{values}\n"), &[], "region").succeeds().says("NA was read as missing");
+    }
+    quietly(select("origin\nNA\nSFO\nORD\n", &[], "COUNT(origin)"), "2");
+    let dir = Workdir::new();
+    dir.write("t.csv", "name,course,score\nNA,Art,80\nBO,Art,70\n");
+    dir.mr("run scores t.csv out -D mr.bad.records.max=1").succeeds().says("NA counts as missing in name");
+    quietly(
+        query(
+            dir.write("hive/000000_0", "1\x01NA\n2\x01null\n3\x01\\N\n"),
+            &[],
+            "SELECT COUNT(c2) FROM hive",
+        ),
+        "2",
+    );
+}
+
+#[test]
+fn a_stray_word_does_not_keep_equal_numbers_apart_in_silence() {
+    with_warning(select("id\n1.0\n2\n1\nA3\n", &[], "COUNT(DISTINCT id)"), "4", "1.0 and 01 differ");
+    let dir = Workdir::new();
+    let join = |a: &str, b: &str| {
+        query(dir.write("a.csv", a).write("b.csv", b), &[], "SELECT COUNT(*) FROM a JOIN b USING (id)")
+    };
+    with_warning(join("id\n007\n8\n", "id\n7\n8\nA1\n"), "1", "matched as text");
+    with_warning(join("id\n10.50\n20.00\n-\n", "id\n10.5\n20\n-\n"), "1", "matched as text");
+    quietly(join("id\n7\n8\nA1\n", "id\n7\n9\nA1\n"), "2");
+}
+
+#[test]
+fn months_keep_their_zeros_and_a_fraction_elsewhere_settles_a_comma() {
+    quietly(select("month\n2020.10\n2020.01\n", &[], "month"), "2020.10|2020.01");
+    quietly(select("qty,price\n\"68,527\",1.50\n\"1,200\",2.25\n", &[], "SUM(qty)"), "69727");
+}

@@ -152,6 +152,7 @@ fn layout_of(table: &TableDescription) -> Arc<CsvLayout> {
         has_row_labels: false,
         guesses_lone_nulls: false,
         quotes_names: false,
+        doubtful_na: Vec::new(),
         inner_totals_line: None,
         empty_rows: Policy::Keep,
         totals: Policy::Keep,

@@ -16,6 +16,7 @@ use super::dialect::{
 };
 use super::head::{self, HeadRow};
 use super::layout::{Certainty, CsvLayout, Lookalike};
+use super::missing::Missing;
 use super::origin::Origin;
 use super::plain::TOO_MANY_FIELDS;
 use super::totals;
@@ -180,7 +181,12 @@ impl<'a> Head<'a> {
         let mut dialect = self.settings.dialect(separator);
         dialect.has_weak_quotes &= self.origin != Origin::Job;
         if self.settings.quoting.is_none() && self.is_from_hadoop(separator) && !self.is_job_quoted {
-            return Dialect { quoting: Quoting::None, has_weak_quotes: false, ..dialect };
+            let rows = || head::rows(self.bytes, self.is_last, dialect).take(head::ROWS).collect::<Vec<_>>();
+            return match self.is_verbatim() && self.bytes.contains(&b'"') && head::quotes_as_a_query(&rows())
+            {
+                true => Dialect { has_weak_quotes: separator == b'\t', ..dialect },
+                false => Dialect { quoting: Quoting::None, has_weak_quotes: false, ..dialect },
+            };
         }
         let escaped = Dialect { quoting: Quoting::Backslash, ..dialect };
         let odd_rows =
@@ -200,6 +206,10 @@ impl<'a> Head<'a> {
             return Ok((false, Certainty::Sure));
         }
         Ok(match first.is_header_of(below) {
+            // `AB12` above `1234` may be one more code.
+            Some(true) if !is_from_hadoop && first.heads_numbers_by_codes(below) => {
+                (true, likely_if(first.reads_as_names(below, true)))
+            }
             Some(true) if first.numbers() > 0 || first.heads_numbers(below) => (true, Certainty::Sure),
             // A query writes a header, whatever its separator.
             Some(true) if is_from_hadoop => match first.reads_as_names(below, false) {
@@ -351,8 +361,8 @@ impl<'a> Head<'a> {
         if !(self.is_verbatim() && has_header) {
             dialect.decimal = dialect.decimal.or_else(|| head::decimal_mark(data, dialect.separator));
         }
-        if self.origin != Origin::Unknown && dialect.separator == b'\t' && !has_header {
-            // The keys of a word count.
+        if self.is_from_hadoop(dialect.separator) && !has_header {
+            // Hive's words, or the keys of a word count.
             dialect.missing = dialect.missing.keeping_words();
         }
         let width = header.map_or_else(|| usual_width(rows), HeadRow::width);
@@ -361,11 +371,18 @@ impl<'a> Head<'a> {
         let in_parts = if self.origin == Origin::Unknown { Policy::Guess } else { Policy::Keep };
         let totals = or_else(self.settings.totals, in_parts);
         let fields: Vec<_> = data.iter().map(HeadRow::fields).collect();
-        let inner_totals = totals::inner(&fields, self.is_last && rows.len() < head::ROWS)
+        let are_all = self.is_last && table.rows.len() < head::ROWS;
+        let inner_totals = totals::inner(&fields, are_all)
+            .or_else(|| (are_all && totals::closes_with_sums(&fields)).then(|| fields.len() - 1))
             .filter(|_| totals == Policy::Guess);
         CsvLayout {
             dialect,
             guesses_lone_nulls,
+            doubtful_na: if dialect.missing == Missing::Usual {
+                head::doubtful_na(data, width)
+            } else {
+                Vec::new()
+            },
             quotes_names: header.is_some_and(|header| header.quotes_numbers_as_names(data)),
             inner_totals_line: inner_totals.map(|row| data[row].number),
             certainty,

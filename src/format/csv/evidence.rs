@@ -4,19 +4,19 @@
 
 use std::hash::BuildHasher;
 
+use bstr::ByteSlice;
 use foldhash::quality::FixedState;
 
 use super::cell::Cell;
 use super::kind::{
     BRACKETED, CODE, EVEN_GROUPS, EXPONENT, FRACTION, GROUPED, Kinds, LONG, RESPELLED, TEXT, UNCLEAR, WHOLE,
 };
+use super::missing::is_code_like_na;
 use super::versions::{self, Fractions};
 use crate::format::table::ColumnTraits;
 use crate::format::table::spelling::{EXACT_FLOAT_DIGITS, Spelling, SpellingCounts, is_rounded};
 use crate::table::{DecimalMark, Spelled, Type};
 
-/// `LATAM`.
-const LONGEST_REGION_BYTES: u32 = 5;
 /// `55 512 345` is a number, and `1 555 123 456` a telephone's.
 const LEAST_PHONE_BYTES: u32 = 11;
 
@@ -29,9 +29,9 @@ pub(super) struct Evidence {
     fractions: Fractions,
     /// The least and the greatest length.
     lens: (u32, u32),
-    /// Whether every value is bare, and has no small letter or space.
-    are_capitals: bool,
-    has_digits: bool,
+    has_letter_codes: bool,
+    /// Whether all its numbers are like `2020.10`.
+    are_months: bool,
     has_spaced_number: bool,
     has_negative: bool,
     /// Of fractions with more digits than every float holds: whether there is any, and whether any loses some.
@@ -43,6 +43,8 @@ pub(super) struct Evidence {
     changes: Vec<u32>,
     /// The hashes of `1.1` for each `1.10`.
     trimmed: Vec<u32>,
+    /// The hashes of `1` for each `1.00` and `01`.
+    unpadded: Vec<u32>,
 }
 
 impl Default for Evidence {
@@ -53,8 +55,8 @@ impl Default for Evidence {
             spellings: SpellingCounts::default(),
             fractions: 0,
             lens: (u32::MAX, 0),
-            are_capitals: true,
-            has_digits: false,
+            has_letter_codes: false,
+            are_months: true,
             has_spaced_number: false,
             has_negative: false,
             has_long_fraction: false,
@@ -62,6 +64,7 @@ impl Default for Evidence {
             has_quoted_null: false,
             changes: Vec::new(),
             trimmed: Vec::new(),
+            unpadded: Vec::new(),
         }
     }
 }
@@ -90,11 +93,7 @@ impl Evidence {
         self.kinds |= kinds;
         self.shared_kinds &= kinds;
         widen(&mut self.lens, (len, len));
-        if self.are_capitals {
-            let is_capital = |byte: &u8| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'.' | b'-');
-            self.are_capitals = !cell.is_quoted() && text.iter().all(is_capital);
-            self.has_digits |= kinds != TEXT || text.iter().any(u8::is_ascii_digit);
-        }
+        self.has_letter_codes |= kinds == TEXT && is_code_like_na(cell.spelling());
         match kinds {
             TEXT => self.spellings.add(Spelling::of(text.trim_ascii()), text),
             _ => self.add_number(cell, kinds),
@@ -109,6 +108,16 @@ impl Evidence {
         }
         self.fractions |= versions::fraction_of(text);
         self.has_negative |= text.starts_with(b"-");
+        self.are_months &= matches!(
+            text,
+            [b'1', b'9', _, _, b'.', b'0' | b'1', _] | [b'2', b'0', _, _, b'.', b'0' | b'1', _]
+        );
+        if kinds == FRACTION && text.ends_with(b"0") {
+            self.unpadded
+                .push(hash(text.trim_end_with(|digit| digit == '0').trim_end_with(|mark| mark == '.')));
+        } else if kinds == CODE | WHOLE && text.starts_with(b"0") {
+            self.unpadded.push(hash(text.trim_start_with(|digit| digit == '0')));
+        }
         self.has_spaced_number |= kinds & GROUPED != 0 && text.contains(&b' ');
         if kinds == FRACTION
             && let [.., b'0'..=b'9', b'0'] = text
@@ -127,8 +136,9 @@ impl Evidence {
         self.spellings.merge(&other.spellings);
         self.fractions |= other.fractions;
         widen(&mut self.lens, other.lens);
-        self.are_capitals &= other.are_capitals;
-        self.has_digits |= other.has_digits;
+        self.has_letter_codes |= other.has_letter_codes;
+        self.are_months &= other.are_months;
+        self.unpadded.extend(other.unpadded);
         self.has_spaced_number |= other.has_spaced_number;
         self.has_negative |= other.has_negative;
         self.has_long_fraction |= other.has_long_fraction;
@@ -158,6 +168,7 @@ impl Evidence {
         let is_phone =
             self.has_spaced_number && self.lens.0 == self.lens.1 && self.lens.0 >= LEAST_PHONE_BYTES;
         let keeps_digits = has(CODE)
+            || self.are_months
             || is_phone
             || match has(FRACTION) {
                 true => has(LONG) || is_exact && has(WHOLE),
@@ -181,9 +192,13 @@ impl Evidence {
         let has_twins = || self.trimmed.iter().any(|trimmed| self.changes.binary_search(trimmed).is_ok());
         let is_float = of == Type::Float;
         ColumnTraits {
-            has_letter_codes: self.has_letter_codes(),
+            has_letter_codes: self.has_letter_codes,
             is_uneven: !self.has(TEXT) && (self.lens.0 < self.lens.1 || self.has_negative),
-            is_respelled: self.has(RESPELLED) || is_float && (self.has(WHOLE) || !self.trimmed.is_empty()),
+            is_respelled: self.has(RESPELLED)
+                || match is_float {
+                    true => self.has(WHOLE) || !self.trimmed.is_empty(),
+                    false => !self.unpadded.is_empty(),
+                },
             has_thousands: self.has(GROUPED),
             has_printed_floats: self.has_long_fraction && !self.has_rounded_fraction,
             fractions: match self.fractions {
@@ -194,15 +209,9 @@ impl Evidence {
         }
     }
 
-    /// Whether `NA` would look like its values, as among the codes of countries, regions or shares.
-    fn has_letter_codes(&self) -> bool {
-        let is_alike = match self.lens {
-            (2, 2) => true,
-            // Such as airports' codes, beside which two letters stand out.
-            (1, 1) | (3, 3) => false,
-            (_, longest) => longest <= LONGEST_REGION_BYTES && !self.has_digits,
-        };
-        self.are_capitals && self.spellings.has_words() && is_alike
+    /// Whether it has one number in two spellings, such as `1` and `1.0`.
+    pub fn has_synonyms(&self) -> bool {
+        self.unpadded.iter().any(|unpadded| self.changes.binary_search(unpadded).is_ok())
     }
 
     /// An estimate of its different values, if the table has `scale` times the rows that were sampled.

@@ -9,7 +9,7 @@ use super::binding::Binding;
 use super::block::{RowBlock, RowSpan};
 use super::column::Column;
 use super::detect::{Expected, layout_of};
-use super::dialect::Settings;
+use super::dialect::{MISSING, Settings};
 use super::integers::{Integers, ROWS};
 use super::reader::CsvReader;
 use super::row::{Row, TakeRows};
@@ -72,6 +72,18 @@ impl Csv {
         format.map(|format| Adapter::new(format, split, &self.columns, self.needs_lines)).transpose()
     }
 
+    fn warn_of_na(&self, binding: &Binding, split: &mut Split) {
+        for ((column, position), name) in self.columns.iter().zip(&binding.positions).zip(&binding.names) {
+            if column.is_required && binding.layout.doubtful_na.contains(position) {
+                split.stats.remark(&format!(
+                    "NA counts as missing in {name}, whose other values are codes like it: \
+                     -D {0}= keeps it, and -D {0}=NA says that it is missing",
+                    MISSING.name
+                ));
+            }
+        }
+    }
+
     pub(super) fn bind(&self, split: &mut Split) -> Result<Binding> {
         let expected =
             Expected { columns: &self.columns, has_standard_order: !self.standard_order.is_empty() };
@@ -97,7 +109,11 @@ impl InputFormat for Csv {
         let take = &mut mapping(each);
         match self.adapter(split)? {
             Some(adapter) => adapter.read(split, take),
-            None => read_rows(&self.bind(split)?, CHUNK_BYTES, Instructions::best(), split, take),
+            None => {
+                let binding = self.bind(split)?;
+                self.warn_of_na(&binding, split);
+                read_rows(&binding, CHUNK_BYTES, Instructions::best(), split, take)
+            }
         }
     }
 }

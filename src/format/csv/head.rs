@@ -8,6 +8,7 @@ use super::cell::{Cell, Fields};
 use super::column::Name;
 use super::dialect::Dialect;
 use super::header;
+use super::missing::{is_code_like_na, is_missing_text};
 use super::number::{self, ParseFailure};
 use super::plain::{PlainReader, TOO_MANY_FIELDS};
 use crate::format::split::delimiter::count_line_ends;
@@ -93,15 +94,40 @@ pub(super) fn decimal_mark(rows: &[HeadRow], separator: u8) -> Option<DecimalMar
     };
     let width = rows.iter().map(HeadRow::width).max()?;
     let marks = [(DecimalMark::Point, DecimalMark::Comma), (DecimalMark::Comma, DecimalMark::Point)];
-    let (mark, _) =
-        marks.into_iter().find(|&(mark, other)| (0..width).any(|at| is_shown(at, mark, other)))?;
+    let shown = marks.into_iter().find(|&(mark, other)| (0..width).any(|at| is_shown(at, mark, other)));
+    // `1.50` in one column settles `68,527` in another, unless semicolons speak for commas.
+    let has_fraction =
+        || numbers().any(|cell| has_point(&cell) && !number::fits(cell.text(), DecimalMark::Comma));
+    let mark = shown
+        .map(|(mark, _)| mark)
+        .or_else(|| (separator != b';' && has_fraction()).then_some(DecimalMark::Point))?;
     numbers().all(|cell| number::fits(cell.text(), mark)).then_some(mark)
+}
+
+/// The positions that have both `NA` and a code like it.
+pub(super) fn doubtful_na(rows: &[HeadRow], width: usize) -> Vec<u32> {
+    let has = |at: u32, test: fn(&[u8]) -> bool| {
+        rows.iter().any(|row| test(row.fields().cell(at as usize).spelling()))
+    };
+    (0..width as u32).filter(|&at| has(at, |text| text == b"NA") && has(at, is_code_like_na)).collect()
 }
 
 /// Whether every field has quotes, though some are numbers.
 pub(super) fn quotes_all(rows: &[HeadRow]) -> bool {
     let cells = || rows.iter().flat_map(|row| row.fields().cells());
     cells().all(Cell::is_quoted) && cells().any(Cell::is_number)
+}
+
+/// Whether there are quotes, and only where a query's output needs them.
+pub(super) fn quotes_as_a_query(rows: &[HeadRow]) -> bool {
+    let mut quoted =
+        rows.iter().flat_map(|row| row.fields().cells()).filter(|cell| cell.is_quoted()).peekable();
+    let is_needed = |text: &[u8]| {
+        text.find_byteset("\t\r\n\"").is_some() || is_missing_text(text) || text.trim_ascii() != text
+    };
+    quoted.peek().is_some()
+        && quoted.map(Cell::text).all(is_needed)
+        && !rows.iter().any(|row| row.has_odd_quote)
 }
 
 /// Whether no column has quotes on all its values.
@@ -223,6 +249,7 @@ impl HeadRow<'_> {
         words.peek().is_some() && words.all(is_name)
             || self.counts_columns(below)
             || self.is_years_above(below)
+            || self.is_scale_above(below)
     }
 
     /// Whether it counts upwards, as `id,1,2,3` and pandas' `0,1,2` do.
@@ -252,14 +279,45 @@ impl HeadRow<'_> {
         self.width() == width && self.filled() > 1 && !self.has_figures() && !self.line.starts_with(b"#")
     }
 
-    /// Whether it has no numbers, and some text of it stands above nothing but numbers.
-    pub fn heads_numbers(&self, below: &[Self]) -> bool {
-        let is_above_numbers = |position| {
-            let cells = below.iter().map(|row| row.fields().cell(position));
+    /// Its words that stand above nothing but numbers, if it has no numbers itself.
+    fn words_above_numbers<'s>(&'s self, below: &'s [Self]) -> impl Iterator<Item = &'s [u8]> {
+        let is_above_numbers = move |position| {
+            let cells = below.iter().map(move |row| row.fields().cell(position));
             cells.clone().any(Cell::is_number) && !cells.clone().any(is_text)
         };
-        self.numbers() == 0
-            && self.fields().cells().enumerate().any(|(at, cell)| is_word(cell) && is_above_numbers(at))
+        let cells = self.fields().cells().enumerate().take(if self.numbers() == 0 { usize::MAX } else { 0 });
+        cells.filter(move |&(at, cell)| is_word(cell) && is_above_numbers(at)).map(|(_, cell)| cell.text())
+    }
+
+    /// Whether it has no numbers, and some text of it stands above nothing but numbers.
+    pub fn heads_numbers(&self, below: &[Self]) -> bool {
+        self.words_above_numbers(below).next().is_some()
+    }
+
+    /// Whether all such texts are capitals with digits.
+    pub fn heads_numbers_by_codes(&self, below: &[Self]) -> bool {
+        let is_code = |text: &[u8]| {
+            text.iter().any(u8::is_ascii_digit)
+                && text.iter().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+        };
+        self.heads_numbers(below) && self.words_above_numbers(below).all(is_code)
+    }
+
+    /// Whether its numbers rise, and each lies far from those of its column, as the months or wavelengths of a header do.
+    fn is_scale_above(&self, below: &[Self]) -> bool {
+        /// In lengths of the column's range.
+        const LEAST_DISTANCE: f64 = 2.0;
+        let cells = self.fields().cells().take(VOTING_COLUMNS).enumerate();
+        let numbers: Vec<_> = cells.filter_map(|(at, cell)| Some((at, cell.float().ok()?))).collect();
+        let is_far = |&(at, number): &(usize, f64)| {
+            let column: Vec<_> = below.iter().filter_map(|row| row.fields().cell(at).float().ok()).collect();
+            let least = column.iter().copied().fold(f64::MAX, f64::min);
+            let most = column.iter().copied().fold(f64::MIN, f64::max);
+            column.len() > 1 && (least - number).max(number - most) > LEAST_DISTANCE * (most - least)
+        };
+        numbers.len() > 1
+            && numbers.windows(2).all(|pair| pair[0].1 < pair[1].1)
+            && numbers.iter().all(is_far)
     }
 
     /// Whether it names the columns of the rows `below`, if its cells can tell.

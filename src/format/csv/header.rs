@@ -13,7 +13,7 @@ const NAME_WORDS: &str = "abbr abbreviation account action addres age airline ai
     currency customer data date day definition department dept desc description dest destination device \
     director district domain email employee end entry event field file first flag foo from fruit gene gender genre \
     grade group host id index info input iso item job key keyword kind label lang language last left letter \
-    level line link location login mail maker manager manufacturer member message method model month msg name \
+    level line link location login mail make maker manager manufacturer member message method model month msg name \
     nation node note number option order origin output owner parent password path person phone place player \
     price product project province question rank reason region remark result right role room sample school score \
     section sentence sex size sku source start state statu store street student subject summary surname \

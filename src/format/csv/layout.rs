@@ -25,10 +25,12 @@ pub(super) struct CsvLayout {
     pub(super) has_row_labels: bool,
     /// Whether it is only a guess that `""`, as a whole row, is missing.
     pub(super) guesses_lone_nulls: bool,
-    /// Of a row among the first that is labelled as totals and holds sums, but does not close the file.
+    /// Of a row among the first that holds sums, but is not both labelled as totals and the last.
     pub(super) inner_totals_line: Option<u64>,
     /// Whether quotes tell the header from a row of the same numbers.
     pub(super) quotes_names: bool,
+    /// The positions at which the first rows have `NA` among codes like it.
+    pub(super) doubtful_na: Vec<u32>,
     pub(super) empty_rows: Policy,
     pub(super) totals: Policy,
     /// What lies before the first row of data, after any byte-order mark.

@@ -13,8 +13,8 @@ use super::missing::Missing;
 use super::sample;
 use crate::format::split::stats::excerpt;
 use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
-use crate::format::table::{ColumnTraits, Survey, TableDescription};
-use crate::table::{DecimalMark, Field, Type};
+use crate::format::table::{ColumnTraits, Survey, TableDescription, type_option};
+use crate::table::{DecimalMark, Field, Spelled, Type};
 
 const SHOWN_NAMES: usize = 5;
 
@@ -93,6 +93,7 @@ impl Survey for CsvSurvey {
                 Type::Float if has_comma_in_some && evidence.has_unclear_number() => {
                     unclear_number(&column.name)
                 }
+                Type::Spelled(Spelled::MostlyNumbers) if evidence.has_synonyms() => synonyms(&column.name),
                 of if !of.is_number() && guesses_lone_nulls && evidence.has_quoted_null => {
                     lone_null(&column.name)
                 }
@@ -108,6 +109,14 @@ fn unclear_number(name: &str) -> String {
     format!(
         "some files have decimal commas, but in {name} of another 1.500 was read as 1.5: set {} to comma or point",
         DECIMAL.name
+    )
+}
+
+fn synonyms(name: &str) -> String {
+    format!(
+        "{name} is text, as not all its values are numbers, so that 1, 1.0 and 01 differ in it: \
+         TRY_CAST({name} AS FLOAT) makes them equal, and {} says that text is meant",
+        type_option(name, Type::Text)
     )
 }
 

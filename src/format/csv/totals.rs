@@ -12,7 +12,7 @@ pub(super) const UNSURE_WARNING: &str = "the last row looks like a row of totals
     if it is one, remove it or filter it out, and if not, -D mr.csv.totals=keep says that it is data";
 
 pub(super) const INNER_WARNING: &str = "a row looks like the totals of others, but was read as data: \
-    -D mr.csv.totals=skip leaves out rows that are labelled as totals, and =keep says that it is data";
+    -D mr.csv.totals=skip leaves out rows that are labelled Total or the like, WHERE any other, and =keep says that it is data";
 
 const LABELS: [&str; 21] = [
     "subtotals",
@@ -62,7 +62,8 @@ pub(super) fn is_labelled(fields: Fields) -> bool {
 
 /// The same, or one such as `Total sales`.
 fn may_be_labelled(fields: Fields) -> bool {
-    let has_word = |label: &str| label.starts_with("total ") || label.ends_with(" total");
+    const STEMS: [&str; 8] = ["total", "totaal", "gesamt", "summe", "итог", "всего", "计", "計"];
+    let has_word = |label: &str| label.starts_with("all ") || STEMS.iter().any(|stem| label.contains(stem));
     // As below an index or a year.
     fields.cell(1).text().eq_ignore_ascii_case(b"total")
         || label(fields).is_some_and(|label| LABELS.contains(&label.as_str()) || has_word(&label))
@@ -104,11 +105,9 @@ pub(super) fn is_footnote(fields: Fields) -> bool {
 
 /// Whether a number of `last` is the sum of those above it.
 pub(super) fn adds_up(last: Fields, above: &[Fields]) -> bool {
-    const TOLERANCE: f64 = 1e-9;
-    last.cells().enumerate().any(|(position, cell)| {
-        let sum: f64 = above.iter().filter_map(|row| row.cell(position).float().ok()).sum();
-        cell.float().is_ok_and(|total| (total - sum).abs() < TOLERANCE * total.abs())
-    })
+    last.cells()
+        .enumerate()
+        .any(|(position, cell)| cell.float().is_ok_and(|total| is_sum(total, above, position)))
 }
 
 /// The first labelled row, short of the last, that sums the rows above it or those below it. The `rows` begin
@@ -121,6 +120,28 @@ pub(super) fn inner(rows: &[Fields], are_all: bool) -> Option<usize> {
         return None;
     }
     let section = &below[..below.iter().take_while(|&&row| !is_labelled(row)).count()];
-    let is_sum = [above, section].iter().any(|rows| rows.len() >= LEAST_ROWS && adds_up(row, rows));
-    (is_sum || !are_all && at == 0 && may_be_totals(row, section.iter().copied())).then_some(at)
+    let holds_sums = [above, section].iter().any(|rows| rows.len() >= LEAST_ROWS && adds_up(row, rows));
+    (holds_sums || !are_all && at == 0 && may_be_totals(row, section.iter().copied())).then_some(at)
+}
+
+/// Whether the last of a file's `rows` has some other label, and only numbers that are the sums of those above.
+pub(super) fn closes_with_sums(rows: &[Fields]) -> bool {
+    const LEAST_ROWS: usize = 3;
+    /// Smaller numbers add up by chance.
+    const LEAST_SUM: f64 = 20.0;
+    let Some((&last, above)) = rows.split_last() else { return false };
+    let numbers =
+        || last.cells().enumerate().filter_map(|(position, cell)| Some((position, cell.float().ok()?)));
+    above.len() >= LEAST_ROWS
+        && label(last).is_some()
+        && !may_be_labelled(last)
+        && !is_unlabelled(last)
+        && numbers().any(|(_, total)| total >= LEAST_SUM)
+        && numbers().all(|(position, total)| is_sum(total, above, position))
+}
+
+fn is_sum(total: f64, rows: &[Fields], position: usize) -> bool {
+    const TOLERANCE: f64 = 1e-9;
+    let sum: f64 = rows.iter().filter_map(|row| row.cell(position).float().ok()).sum();
+    (total - sum).abs() < TOLERANCE * total.abs()
 }

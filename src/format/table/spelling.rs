@@ -109,10 +109,6 @@ impl SpellingCounts {
             (self.word_hashes.0.min(other.word_hashes.0), self.word_hashes.1.max(other.word_hashes.1));
     }
 
-    pub fn has_words(&self) -> bool {
-        self.counts[Spelling::Word as usize] > 0
-    }
-
     /// Whether more values are not worth a look.
     pub fn is_surely_text(&self) -> bool {
         const LEAST_LEAD: u64 = 200;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::conversion::{as_number, implied, interval, mismatch, number, test, text, time, timestamp};
-use super::doubt::{warn_of_codes, warn_of_missing, warn_of_order, warn_of_other_dates};
+use super::doubt::{warn_of_codes, warn_of_missing, warn_of_order, warn_of_other_dates, warn_of_padding};
 use super::exact::{exactly, is_long};
 use super::times::{is_time, time_literal};
 use super::widening::{adapted, alike, case, spelled_beside_literals, wider};
@@ -55,6 +55,7 @@ pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
         return numbers(exprs);
     }
     warn_of_other_dates(&exprs);
+    warn_of_padding(&exprs);
     Ok(exprs.into_iter().map(text).collect())
 }
 

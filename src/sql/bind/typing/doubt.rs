@@ -131,6 +131,27 @@ pub(super) fn warn_of_codes(exprs: &[Expr]) {
     }
 }
 
+/// Two columns that would be compared as numbers but for a few other values, and that pad some numbers.
+pub(super) fn warn_of_padding(exprs: &[Expr]) {
+    let is_padded = |expr: &Expr| match &expr.op {
+        Op::Column(_, name) => guesses(name).is_some_and(|guesses| guesses.is_respelled),
+        _ => false,
+    };
+    let are_numeric = exprs.iter().all(|expr| {
+        expr.as_column().is_some()
+            && matches!(expr.of, Type::Spelled(Spelled::MostlyNumbers | Spelled::Numeral { .. }))
+    });
+    let mixed = exprs.iter().find(|expr| expr.of == Type::Spelled(Spelled::MostlyNumbers));
+    if let Some(mixed) = mixed.filter(|_| are_numeric && exprs.iter().any(is_padded)) {
+        let name = mixed.brief();
+        session::warn(format!(
+            "{name} holds more than plain numbers, and is matched as text: 007 is not 7, nor 10.50 10.5. \
+             TRY_CAST({name} AS FLOAT) matches the numbers, and {} says that text is meant",
+            type_option(&name, Type::Text)
+        ));
+    }
+}
+
 /// A literal such as `'NA'` that is looked for in a column where that is read as NULL, and so equals nothing.
 pub(super) fn warn_of_missing(exprs: &[Expr]) {
     let is_spelling = |expr: &&Expr| matches!(expr.as_constant(), Some(Value::Text(text)) if !text.is_empty() && is_missing_text(text));
