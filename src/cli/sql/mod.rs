@@ -18,7 +18,7 @@ use crate::output::committer::OutputTarget;
 use crate::sql::{self, DEFINITION, MOST_QUERY_BYTES, QUERY, QueryMode};
 use table::Screen;
 
-/// QueryMode a SQL query over CSV, JSON and Parquet files
+/// Answer a SQL query over CSV, JSON and Parquet files
 #[derive(Args)]
 #[command(
     group = ArgGroup::new("source").required(true),
