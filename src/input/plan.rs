@@ -1,5 +1,6 @@
 //! Cuts files into splits. The cuts depend on the files and the settings alone, never on threads or
-//! memory, so that a job gives the same bytes on any machine.
+//! memory, so that a job gives the same bytes on any machine. The exception is SQL's `GROUP BY`, whose result
+//! does not depend on them: its `SplitPolicy` asks for fewer splits on few cores.
 
 use std::collections::HashSet;
 use std::num::NonZero;

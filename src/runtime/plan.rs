@@ -1,4 +1,4 @@
-//! A stage's tasks, as data. They depend on the files and the settings alone.
+//! A stage's tasks, as data. They depend on the splits and the settings alone.
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};

@@ -164,8 +164,8 @@ impl Split {
         self.reading.record_bytes
     }
 
-    /// The file's stored bytes from `offset`, for a format that is not text. Such a format asks for
-    /// [`Cutting::AtLines`](super::Cutting), finds its own first record, and counts what it reads.
+    /// The file's stored bytes from `offset`, for a format that is not text. If it lets its files be cut, it finds
+    /// its own first record. A `TableFormat` has its rows counted for it; any other counts them, as `settle` does.
     pub(crate) fn raw(&self, offset: u64) -> Result<Stored> {
         Stored::open(&self.spec, offset, &Arc::default())
     }
@@ -237,7 +237,8 @@ impl Split {
     }
 
     /// Shows `take` the split's records, less the `skipped_bytes` at the top of the file. It returns
-    /// the length of the whole records that it read: 0 asks for a longer piece.
+    /// the length of the whole records that it read: 0 asks for a longer piece. It also counts their lines
+    /// and records in the stats, and passes a record's error to [`ReadStats::settle`].
     pub(crate) fn pieces(
         &mut self,
         delimiter: &Delimiter,

@@ -27,8 +27,8 @@ pub(crate) trait TableFormat: Sync {
     /// the file's first few kilobytes, decompressed.
     fn recognises(&self, extension: &str, head: &[u8]) -> bool;
 
-    /// Whether it is a text format, which reads through [`Split::pieces`] and counts its own lines and records. A
-    /// binary format reads through [`Split::raw`], and its rows are counted for it.
+    /// Whether it is a text format, which reads through [`Split::lines`], or through [`Split::pieces`] and then counts
+    /// its own lines and records. A binary format reads through [`Split::raw`], and its rows are counted for it.
     fn is_text(&self) -> bool;
 
     /// Whether it parses the columns of [`TableDescription::time_formats`] itself. Otherwise they are asked for as text.
