@@ -1,6 +1,5 @@
 //! How a command's outcome becomes a message and an exit status: 0 for success, 1 for failure, 2 for bad usage.
 
-use std::fmt::{self, Display, Formatter};
 use std::io::{self, IsTerminal};
 use std::process::ExitCode;
 
@@ -13,16 +12,9 @@ const FAILURE: u8 = 1;
 const BAD_USAGE: u8 = 2;
 
 /// Ends the program with this status and no further message.
-#[derive(Debug)]
+#[derive(Debug, thiserror::Error)]
+#[error("exit status {0}")]
 pub(super) struct Exit(pub u8);
-
-impl Display for Exit {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        write!(f, "exit status {}", self.0)
-    }
-}
-
-impl std::error::Error for Exit {}
 
 pub(super) fn conclude(outcome: Result<()>) -> ExitCode {
     outcome.map_or_else(|error| explain(&error).into(), |()| ExitCode::SUCCESS)

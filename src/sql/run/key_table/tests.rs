@@ -1,3 +1,5 @@
+//! Tests of the key table.
+
 use std::collections::HashMap;
 
 use fastrand::Rng;
