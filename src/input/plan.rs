@@ -50,16 +50,16 @@ pub(crate) fn plan(
     }
     let min_bytes = config.read::<Size>(&SPLIT_MIN)?.0;
     let total_bytes: u64 = files.iter().map(|file| file.len).sum();
-    let plain_bytes = match reading.scope.has_cheap_splits {
+    let plain_bytes = match reading.policy.has_cheap_splits {
         true => total_bytes
             .saturating_mul(BYTES_PER_SPLIT_SQUARED)
             .isqrt()
             .clamp(LEAST_PLAIN_SPLIT_BYTES, PLAIN_SPLIT_BYTES),
         false => PLAIN_SPLIT_BYTES,
     };
-    let is_finer = reading.scope.is_dense && reading.scope.has_cheap_splits;
+    let is_finer = reading.policy.is_dense && reading.policy.has_cheap_splits;
     let plain_bytes = plain_bytes / if is_finer { BLOCK_COMPRESSION } else { 1 };
-    let enough_bytes = reading.scope.few_splits.map_or(0, |splits| total_bytes.div_ceil(splits));
+    let enough_bytes = reading.policy.few_splits.map_or(0, |splits| total_bytes.div_ceil(splits));
     let plain_bytes = plain_bytes.max(enough_bytes.min(MOST_PLAIN_SPLIT_BYTES));
     let (most_cuts, cuts) = (MOST_CUTS.max(total_bytes / LEAST_PLAIN_SPLIT_BYTES), AtomicU64::default());
     let planner = Planner {
@@ -111,7 +111,7 @@ impl Planner<'_> {
             return Ok(());
         }
         let usual_bytes = if whole.file.codec.is_some() { BZIP2_SPLIT_BYTES } else { self.plain_bytes };
-        let split_bytes = match self.reading.scope.cuts {
+        let split_bytes = match self.reading.policy.cuts {
             SplitSize::Usual => usual_bytes.min(self.max_bytes).max(self.min_bytes),
             SplitSize::None => u64::MAX,
             SplitSize::Finer(bytes) => {
@@ -150,7 +150,7 @@ impl Planner<'_> {
             Ok((cutting, file, head.metadata.take(), head.blocks.take()))
         })?;
         whole.file = Arc::new(file);
-        match self.reading.scope.head_bytes.filter(|&bytes| bytes < whole.len()) {
+        match self.reading.policy.head_bytes.filter(|&bytes| bytes < whole.len()) {
             Some(plain_bytes) if whole.file.codec.is_some() => {
                 specs.push(SplitSpec { kind: SplitKind::Sample { plain_bytes }, ..whole });
                 return Ok(());

@@ -47,7 +47,7 @@ impl StagePlan {
             let mut task = Task::new(config.clone(), Cancel::default());
             let inspect = crash::catch("the input format", || program.inspector(source, &mut task))?;
             let mut reading = reading.clone();
-            reading.scope = SplitPolicy { has_cheap_splits, ..program.narrow(source, &mut files) };
+            reading.policy = SplitPolicy { has_cheap_splits, ..program.narrow(source, &mut files) };
             let splits = input::plan(files, task.config(), &reading, &|file| {
                 crash::catch(&format!("the input format, reading {},", file.path()), || inspect(file))
             })?;

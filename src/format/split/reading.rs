@@ -52,7 +52,7 @@ pub(crate) struct ReadOptions {
     pub(crate) budget_bytes: usize,
     /// Only a stage's own tasks take turns.
     pub(crate) long_records: Option<LongRecords>,
-    pub(crate) scope: SplitPolicy,
+    pub(crate) policy: SplitPolicy,
     pub(crate) may_map: bool,
     pub(crate) record_bytes: usize,
     pub(crate) bad_records_max: u64,
@@ -101,7 +101,7 @@ impl ReadOptions {
             memory_bytes: DEFAULT_MEMORY_BYTES,
             budget_bytes,
             long_records: None,
-            scope: SplitPolicy::default(),
+            policy: SplitPolicy::default(),
             may_map: config.read(&MAPPED)?,
             record_bytes: record_bytes as usize,
             bad_records_max: config.read(&BAD_RECORDS_MAX)?,

@@ -26,10 +26,10 @@ pub(crate) const TABLE: Key =
 /// Caches the paths that were found, so that the job can be built again, on any machine, without another search.
 const FOUND: &str = "mr.sql.paths";
 
-/// A file is the table `orders` if its name is that and nothing but these extensions.
-const EXTENSIONS: [&str; 19] = [
-    "csv", "tsv", "psv", "tab", "tbl", "txt", "dat", "json", "jsonl", "ndjson", "parquet", "pq", "seq", "gz",
-    "bz2", "zst", "lz4", "snappy", "deflate",
+/// A file is the table `orders` if its name is that and nothing but extensions: these, and the formats' names.
+const EXTENSIONS: [&str; 17] = [
+    "tsv", "psv", "tab", "tbl", "txt", "dat", "jsonl", "ndjson", "parquet", "pq", "seq", "gz", "bz2", "zst",
+    "lz4", "snappy", "deflate",
 ];
 
 /// The path of each name. With none, the catalog takes the name as it is.
@@ -130,7 +130,8 @@ fn table_name(entry: &Status) -> Option<String> {
     let file = entry.location.name();
     let mut name = &*file;
     while let Some((stem, extension)) = name.rsplit_once('.')
-        && EXTENSIONS.contains(&&*extension.to_ascii_lowercase())
+        && let extension = extension.to_ascii_lowercase()
+        && (EXTENSIONS.contains(&&*extension) || crate::format::named(&extension).is_some())
     {
         name = stem;
     }
