@@ -102,6 +102,7 @@ fn a_scale_above_numbers_and_a_code_above_codes_are_warned_of() {
     ] {
         with_warning(select(file, &[], "COUNT(*)"), count, KEY);
     }
+    with_warning(select("nm,400,410\ns1,0.1,0.2\ns2,0.2,0.3\n", &[], "MAX(c2)"), "400.0", KEY);
     quietly(select("Q1,Q2\n5,7\n", &[], "COUNT(*)"), "1");
     quietly(select("a,1,2\nb,3,4\nc,5,6\n", &[], "COUNT(*)"), "3");
 }

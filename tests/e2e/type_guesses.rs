@@ -195,14 +195,12 @@ fn dropping_a_spelling_of_a_missing_value_needs_no_warning() {
 }
 
 #[test]
-fn na_beside_any_code_like_it_is_warned_of_in_queries_and_jobs() {
+fn na_beside_any_code_like_it_is_warned_of() {
     for values in ["EMEA\nLatAm", "EU\nUnknown", "K\nCL\nCO2"] {
         select(format!("region\nNA\n{values}\n"), &[], "region").succeeds().says("NA was read as missing");
     }
     quietly(select("origin\nNA\nSFO\nORD\n", &[], "COUNT(origin)"), "2");
     let dir = Workdir::new();
-    dir.write("t.csv", "name,course,score\nNA,Art,80\nBO,Art,70\n");
-    dir.mr("run scores t.csv out -D mr.bad.records.max=1").succeeds().says("NA counts as missing in name");
     quietly(
         query(
             dir.write("hive/000000_0", "1\x01NA\n2\x01null\n3\x01\\N\n"),

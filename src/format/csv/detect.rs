@@ -9,6 +9,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use bstr::ByteSlice;
 
+use super::candidate::{Candidate, usual_width};
 use super::column::Column;
 use super::dialect::{
     Dialect, HEADER, HIVE_SEPARATOR, Header, Policy, Quoting, SEPARATOR, Separator, Settings,
@@ -107,14 +108,6 @@ struct Head<'a> {
     origin: Origin,
     /// Whether tabs come with quotes, though a job wrote them.
     is_job_quoted: bool,
-}
-
-/// One way to read the head.
-struct Candidate<'a> {
-    dialect: Dialect,
-    rows: Vec<HeadRow<'a>>,
-    /// How many of the rows are above the table.
-    titles: usize,
 }
 
 impl<'a> Head<'a> {
@@ -357,7 +350,8 @@ impl<'a> Head<'a> {
         let guesses_lone_nulls =
             has_lone_nulls && !dialect.quotes_all && self.settings.empty_rows == Policy::Guess;
         dialect.quotes_all |= has_lone_nulls;
-        dialect.quotes_sparingly = dialect.has_weak_quotes && head::quotes_sparingly(data);
+        dialect.quotes_sparingly =
+            dialect.has_weak_quotes && !self.is_verbatim() && head::quotes_sparingly(data);
         if !(self.is_verbatim() && has_header) {
             dialect.decimal = dialect.decimal.or_else(|| head::decimal_mark(data, dialect.separator));
         }
@@ -378,11 +372,7 @@ impl<'a> Head<'a> {
         CsvLayout {
             dialect,
             guesses_lone_nulls,
-            doubtful_na: if dialect.missing == Missing::Usual {
-                head::doubtful_na(data, width)
-            } else {
-                Vec::new()
-            },
+            doubtful_na: self.doubtful_na(dialect, width),
             quotes_names: header.is_some_and(|header| header.quotes_numbers_as_names(data)),
             inner_totals_line: inner_totals.map(|row| data[row].number),
             certainty,
@@ -409,6 +399,16 @@ impl<'a> Head<'a> {
         }
     }
 
+    /// A query has its sample for this, and a job with a standard order knows its files.
+    fn doubtful_na(&self, dialect: Dialect, width: usize) -> Vec<u32> {
+        let is_guess = !self.expected.columns.is_empty() && !self.expected.has_standard_order;
+        if !is_guess || dialect.missing != Missing::Usual || !self.bytes.contains_str("NA") {
+            return Vec::new();
+        }
+        let rows = self.table(dialect.separator, head::ROWS).rows;
+        head::doubtful_na(rows.get(1..).unwrap_or_default(), width)
+    }
+
     /// Whether all rows begin with a value. The last row of a short file need not, if it holds the others' sums.
     fn has_row_labels(&self, data: &[HeadRow]) -> bool {
         let rows: Vec<_> = data.iter().map(HeadRow::fields).collect();
@@ -417,77 +417,4 @@ impl<'a> Head<'a> {
             && above.iter().all(|row| !row.cell(0).text().is_empty())
             && (!last.cell(0).text().is_empty() || totals::adds_up(last, above))
     }
-}
-
-impl Candidate<'_> {
-    fn count_titles(&self) -> usize {
-        let width = usual_width(&self.rows);
-        let leading =
-            |is_title: &dyn Fn(&HeadRow) -> bool| self.rows.iter().take_while(|row| is_title(row)).count();
-        let comments = if width > 1 { leading(&|row| row.is_comment(width)) } else { 0 };
-        let mut titles = leading(&|row| width > 1 && row.is_title(width));
-        if self.rows.get(titles).is_none_or(HeadRow::has_figures) {
-            // With no header below them, rows that have separators are data unless they cannot be.
-            let below = &self.rows[titles..];
-            titles = leading(&|row| {
-                let is_lone_text = row.width() == 1 && row.numbers() == 0;
-                width > 1 && (row.is_comment(width) || is_lone_text || row.is_caption_of(below))
-            });
-        }
-        // One column of text, with a separator here and there, has no title.
-        let below = &self.rows[titles..];
-        let wide = below.iter().filter(|row| row.width() > 1).count();
-        if 2 * wide > below.len() && wide >= titles - comments.min(titles) { titles } else { comments }
-    }
-
-    /// Two rows of which either may be the header: a title of several cells looks like a header with unnamed columns.
-    fn rival_headers(&self, has_header: bool) -> Option<[&HeadRow<'_>; 2]> {
-        let (titles, [first, below @ ..]) = self.rows.split_at(self.titles) else { return None };
-        if let [second, rest @ ..] = below
-            && first.has_empty_end()
-            && !second.has_empty_end()
-            && second.heads_numbers(rest)
-        {
-            return Some([first, second]);
-        }
-        let title = titles.last().filter(|title| title.may_name_some(first.width()))?;
-        (has_header && !first.heads_numbers(below)).then_some([title, first])
-    }
-
-    /// How many rows have as many fields as the first, if that is more than one.
-    fn agreeing_rows(&self) -> usize {
-        let rows = &self.rows[self.titles..];
-        let agrees = |row: &&HeadRow| row.width() >= rows[0].width() && row.ends_within(rows[0].width());
-        rows.iter().filter(|row| rows[0].width() > 1 && agrees(row)).count()
-    }
-
-    /// Whether its `;` or `|` is likely a character of the text, as in a query's output.
-    fn may_cut_text(&self) -> bool {
-        let (titles, [first, below @ ..]) = self.rows.split_at(self.titles) else { return false };
-        // One word above rows that have no header of their own is the name of their one column.
-        let is_named_whole = matches!(titles, [name] if name.width() == 1 && name.is_one_name())
-            && !first.heads_numbers(below)
-            && !first.reads_as_names(below, true);
-        let is_operator =
-            first.line.contains_str(" || ") && !first.line.contains(&b'"') && self.agreeing_rows() == 1;
-        match self.dialect.separator {
-            b';' => is_named_whole,
-            b'|' => is_named_whole || is_operator,
-            _ => false,
-        }
-    }
-
-    /// Whether it cuts every line, and none into more fields than the first, which is all names.
-    fn heads_short_rows(&self) -> bool {
-        let [first, below @ ..] = &self.rows[..] else { return false };
-        self.titles == 0
-            && !first.has_figures()
-            && !first.has_empty_end()
-            && !below.is_empty()
-            && below.iter().all(|row| (2..=first.width()).contains(&row.width()))
-    }
-}
-
-fn usual_width(rows: &[HeadRow]) -> usize {
-    head::usual_width(&rows.iter().map(HeadRow::width).collect::<Vec<_>>())
 }

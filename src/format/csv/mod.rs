@@ -16,6 +16,7 @@
 mod adapter;
 mod binding;
 mod block;
+mod candidate;
 mod cell;
 mod column;
 mod convert;

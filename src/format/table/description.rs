@@ -39,7 +39,7 @@ pub(crate) struct TableDescription {
     pub warnings: Vec<String>,
     /// By a column's name: what to hear only if it is read, and its type is not given.
     pub doubts: BTreeMap<String, String>,
-    /// What to hear unless the query names a column, and so shows that the first row was rightly judged.
+    /// What to hear unless the query uses a name from the first row, and so shows that it is the header.
     pub header_doubt: Option<String>,
     /// By a column's name: what its sample showed besides its type.
     pub traits: BTreeMap<String, ColumnTraits>,

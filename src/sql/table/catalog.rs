@@ -229,7 +229,8 @@ impl Study {
         let query = config.raw(QUERY.name).unwrap_or_default().to_ascii_lowercase();
         let has_file_name = query.contains(Table::FILE_NAME.trim_end_matches("()"));
         let mut stored = self.surveyed.description.clone();
-        let doubt = stored.header_doubt.take().filter(|_| !names_any(&query, &stored.columns));
+        let doubt =
+            stored.header_doubt.take().filter(|_| !stored.has_header || !names_any(&query, &stored.columns));
         stored.warnings.extend(doubt);
         Arc::new(Table::new(name, paths, stored, &self.files, types, has_file_name))
     }

@@ -211,3 +211,13 @@ fn a_trace_shows_each_record_and_group() {
     let traced = traced.prints("record 2: c\n    emits c => 1").prints("b => [1 | 1] becomes [2]");
     assert!(!traced.prints("group b => [2]\n    writes b\t2").stdout.contains("record 3"));
 }
+
+#[test]
+fn na_among_codes_is_warned_of_and_a_key_keeps_it() {
+    let work =
+        job("COLUMNS = {'code': str}\ndef mapper(code): yield 'is', repr(code)\n", "code,n\nNA,1\nNO,2\n");
+    run(&work, "").succeeds().says("NA counts as missing in code");
+    assert_eq!(work.output("out"), "is\tNone\nis\t'NO'\n");
+    run(&work, "--overwrite -D mr.csv.missing=").succeeds().never_says("NA counts");
+    assert_eq!(work.output("out"), "is\t'NA'\nis\t'NO'\n");
+}
