@@ -450,7 +450,7 @@ mod tables {
             ("Report,,\n2019-03-01,a,\n2019-03-02,b,c\n", "c1,c2,c3 / 2019-03-01,a,~ / 2019-03-02,b,c"),
             ("land,1/22/20\nUS,1\n", "land,1/22/20 / US,1"),
             ("#id,name\n1,x\n", "#id,name / 1,x"),
-            ("name\nAda\nx;y\nBo\n\"\"\n", "name / Ada / x;y / Bo / "),
+            ("name\nAda\nx;y\nBo\n\"\"\n", "name / Ada / x;y / Bo / ~"),
             ("1,,,\nb,1,2,3\n", "c1,c2,c3,c4 / 1,~,~,~ / b,1,2,3"),
             ("a,b\n\"W. \\\"Bud\\\" B \",1\n", "a,b / W. \"Bud\" B ,1"),
         ] {
