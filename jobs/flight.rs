@@ -4,6 +4,8 @@
 //! Transportation Statistics (BTS). Their names differ mostly as `ArrDelay` and `ARR_DELAY` do, which [`Csv`]
 //! sees to, and in one date column that stands for four.
 
+use std::hint::black_box;
+
 use mr::{Column, Csv, Cutting, FromCell, InputFormat, Key, Result, Row, Split, Task, bad_record};
 
 use crate::flight_date;
@@ -62,8 +64,12 @@ impl<'a> Flight<'a> {
     /// The year, month, day of the month, or day of the week from 1 for Monday.
     #[inline(always)]
     pub fn calendar(&self, field: Field) -> Result<Option<u16>> {
-        let part =
-            if self.has_date { part_of_date(self.row, self.date_format, field)? } else { self.get(field)? };
+        // The call gets a copy of the row, or else every flight would be written to memory for it.
+        let part = if self.has_date {
+            part_of_date(black_box(self.row), self.date_format, field)?
+        } else {
+            self.get(field)?
+        };
         Ok(part)
     }
 
@@ -179,7 +185,7 @@ impl InputFormat for Flights {
             split,
             #[inline(always)]
             |row| {
-                let has_date = *has_date.get_or_insert_with(|| has_date_column(row));
+                let has_date = *has_date.get_or_insert_with(|| has_date_column(black_box(row)));
                 each(Flight { row, has_date, date_format })
             },
         )

@@ -26,7 +26,8 @@ impl Mapper<Flights> for Late {
     type Key = ();
     type Value = &'static [u8];
 
-    #[inline]
+    // It is too large for the compiler to inline by itself, and a call for each row costs a tenth of the time.
+    #[inline(always)]
     fn map(&mut self, flight: Flight, out: &mut Context<(), &[u8]>) -> Result<()> {
         let left_late = flight.amount(DepDelay)?.unwrap_or(0) >= self.least_minutes;
         let came_late = flight.amount(ArrDelay)?.unwrap_or(0) >= self.least_minutes;

@@ -136,12 +136,15 @@ fn map_rows(
     first: usize,
     stats: &mut ReadStats,
 ) -> Result<()> {
+    let mut counted = first;
     for (number, span) in (first..).zip(spans) {
-        match each(Row { block, span, integers, number }) {
-            Ok(()) => stats.records += 1,
-            Err(error) => block.settle(*span, error, stats)?,
+        if let Err(error) = each(Row { block, span, integers, number }) {
+            stats.records += (number - counted) as u64;
+            counted = number + 1;
+            block.settle(*span, error, stats)?;
         }
     }
+    stats.records += (first + spans.len() - counted) as u64;
     Ok(())
 }
 
