@@ -17,6 +17,7 @@ mod functions;
 #[allow(dead_code, reason = "the unit tests use the rest")]
 mod fuzz;
 mod hadoop;
+#[cfg(feature = "sql")]
 mod header_guesses;
 mod inspect;
 mod java;
@@ -45,6 +46,7 @@ mod surprises;
 #[cfg(feature = "sql")]
 mod table_input;
 mod table_output;
+#[cfg(feature = "sql")]
 mod type_guesses;
 mod workdir;
 mod yarn;
