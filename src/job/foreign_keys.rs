@@ -51,6 +51,8 @@ const WARNED_OF: &[Foreign] = &[
     ("mapreduce.map.skip.maxrecords", &["0"], TOLERANCE),
     ("mapreduce.reduce.skip.maxgroups", &["0"], TOLERANCE),
     ("mapred.output.committer.class", &[".FileOutputCommitter"], JAVA),
+    ("mapreduce.outputcommitter.factory.class", &[".FileOutputCommitterFactory"], JAVA),
+    ("mapreduce.job.max.map", &["-1"], "a job may have any number of map tasks"),
     ("mapreduce.job.end-notification.url", &[], "no server is told when the job ends"),
 ];
 

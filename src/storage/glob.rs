@@ -25,7 +25,8 @@ pub(crate) struct Match {
     pub status: Status,
 }
 
-/// All that `pattern` matches, hidden names too, each once and in order of path.
+/// All that `pattern` matches, hidden names too, each once and in order of path. It is for commands that may remove
+/// what they match, so `**` takes only the links that `*` would, and goes no deeper through them.
 pub(crate) fn glob(pattern: &str, config: &Config) -> Result<Vec<Match>> {
     if let Some(found) = literal(pattern, config)? {
         return Ok(vec![found]);
@@ -34,7 +35,7 @@ pub(crate) fn glob(pattern: &str, config: &Config) -> Result<Vec<Match>> {
     for alternative in alternatives(pattern)? {
         // A file command takes a folder whole, so for it `in/*` is already all that `in/**` can mean.
         let shallow = alternative.strip_suffix('*').filter(|rest| *rest == "*" || rest.ends_with("/*"));
-        matches.extend(match_components(shallow.unwrap_or(&alternative), config)?);
+        matches.extend(match_components(shallow.unwrap_or(&alternative), false, config)?);
     }
     sort_and_dedup(&mut matches);
     Ok(matches)
@@ -120,7 +121,7 @@ fn punctuation(text: &str) -> impl Iterator<Item = (usize, char, usize)> {
 }
 
 /// All that a pattern without braces matches.
-pub(super) fn match_components(pattern: &str, config: &Config) -> Result<Vec<Match>> {
+pub(super) fn match_components(pattern: &str, follows_links: bool, config: &Config) -> Result<Vec<Match>> {
     let Some(special) = pattern.find(SPECIAL) else {
         return Ok(literal(pattern, config)?.into_iter().collect());
     };
@@ -130,7 +131,7 @@ pub(super) fn match_components(pattern: &str, config: &Config) -> Result<Vec<Mat
     let mut components = rest.split('/').filter(|component| !component.is_empty()).peekable();
     while let Some(mut component) = components.next() {
         if component.starts_with("**") {
-            matches = with_folders_below(matches)?;
+            matches = with_folders_below(matches, follows_links)?;
             if component == "**" && components.peek().is_some() {
                 continue;
             }
@@ -151,15 +152,16 @@ pub(super) fn match_components(pattern: &str, config: &Config) -> Result<Vec<Mat
 }
 
 /// `tops`, and the folders at any depth in them, each once.
-fn with_folders_below(mut tops: Vec<Match>) -> Result<Vec<Match>> {
-    let mut all = Vec::new();
-    while let Some(folder) = tops.pop() {
-        if folder.status.is_dir {
+fn with_folders_below(tops: Vec<Match>, follows_links: bool) -> Result<Vec<Match>> {
+    let (mut all, mut pending) = (Vec::new(), Vec::from_iter(tops.into_iter().map(|top| (top, true))));
+    while let Some((folder, is_top)) = pending.pop() {
+        if folder.status.is_dir && (follows_links || is_top || !folder.status.is_link) {
             folder.status.refuse_loop()?;
-            let is_wanted = |entry: &Status| entry.is_dir && !entry.is_hidden();
-            tops.extend(
-                folder.status.location.list()?.into_iter().filter(is_wanted).map(|entry| folder.child(entry)),
-            );
+            let is_wanted = |entry: &Status| {
+                entry.is_dir && !entry.is_hidden() && (follows_links || is_top || !entry.is_link)
+            };
+            let entries = folder.status.location.list()?.into_iter().filter(is_wanted);
+            pending.extend(entries.map(|entry| (folder.child(entry), false)));
         }
         all.push(folder);
     }

@@ -10,7 +10,7 @@ use anyhow::{Result, bail};
 
 use super::glob::{self, Match};
 use super::{DEFAULT_FS, LEASE_SUFFIX, Location, SUCCESS, Status, is_hidden, requests};
-use crate::api::{Config, Key};
+use crate::api::{Config, Key, usage};
 
 pub(crate) const RECURSIVE: Key = Key::new(
     "mapreduce.input.fileinputformat.input.dir.recursive",
@@ -54,7 +54,7 @@ pub(crate) fn list_inputs(patterns: &[String], config: &Config) -> Result<Vec<St
     for pattern in patterns {
         listing.find_list(pattern)?;
     }
-    listing.settle_hidden_names();
+    listing.settle_hidden_names()?;
     if !listing.missing.is_empty() {
         bail!(MissingInput(listing.missing));
     }
@@ -85,8 +85,18 @@ impl Listing<'_> {
 
     fn find(&mut self, item: &str) -> Result<()> {
         // `-` is the standard input, unless a file has that name.
-        if item == "-" && glob::literal(item, self.config)?.is_none() {
-            return self.find("file:///dev/stdin");
+        if item == "-" {
+            const STDIN: &str = "file:///dev/stdin";
+            if glob::literal(item, self.config)?.is_none() {
+                return self.find(STDIN);
+            }
+            if glob::literal(STDIN, self.config)
+                .is_ok_and(|stdin| stdin.is_some_and(|stdin| stdin.status.is_pipe))
+            {
+                bail!(usage!(
+                    "- may be the standard input, or the file of that name: give /dev/stdin or ./-"
+                ));
+            }
         }
         if !item.contains('*')
             && let Some(found) = glob::literal(item, self.config)?
@@ -96,8 +106,8 @@ impl Listing<'_> {
         }
         let mut matches: Vec<Match> = Vec::new();
         for alternative in glob::alternatives(item)? {
-            let mut more = glob::match_components(&alternative, self.config)?;
-            more.retain(|found| !found.status.is_hidden());
+            let mut more = glob::match_components(&alternative, true, self.config)?;
+            more.retain(|found| !found.status.is_hidden() || !glob::is_pattern(&alternative));
             if alternative.contains("**") {
                 drop_overlaps(&alternative, &mut more);
             }
@@ -131,21 +141,38 @@ impl Listing<'_> {
     }
 
     /// A shell turns `out/*` into `out/_SUCCESS out/part-r-00000`, so a job's bookkeeping beside a plain name is
-    /// skipped. Any other hidden file was asked for on purpose, and skipping it would lose data in silence.
-    fn settle_hidden_names(&mut self) {
+    /// skipped, if it holds nothing or all of its folder is named. Any other hidden file was asked for on purpose, and skipping it would lose data in silence.
+    fn settle_hidden_names(&mut self) -> Result<()> {
         let plain = self.found.iter().filter(|entry| !is_hidden(&entry.location.name()));
         let folders: BTreeSet<_> = plain.map(|entry| entry.location.parent()).collect();
-        self.found.retain(|Status { location, .. }| {
-            !(BOOKKEEPING.contains(&location.name().trim_end_matches(|sign: char| sign.is_ascii_digit()))
-                && folders.contains(&location.parent()))
-        });
+        let named: BTreeSet<_> = self.found.iter().map(|entry| &entry.location).collect();
+        let mut skipped = BTreeSet::new();
+        for Status { location, len, is_dir, .. } in &self.found {
+            let (name, folder) = (location.name(), location.parent());
+            if !BOOKKEEPING.contains(&name.trim_end_matches(|sign: char| sign.is_ascii_digit()))
+                || !folders.contains(&folder)
+            {
+                continue;
+            }
+            let is_named =
+                |entry: &Status| named.contains(&entry.location) || entry.location.name().starts_with('.');
+            if *len == 0
+                || *is_dir
+                || name == SUCCESS
+                || folder.map_or(Ok(vec![]), |folder| folder.list())?.iter().all(is_named)
+            {
+                skipped.insert(location.clone());
+            }
+        }
+        self.found.retain(|entry| !skipped.contains(&entry.location));
         for Status { location, .. } in self.found.iter().filter(|entry| !entry.is_dir) {
             if is_hidden(&location.name()) {
                 self.missing.push(format!(
                     "Input path {location} is hidden: jobs skip names that start with _ or a dot, so rename it"
-                ));
+));
             }
         }
+        Ok(())
     }
 
     fn add(&self, entry: Status, files: &mut Vec<Status>) -> Result<()> {

@@ -298,3 +298,45 @@ fn messages_call_standard_input_by_its_own_name() {
         Workdir::new().sh("printf 'k,v\\n1,2\\nx,3\\n' | $MR sql -D sql.types=k:int \"SELECT k FROM '-'\"");
     run.exits(1).says("/dev/stdin:3").never_says("mr-scratch");
 }
+
+#[test]
+fn removing_at_any_depth_does_not_leave_the_tree_through_a_link() {
+    let work = Workdir::new();
+    work.write("logs/a/b/1.txt", "").write("precious/deep/thesis.txt", "").write("other/notes.txt", "");
+    symlink("../precious", work.path("logs/link")).unwrap();
+    symlink("../../other", work.path("logs/a/link")).unwrap();
+    work.run(&["fs", "-rm", "logs/**/*.txt"]).succeeds();
+    assert!(
+        !work.exists("logs/a/b/1.txt")
+            && work.exists("precious/deep/thesis.txt")
+            && work.exists("other/notes.txt")
+    );
+}
+
+#[test]
+fn a_pipe_beside_a_file_named_dash_is_ambiguous() {
+    let work = Workdir::new();
+    work.write("-/part-0", "old\n").sh("echo piped | $MR run sort - out").exits(2).says("./-");
+}
+
+#[test]
+fn rejected_rows_that_are_named_on_purpose_are_reported() {
+    let work = Workdir::new();
+    work.write("old/part-0", "a\n").write("old/_SUCCESS", "").write("old/_rejected", "b\n");
+    for inputs in ["old/part-0 old/_rejected", "old/{part-0,_rejected}"] {
+        work.mr(&format!("run sort {inputs} out")).exits(1).says("_rejected is hidden");
+    }
+    work.sh("$MR run sort old/* out").succeeds();
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn long_column_names_count_against_the_limits() {
+    let work = Workdir::new();
+    let names: Vec<_> = (0..10_000).map(|n| format!("c{n:x<500}")).collect();
+    work.write("t.csv", format!("{}\n{}\n", names.join(","), vec!["1"; names.len()].join(",")));
+    work.run(&["sql", "--memory", "32m", "SELECT * FROM t"]).exits(1).says("need --memory");
+    let query =
+        format!("WITH x AS (SELECT 1 AS {}) SELECT {} FROM x", "y".repeat(200_000), ["*"; 200].join(","));
+    work.write("q.sql", query).mr("sql -f q.sql").exits(2).says("past the limit");
+}

@@ -23,6 +23,8 @@ const CHUNK_BYTES_PER_COLUMN: usize = 128;
 const MOST_CHUNK_BYTES: usize = 128 << 10;
 /// What a query holds for a column: its name, its evidence, its place in the plan and its decoder.
 const BYTES_PER_COLUMN: usize = 3 << 10;
+/// A query holds many copies of a name, so this much of the header counts as one more column.
+const NAME_BYTES_PER_COLUMN: usize = 128;
 /// This many columns are allowed at any budget, since they fit in the margin that the process has beyond it.
 const FREE_COLUMNS: usize = 10_000;
 
@@ -36,7 +38,9 @@ impl CsvFile {
         let layout = layout_of(split, Expected::default())?;
         let has_zero = layout.header.iter().flatten().any(|name| name.contains(&0));
         ensure!(!has_zero, "cannot read {}: {NOT_TEXT}", split.path());
-        let least_bytes = layout.width.saturating_sub(FREE_COLUMNS) * BYTES_PER_COLUMN;
+        let name_bytes: usize = layout.header.iter().flatten().map(|name| name.len()).sum();
+        let least_bytes = (layout.width + name_bytes / NAME_BYTES_PER_COLUMN).saturating_sub(FREE_COLUMNS)
+            * BYTES_PER_COLUMN;
         ensure!(
             least_bytes <= split.reading.budget_bytes,
             "{} has {} columns, which need --memory {}m or more",
