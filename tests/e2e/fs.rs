@@ -135,7 +135,9 @@ fn a_move_leaves_what_was_written_while_it_copied() {
     for (change, kept) in [("echo new > from/late", "from/late"), ("echo more >> from/a", "from/a")] {
         let work = Workdir::new();
         work.write("from/a", "old\n");
-        work.sh(&format!("mkfifo from/z; ({change}) > from/z & $MR fs -moveFromLocal from to")).exits(1);
+        work.sh(&format!("mkfifo from/z; ({change}) > from/z & $MR fs -moveFromLocal from to"))
+            .exits(1)
+            .says("z' is a pipe");
         assert!(work.exists(kept) && work.exists("to/a"));
     }
 }

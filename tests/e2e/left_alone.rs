@@ -178,7 +178,7 @@ fn overwrite_spares_a_file_that_a_commands_variable_names() {
 #[test]
 fn names_that_only_resemble_a_jobs_are_set_aside_where_no_glob_finds_them() {
     let work = with_input();
-    work.mr("run sort in runs/out").succeeds();
+    work.write("runs/out/_SUCCESS", "");
     let added = [
         "_logs/run.log",
         "_rejected2",
@@ -234,4 +234,19 @@ fn an_input_that_a_query_does_not_use_is_reported() {
     let work = with_input();
     work.mr("run sql -D 'sql.query=SELECT 1' in out").succeeds().says("is not read");
     work.mr("run sql -D 'sql.query=SELECT COUNT(*) FROM input' in used").succeeds().never_says("is not read");
+}
+
+#[test]
+fn a_file_that_is_named_and_dated_as_a_part_is_told_from_one() {
+    let work = with_input();
+    work.mr("run sort -D mapreduce.job.reduces=3 in out").succeeds();
+    // Without extended attributes there are only names and times to go by.
+    if rustix::fs::getxattr(work.path("out/_SUCCESS"), "user.mr.seal", &mut [0u8; 8]).is_err() {
+        return;
+    }
+    work.write("out/part-r-00007", "mine").write("out/part-r-00001", "edited");
+    work.sh("touch -t 200101010000 out/part-r-00007; mv out/part-r-00002 out/part-r-00009").succeeds();
+    work.mr("run sort -D mr.output.merge=true -D mapreduce.output.basename=more in out").succeeds();
+    work.mr("run sort --overwrite in out").succeeds().says(".out.mr-added-1");
+    assert_eq!(work.list(".out.mr-added-1"), ["part-r-00001", "part-r-00007", "part-r-00009"]);
 }

@@ -238,7 +238,14 @@ fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> R
         }
         let copy_all = |shell: &mut Shell, children: &[Item]| {
             children.iter().try_for_each(|child| {
-                shell.attempt(|shell| copy(shell, child, &target.place_for(child)?, options))
+                shell.attempt(|shell| {
+                    if child.existing()?.is_pipe {
+                        console::warn(format_args!(
+                            "`{child}' is a pipe or a device: the copy waits for its end"
+                        ));
+                    }
+                    copy(shell, child, &target.place_for(child)?, options)
+                })
             })
         };
         // The mark says that the folder is whole.

@@ -1,13 +1,14 @@
 //! Keeps the files that someone added to an output, when `--overwrite` replaces it.
 //!
-//! Only names and times tell them from the job's own. So whatever is in doubt is moved to a folder beside the
-//! output, and the user is told.
+//! A [`Seal`] tells them from the job's own, or else only names and times do. Whatever is in doubt is moved to a
+//! folder beside the output, and the user is told.
 
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
+use super::seal::Seal;
 use crate::format::origin::{Origin, is_from_spark};
 use crate::output::format_list::is_part_extension;
 use crate::storage::{Location, SUCCESS, Status, TEMPORARY, checksum, has_bookkeeping_name};
@@ -29,8 +30,8 @@ pub(super) fn after_setting_aside(
 
 fn set_aside(output: &Location, staged: &Location, syncs: bool) -> Result<Option<String>> {
     // Without the mark a part's name proves nothing, as `split` gives such names too.
-    let (ended, mut added) = (end_of_any_job(output)?, Vec::new());
-    Outputs { old: output, new: staged }.find_added(Path::new(""), ended, &mut added)?;
+    let (mark, mut added) = (Mark::of_any_job(output)?, Vec::new());
+    Outputs { old: output, new: staged }.find_added(Path::new(""), mark, &mut added)?;
     let Some(first) = added.first() else { return Ok(None) };
     let aside = free_sibling(output)?;
     aside.create_folder()?;
@@ -54,18 +55,35 @@ fn set_aside(output: &Location, staged: &Location, syncs: bool) -> Result<Option
     )))
 }
 
-/// The time after which the job that marked `folder` wrote nothing, if one did.
-fn end_of_job(folder: &Location) -> Result<Option<SystemTime>> {
-    /// A copy of an output, or the clock of another machine, may put the mark before some parts.
-    const SLACK: Duration = Duration::from_secs(1);
-    Ok(folder.join(SUCCESS).status()?.map(|mark| mark.modified + SLACK))
+/// What a job's mark says of the files beside it.
+#[derive(Clone, Copy)]
+pub(super) enum Mark {
+    Sealed(Seal),
+    /// The job wrote nothing after this time.
+    Ended(SystemTime),
 }
 
-/// The same, where a partition counts as the work of the job that marked a folder above it.
-pub(super) fn end_of_any_job(folder: &Location) -> Result<Option<SystemTime>> {
-    match (end_of_job(folder)?, folder.parent()) {
-        (None, Some(above)) if folder.name().contains('=') => end_of_any_job(&above),
-        (ended, _) => Ok(ended),
+impl Mark {
+    fn of(folder: &Location) -> Result<Option<Self>> {
+        /// A copy of an output, or the clock of another machine, may put the mark before some parts.
+        const SLACK: Duration = Duration::from_secs(1);
+        let mark = folder.join(SUCCESS).status()?;
+        Ok(mark.map(|mark| Seal::of(folder).map_or(Self::Ended(mark.modified + SLACK), Self::Sealed)))
+    }
+
+    /// The same, where a partition counts as the work of the job that marked a folder above it.
+    pub fn of_any_job(folder: &Location) -> Result<Option<Self>> {
+        match (Self::of(folder)?, folder.parent()) {
+            (None, Some(above)) if folder.name().contains('=') => Self::of_any_job(&above),
+            (mark, _) => Ok(mark),
+        }
+    }
+
+    fn covers(self, entry: &Status) -> bool {
+        match self {
+            Self::Sealed(seal) => !entry.is_link && seal.is_on(&entry.location),
+            Self::Ended(time) => entry.modified <= time && is_part(entry),
+        }
     }
 }
 
@@ -86,26 +104,27 @@ struct Outputs<'a> {
 }
 
 impl Outputs<'_> {
-    /// Appends the paths of what was added below `folder`, and says whether a job's file is there too. A part's
-    /// name shows a job's file only where one has `ended`, and if the file is older.
-    fn find_added(&self, folder: &Path, ended: Option<SystemTime>, added: &mut Vec<PathBuf>) -> Result<bool> {
+    /// Appends the paths of what was added below `folder`, and says whether a job's file is there too.
+    fn find_added(&self, folder: &Path, mark: Option<Mark>, added: &mut Vec<PathBuf>) -> Result<bool> {
         let mut has_own = false;
         for entry in self.old.join(folder).list()? {
             let (path, before) = (folder.join(entry.location.file_name().unwrap_or_default()), added.len());
             let is_replaced = || self.new.join(&path).status().is_ok_and(|new| new.is_some());
             let is_bookkeeping =
                 if entry.is_dir { entry.location.name() == TEMPORARY } else { has_bookkeeping_name(&entry) };
-            let is_old_part = ended.is_some_and(|ended| entry.modified <= ended) && is_part(&entry);
-            if is_old_part || is_bookkeeping || checksum::is_checksum(&entry) {
+            if mark.is_some_and(|mark| mark.covers(&entry)) || is_bookkeeping || checksum::is_checksum(&entry)
+            {
                 has_own = true;
             } else if entry.is_dir && !entry.is_link {
                 // A partition that another job wrote goes only if this one writes it again.
-                let own_end = end_of_job(&entry.location)?;
-                if own_end.is_some() && !is_replaced() {
+                let own_mark = Mark::of(&entry.location)?;
+                if own_mark.is_some() && !is_replaced() {
                     added.push(path);
                 } else if self.find_added(
                     &path,
-                    own_end.or(ended.filter(|_| entry.is_partition() || is_replaced())),
+                    own_mark.or(mark.filter(|mark| {
+                        matches!(mark, Mark::Sealed(_)) || entry.is_partition() || is_replaced()
+                    })),
                     added,
                 )? {
                     has_own = true;

@@ -7,6 +7,7 @@ mod added;
 #[cfg(feature = "s3")]
 mod lease;
 mod rename;
+mod seal;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -8,6 +8,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::added::after_setting_aside;
+use super::seal::Seal;
 use super::target::{OutputExists, OutputTarget, WriteMode};
 use crate::storage::{Claimed, Location, LockedFolder, SUCCESS, UniqueFolder, checksum, interrupt};
 
@@ -68,11 +69,18 @@ impl RenameCommitter {
         let arrival = target.arrival(Some(staging))?;
         let syncs = target.syncs(arrival);
         let success = staging.join(SUCCESS);
+        let marks = target.marks(arrival)? && success.status()?.is_none();
+        let seal =
+            match if arrival == WriteMode::Merge { Seal::of(&target.output) } else { Some(Seal::new()) } {
+                Some(seal) if marks && seal.seal_files(staging)? => Some(seal),
+                _ => None,
+            };
         if syncs {
             staging.sync_tree()?;
         }
-        if target.marks(arrival)? && success.status()?.is_none() {
+        if marks {
             success.write([])?;
+            seal.inspect(|seal| seal.seal_mark(&success));
             sync_if(syncs, &success)?;
             sync_if(syncs, staging)?;
         }

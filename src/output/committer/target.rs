@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 
-use super::added::{end_of_any_job, is_part};
+use super::added::{Mark, is_part};
 use crate::api::{Config, Key, usage};
 use crate::storage::shipping::shipments;
 use crate::storage::{Location, SUCCESS, SYNC, Status};
@@ -178,7 +178,7 @@ impl OutputTarget {
             || entries.iter().all(|entry| is_file(entry) && is_part(entry))
                 && (entries.is_empty()
                     || !self.mark_success
-                    || matches!(end_of_any_job(&self.output), Ok(Some(_))))
+                    || matches!(Mark::of_any_job(&self.output), Ok(Some(_))))
     }
 
     /// One that has no path to resolve, such as a pipe, is in no folder.

@@ -80,6 +80,9 @@ fn overwrite_sets_aside_what_was_added() {
     everywhere(|root| {
         let output = root.join("out");
         staged(&output, false, "old").unwrap().commit().unwrap();
+        // As Hadoop's, which has no seal.
+        output.join("_SUCCESS").remove(false).unwrap();
+        output.join("_SUCCESS").write([]).unwrap();
         output.join("copy").create_folder().unwrap();
         for name in ["copy/part-r-00000", "part-r-00000.bak", "late-m-00007.gz"] {
             output.join(name).write(name).unwrap();

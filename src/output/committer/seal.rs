@@ -1,0 +1,57 @@
+//! Seals an output's files, so that `--overwrite` can tell them from any that were added or changed later.
+//!
+//! In the extended attribute `user.mr.seal`, `_SUCCESS` has eight random bytes, and every other file the CRC-32 of
+//! those, its name, its length and its time of change. Other file systems and most copies have no seals.
+
+use anyhow::Result;
+
+use crate::storage::{Location, SUCCESS};
+
+const ATTRIBUTE: &str = "user.mr.seal";
+
+#[derive(Clone, Copy)]
+pub(super) struct Seal([u8; 8]);
+
+impl Seal {
+    pub fn new() -> Self {
+        Self(fastrand::u64(..).to_le_bytes())
+    }
+
+    /// That of the output in `folder`.
+    pub fn of(folder: &Location) -> Option<Self> {
+        folder.join(SUCCESS).attribute(ATTRIBUTE)?.try_into().ok().map(Self)
+    }
+
+    /// Seals the closed files below `folder`, but for its mark. False if the file system did not take all.
+    pub fn seal_files(self, folder: &Location) -> Result<bool> {
+        if folder.local_path().is_none() {
+            return Ok(false);
+        }
+        for entry in folder.list()?.into_iter().filter(|entry| !entry.is_link && !entry.is_pipe) {
+            let file = &entry.location;
+            let is_sealed = match entry.is_dir {
+                true => self.seal_files(file)?,
+                false => self.digest(file).is_some_and(|digest| file.set_attribute(ATTRIBUTE, &digest)),
+            };
+            if !is_sealed {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// Says that all the output's files are sealed.
+    pub fn seal_mark(self, mark: &Location) {
+        mark.set_attribute(ATTRIBUTE, &self.0);
+    }
+
+    /// Whether the file is as its job left it.
+    pub fn is_on(self, file: &Location) -> bool {
+        self.digest(file).is_some_and(|digest| file.attribute(ATTRIBUTE).is_some_and(|found| found == digest))
+    }
+
+    fn digest(self, file: &Location) -> Option<[u8; 4]> {
+        let sealed = [&self.0[..], file.name().as_bytes(), file.version()?.as_bytes()].concat();
+        Some(crc32fast::hash(&sealed).to_le_bytes())
+    }
+}
