@@ -25,7 +25,7 @@ pub(crate) use registry::named;
 pub use sequence::{FromSequence, SequenceInput};
 #[cfg(feature = "sql")]
 pub(crate) use split::reading::SPLIT_MIN;
-pub(crate) use split::reading::{FORMAT_KEYS, KEYS, SPLIT_MAX, SplitPolicy, SplitSize};
+pub(crate) use split::reading::{FORMAT_KEYS, KEYS, RECORD_MAX, SPLIT_MAX, SplitPolicy, SplitSize};
 pub use split::{Cutting, InputFormat, Split};
 pub(crate) use split::{
     Delimiter, LongRecords, ReadOptions, RecordObserver, SplitReport, SplitSpec, Start, Stop, each_position,

@@ -58,6 +58,8 @@ const HOLDS_PER_REDUCER: usize = 4;
 const MOST_READ_AHEAD_BYTES: usize = 1024 * MIB;
 /// A record of the greatest length may come at any time, so runs in memory leave room for so many copies of one.
 const RECORD_COPIES: usize = 4;
+/// A command that combines a record, and the mapper that made it, have so many copies of it held for them.
+const COMBINED_COPIES: usize = 8;
 /// Those may use this much of the 64 MiB by which the process may pass its budget.
 const MARGIN_BYTES: usize = 32 * MIB;
 
@@ -303,6 +305,7 @@ impl Budget {
             bypass_batch_bytes,
             table_bytes,
             inexact_table_bytes: small_table_bytes,
+            combined_record_bytes: (total_bytes + MARGIN_BYTES) / COMBINED_COPIES,
             run_bytes: free_bytes - reduce_bytes,
             fan_in,
             last_fan_in: (last_merge_bytes / merged_run_bytes)

@@ -180,7 +180,16 @@ impl Collector {
             !self.is_listening && self.batch.content_bytes() > self.sink.store.limits.long_record_bytes();
         match &mut self.combining {
             None => self.sink.sort(&mut self.batch),
-            Some(Combining::Sorted(combine)) => self.sink.combine(&mut self.batch, &mut self.spare, combine),
+            Some(Combining::Sorted(combine)) => {
+                // Hadoop too spills a record that is too long for its buffer without the combiner.
+                let Some(mut others) =
+                    self.batch.split_off_before_long(self.sink.store.limits.combined_record_bytes)
+                else {
+                    return self.sink.combine(&mut self.batch, &mut self.spare, combine);
+                };
+                self.sink.combine(&mut others, &mut self.spare, combine)?;
+                self.sink.sort(&mut self.batch)
+            }
             // A very long record would be copied into the table, and again out of it.
             Some(Combining::Table { .. }) if self.bypass_left == 0 && is_long => {
                 self.drain_table()?;

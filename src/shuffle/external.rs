@@ -28,6 +28,7 @@ pub(crate) fn sort_externally(
         bypass_batch_bytes: batch_bytes,
         table_bytes: 0,
         inexact_table_bytes: 0,
+        combined_record_bytes: 0,
         run_bytes: 0,
         fan_in,
         last_fan_in: 2 * fan_in,

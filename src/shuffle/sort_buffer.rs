@@ -116,6 +116,16 @@ impl SortBuffer {
         })
     }
 
+    /// If the last record is longer than `most_bytes`, keeps only that, and gives the others.
+    pub(super) fn split_off_before_long(&mut self, most_bytes: usize) -> Option<Self> {
+        let last = (self.content_bytes() > most_bytes).then(|| self.spans().last())??;
+        (last.key_len + last.value_len > most_bytes).then(|| Self {
+            bytes: self.bytes.drain(..last.start).as_slice().to_vec(),
+            records: std::mem::replace(&mut self.records, 1) - 1,
+            limit_bytes: self.limit_bytes,
+        })
+    }
+
     /// Also gives back what a very large record made the buffer grow by.
     pub(super) fn clear(&mut self) {
         self.bytes.clear();

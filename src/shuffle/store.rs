@@ -29,6 +29,8 @@ pub(crate) struct Limits {
     pub table_bytes: usize,
     /// A table for any other. Results may depend on it and on a combiner's batches, so none of them depends on threads.
     pub inexact_table_bytes: usize,
+    /// A longer record goes past a sorted combiner, which would make several copies of it.
+    pub combined_record_bytes: usize,
     /// All runs in memory, together.
     pub run_bytes: usize,
     /// How many runs are merged into one, by a worker that holds its other buffers too.

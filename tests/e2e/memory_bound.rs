@@ -415,3 +415,33 @@ fn a_text_that_escaping_would_multiply_is_refused() {
     work.mr("run sort --memory 32m --format json odd out").exits(1).says("would grow by");
     work.mr("run sort --memory 32m --format json plain out").succeeds();
 }
+
+#[test]
+fn a_very_long_record_goes_past_the_combiner_and_is_too_long_to_verify() {
+    let (work, long) = (Workdir::new(), format!("k\t{}\n", "x".repeat(31 * MIB)));
+    work.write("in", ["k\tfirst\n", &long, &long, "k\tlast\n"].concat());
+    let job = "streaming --json --memory 128m -input in -mapper cat -combiner cat -reducer cat";
+    assert_within_bound(work.mr(&format!("{job} -output out")));
+    assert!(work.output("out") == work.read("in"));
+    work.mr(&format!("{job} -output checked --verify")).exits(1).says("mr.record.max.bytes");
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn the_longest_rows_are_written_within_the_bound_or_refused() {
+    let work = Workdir::new();
+    work.write("t.csv", format!("k,v\n{}", format!("a,{}\n", "x".repeat(61 * MIB)).repeat(2)));
+    let query = "sql --json --memory 256m \"SELECT * FROM t\"";
+    assert_within_bound(work.mr(&format!("{query} -o out")));
+    work.mr(&format!("{query} -o parted --partition-by k")).exits(1).says("a larger --memory");
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_path_with_a_star_does_not_list_its_items() {
+    let work = Workdir::new();
+    work.write("t.tsv", format!("id\tv\n1\t[{}1]\n", "1,".repeat(3 * MIB)));
+    let query = "SELECT JSON_ARRAY_LENGTH(v, '$[*]') AS n FROM t";
+    assert_within_bound(small_query(&work, query));
+    assert_eq!(work.output("out"), format!("n\n{}\n", 3 * MIB + 1));
+}

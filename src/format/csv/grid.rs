@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::missing::may_begin_missing_text;
 use super::style::Style;
-use crate::table::{Batch, Column, Data, DigitBuffer, Field, Texts, Type, spell_float, spell_integer};
+use crate::table::{Batch, Column, Data, DigitBuffer, Field, Texts, Type, Value, spell_float, spell_integer};
 
 /// The slots of so many rows stay in the first cache.
 const ROWS: usize = 64;
@@ -40,6 +40,9 @@ impl<'a> Grid<'a> {
     }
 
     pub fn write(&mut self, batch: &Batch, fields: &[Field], out: &mut Vec<u8>) {
+        if batch.len == 1 {
+            return self.write_row(batch, fields, out);
+        }
         let mut columns = vec![[DigitBuffer::default(); ROWS]; fields.len()];
         for start in (0..batch.len).step_by(ROWS) {
             let rows = start..batch.len.min(start + ROWS);
@@ -48,6 +51,17 @@ impl<'a> Grid<'a> {
                 self.spell(batch.column(index), field.of, rows.clone(), &mut slots[..rows.len()]);
             }
             self.copy_out(&columns, rows.len(), out);
+        }
+    }
+
+    /// A very long row comes alone, and two passes would copy it twice.
+    fn write_row(&self, batch: &Batch, fields: &[Field], out: &mut Vec<u8>) {
+        for (index, field) in fields.iter().enumerate() {
+            match batch.column(index).get(0) {
+                Value::Null => out.extend_from_slice(self.null),
+                value => self.style.write_value(value, field.of, out),
+            }
+            out.push(if index + 1 < fields.len() { self.style.separator } else { b'\n' });
         }
     }
 
@@ -142,7 +156,7 @@ mod tests {
     use super::*;
     use crate::api::Config;
     use crate::format::text::writer::SEPARATOR;
-    use crate::table::{BatchBuilder, Value};
+    use crate::table::BatchBuilder;
 
     #[test]
     fn a_batch_is_written_as_its_values_are_one_by_one() {

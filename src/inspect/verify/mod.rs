@@ -24,12 +24,17 @@ use self::variant::{FactsByStage, Variant};
 use self::variation::{SKIP, Skipped, Trial, TrialPlan, Variation};
 use super::probe;
 use crate::api::{Config, Key, Size, usage};
+use crate::format::{RECORD_MAX, ReadOptions};
 use crate::output::SEPARATOR;
-use crate::runtime::JobRun;
+use crate::runtime::{JobRun, budget_bytes};
 use crate::storage::{Location, ScratchFolder, Status};
 
 /// The settings that this module reads.
 pub(crate) const KEYS: &[Key] = &[SAMPLE, SKIP];
+
+/// A trial holds records of its own beside the job's, so many copies in all, in the budget and a part of its margin.
+const RECORD_COPIES: usize = 16;
+const MARGIN_BYTES: usize = 32 << 20;
 
 /// `config` and `files` are those of the job that is about to run. `say` is told what is checked.
 pub(crate) fn verify(run: &JobRun, config: &Config, files: &[Status], say: &dyn Fn(&str)) -> Result<()> {
@@ -44,6 +49,11 @@ pub(crate) fn verify(run: &JobRun, config: &Config, files: &[Status], say: &dyn 
     let mut config = config.clone();
     // A difference is told by its key, which ends at the usual separator.
     config.unset(SEPARATOR.name);
+    if config.raw(RECORD_MAX.name).is_none() {
+        let budget_bytes = budget_bytes(&config)?;
+        let usual_bytes = ReadOptions::new(&config, budget_bytes)?.record_bytes();
+        config.set(RECORD_MAX.name, usual_bytes.min((budget_bytes + MARGIN_BYTES) / RECORD_COPIES));
+    }
     let run = JobRun { config, notifier: Arc::new(drop), ..*run };
     let bench = Verifier { run, folder: Location::local(scratch.path()), sample_bytes };
     let (expected, facts) = bench.run(Trial::AS_IT_IS, "expected").context("--verify cannot run the job")?;

@@ -144,18 +144,34 @@ fn find<'j>(json: &'j [u8], path: &[Step]) -> Found<'j> {
             json = child;
             continue;
         };
-        let mut all = vec![json];
-        for step in &path[place..] {
-            for parent in std::mem::take(&mut all) {
-                match step {
-                    Step::Every => each_child(parent, |_, child| all.push(child))?,
-                    _ => all.extend(child(parent, step)?),
-                }
-            }
+        let mut all = String::from("[");
+        each_child(json, |_, child| push_item(&mut all, child))?;
+        all.push(']');
+        for step in &path[place + 1..] {
+            all = children(&all, step)?;
         }
-        return Ok((!all.is_empty()).then(|| format!("[{}]", all.join(",")).into()));
+        return Ok((all != "[]").then(|| all.into()));
     }
     Ok(Some(json.into()))
+}
+
+/// The array of what a step finds in each item of an array. A list of slices could be eight times as large.
+fn children(array: &str, step: &Step) -> Result<String, Problem> {
+    let (mut found, mut outcome) = (String::from("["), Ok(()));
+    let mut add = |child: &str| push_item(&mut found, child);
+    each_child(array, |_, parent| {
+        if outcome.is_ok() {
+            outcome = match step {
+                Step::Every => each_child(parent, |_, child| add(child)),
+                _ => child(parent, step).map(|child| child.into_iter().for_each(&mut add)),
+            };
+        }
+    })?;
+    outcome.map(|()| found + "]")
+}
+
+fn push_item(open_array: &mut String, item: &str) {
+    open_array.extend([if open_array.len() > 1 { "," } else { "" }, item]);
 }
 
 fn child<'j>(json: &'j str, step: &Step) -> Result<Option<&'j str>, Problem> {

@@ -2,12 +2,15 @@
 
 use anyhow::Result;
 
-use super::context::{Limits, pieces};
+use super::context::{Limits, allow_rows, pieces};
 use super::stored;
 use crate::api::{Config, Counters, counter};
-use crate::output::{Outputs, Schema, format_name};
+use crate::output::{Outputs, PARTITION_BY, Schema, format_name};
 use crate::runtime::StageProperties;
 use crate::table::{Batch, Field, Layout, Type};
+
+/// How many copies of a long row a stage was measured to hold on its way into partitions.
+const PARTITIONED_COPIES: usize = 6;
 
 pub(in crate::sql) enum Destination {
     LaterStage(Layout),
@@ -19,6 +22,7 @@ pub(super) struct DestinationSink<'a> {
     stored: Option<stored::StoredWriter<'a>>,
     /// The columns of structs that are written as text.
     named: Vec<(usize, Type)>,
+    is_partitioned: bool,
     limits: Limits,
 }
 
@@ -36,7 +40,8 @@ impl Destination {
         limits: Limits,
     ) -> Result<DestinationSink<'_>> {
         outputs.announce_header()?;
-        let mut sink = DestinationSink { stored: None, named: Vec::new(), limits };
+        let is_partitioned = config.raw(PARTITION_BY.name).is_some_and(|columns| !columns.is_empty());
+        let mut sink = DestinationSink { stored: None, named: Vec::new(), is_partitioned, limits };
         match self {
             Self::LaterStage(layout) => sink.stored = Some(stored::StoredWriter::new(layout)),
             Self::User(fields) => sink
@@ -54,6 +59,9 @@ impl DestinationSink<'_> {
     pub fn write(&mut self, batch: Batch, outputs: &mut Outputs) -> Result<()> {
         if let Some(writer) = &mut self.stored {
             return writer.write(batch, outputs);
+        }
+        if self.is_partitioned {
+            allow_rows(&batch, self.limits.copied_row_bytes(PARTITIONED_COPIES))?;
         }
         let name_bytes = |rows: &Batch| {
             let of_column = |&(column, of): &(usize, Type)| -> usize {
