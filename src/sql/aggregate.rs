@@ -50,6 +50,20 @@ pub(super) enum Aggregate {
 }
 
 impl Aggregate {
+    /// Whether its result is made of unchanged values of its first argument.
+    pub fn keeps_first_argument(&self) -> bool {
+        matches!(
+            self,
+            Self::Min
+                | Self::Max
+                | Self::MinBy
+                | Self::MaxBy
+                | Self::Collect
+                | Self::Mode
+                | Self::Percentile { is_discrete: true, .. }
+        )
+    }
+
     /// Whether it picks its result from its values in order.
     pub fn is_picked(&self) -> bool {
         matches!(self, Self::Percentile { .. } | Self::Mode)

@@ -10,6 +10,7 @@ use super::constant::{Constant, ValueSet};
 use super::deferred::Deferred;
 use super::function::{Bound, Like};
 use super::parse::Position;
+use super::table::Lineage;
 use super::{decimal, session};
 use crate::table::{Physical, Type, Value};
 
@@ -21,6 +22,7 @@ pub(super) struct Expr {
     pub at: Position,
     pub depth: usize,
     pub size: usize,
+    pub lineage: Lineage,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -87,7 +89,17 @@ impl Expr {
     pub fn new(op: Op, operands: Vec<Self>, of: Type, at: Position) -> Self {
         let depth = 1 + operands.iter().map(|operand| operand.depth).max().unwrap_or(0);
         let size = operands.iter().fold(1, |size: usize, operand| size.saturating_add(operand.size));
-        Self { op, operands: operands.into(), of, at, depth, size }
+        let all = operands.iter().map(|operand| &operand.lineage);
+        let lineage = match &op {
+            Op::Cast(Cast::Implied) => operands[0].lineage.clone(),
+            Op::Deferred(Deferred::Aggregate(call)) if call.function.keeps_first_argument() => {
+                operands[0].lineage.clone()
+            }
+            Op::Coalesce => choice_among(operands.iter()),
+            Op::Case => choice_among(operands.chunks(2).map(|arm| &arm[arm.len() - 1])),
+            _ => Lineage::derived(all),
+        };
+        Self { op, operands: operands.into(), of, at, depth, size, lineage }
     }
 
     pub fn column(index: usize, name: &str, of: Type) -> Self {
@@ -192,6 +204,7 @@ impl Expr {
     pub fn moved(&self, place: &dyn Fn(usize) -> usize) -> Self {
         match &self.op {
             Op::Column(index, name) => Self { op: Op::Column(place(*index), name.clone()), ..self.clone() },
+            _ if self.operands.is_empty() => self.clone(),
             _ => self.with_operands(self.operands.iter().map(|operand| operand.moved(place)).collect()),
         }
     }
@@ -229,6 +242,13 @@ impl Expr {
     pub fn as_written(&self) -> &Self {
         if self.op == Op::Cast(Cast::Implied) { self.operands[0].as_written() } else { self }
     }
+}
+
+/// The lineage of one of these values. A literal among them is not what any column's sample showed.
+fn choice_among<'a>(values: impl Iterator<Item = &'a Expr> + Clone) -> Lineage {
+    let has_literal = values.clone().any(|value| !matches!(value.as_constant(), None | Some(Value::Null)));
+    let all = values.map(|value| &value.lineage);
+    if has_literal { Lineage::derived(all) } else { Lineage::merged(all) }
 }
 
 /// Two expressions are equal if they compute the same, wherever they were written.

@@ -4,8 +4,6 @@
 //! rules can reach them. What is bound takes along what it needs, and running a query uses none of this.
 
 use std::cell::RefCell;
-use std::collections::HashSet;
-use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -33,8 +31,6 @@ pub(super) struct Session {
     /// `None` for UTC.
     zone_name: Option<String>,
     now: Option<i64>,
-    computed: HashSet<Arc<str>>,
-    ordered: HashSet<Arc<str>>,
     warnings: Vec<String>,
 }
 
@@ -94,24 +90,6 @@ pub(super) fn warn_of_stored_times(column: &str) {
             TIME_ZONE.name
         ));
     }
-}
-
-/// A query that computes with a column shows that it holds numbers.
-pub(super) fn note_computed(column: &Arc<str>) {
-    CURRENT.with_borrow_mut(|session| session.computed.insert(column.clone()));
-}
-
-pub(super) fn is_computed(column: &str) -> bool {
-    CURRENT.with_borrow(|session| session.computed.contains(column))
-}
-
-/// The scan then checks that the column's order as text is as sound as its sample's.
-pub(super) fn note_ordered(column: &Arc<str>) {
-    CURRENT.with_borrow_mut(|session| session.ordered.insert(column.clone()));
-}
-
-pub(super) fn is_ordered(column: &str) -> bool {
-    CURRENT.with_borrow(|session| session.ordered.contains(column))
 }
 
 pub(super) fn warn(warning: String) {

@@ -600,3 +600,74 @@ fn a_number_too_small_for_a_float_is_not_zero_in_silence() {
     with_warning(select("v\n1e-400\n0\n2.5\n", &[], "COUNT(DISTINCT v)"), "2", "was rounded");
     quietly(select("v\n0.00e-10\n0\n2.5\n", &[], "COUNT(DISTINCT v)"), "2");
 }
+
+#[test]
+fn a_warning_follows_its_column_under_any_name() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "price,code,flag\n10.50,01,True\n9.25,0101,False\n");
+    for renamed in [
+        "(SELECT price AS a, code AS b, flag AS c FROM t)",
+        "t AS u (a, b, c)",
+        "(SELECT price AS a, code AS b, flag AS c FROM t GROUP BY ALL)",
+        "(SELECT LEAD(price, 0) OVER () AS a, code AS b, COALESCE(flag, flag) AS c FROM t)",
+        "(SELECT NULL AS a, NULL AS b, NULL AS c WHERE FALSE UNION ALL SELECT * FROM t)",
+    ] {
+        let select = |columns: &str| query(&dir, &[], &format!("SELECT {columns} FROM {renamed}"));
+        with_warning(select("MAX(LENGTH(a))"), "4", "sql.types=price:text");
+        with_warning(select("MAX(b)"), "0101", "sql.types=code:text");
+        with_warning(select("COUNT_IF(c = 'true')"), "0", "sql.types=flag:boolean");
+    }
+    let outer = "SELECT COUNT(*) FROM t WHERE EXISTS (SELECT 1 WHERE flag = 'true')";
+    with_warning(query(&dir, &[], outer), "0", "sql.types=flag:boolean");
+}
+
+#[test]
+fn a_column_does_not_share_the_doubts_of_its_namesake() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "id,v\n1,10.50\n").write("u.csv", "id,v\n1,2.5\n");
+    quietly(query(&dir, &[], "SELECT u.v || 'x' FROM t JOIN u USING (id)"), "2.5x");
+}
+
+#[test]
+fn one_value_in_two_spellings_is_not_grouped_as_two_in_silence() {
+    for (values, advice) in [
+        (["2024-05-01T10:00:00Z", "2024-05-01T12:00:00+02:00"], "v:timestamp"),
+        (["2024-05-01", "2024-05-01 00:00:00"], "v:timestamp"),
+        (["007", "07"], "v:text"),
+    ] {
+        in_each_format(&values, "COUNT(DISTINCT v)")
+            .into_iter()
+            .for_each(|run| with_warning(run, "2", advice));
+    }
+    let file = "v\n2024-05-01T10:00:00Z\n2024-05-01T12:00:00+02:00\n";
+    quietly(select(file, &["sql.types=v:timestamp"], "COUNT(DISTINCT v)"), "1");
+    quietly(select(file, &[], "COUNT(v)"), "2");
+    quietly(
+        select("v\n2024-05-01 10:00:00.000000001\n2024-05-01 10:00:00.000000002\n", &[], "COUNT(DISTINCT v)"),
+        "2",
+    );
+}
+
+#[test]
+fn every_format_warns_of_codes_of_several_lengths() {
+    in_each_format(&["02", "0101"], "MAX(v)")
+        .into_iter()
+        .for_each(|run| with_warning(run, "0101", "several lengths"));
+}
+
+#[test]
+fn a_truth_in_another_case_is_found_past_the_sample() {
+    with_warning(unsampled("true", "TRUE", &[]), "TRUE", "n:boolean");
+    quietly(unsampled("true", "maybe", &[]), "maybe");
+}
+
+#[test]
+fn versions_and_signed_figures_are_not_ordered_in_silence() {
+    with_warning(select("v\nv1.9\nv1.10\n", &[], "MAX(v)"), "v1.9", AS_TEXT);
+    with_warning(select("v\n-5C\n-7C\n", &[], "MAX(v)"), "-7C", AS_TEXT);
+}
+
+#[test]
+fn the_greatest_of_an_id_and_a_float_is_not_rounded() {
+    select("id,x\n9007199254740993,1.5\n", &[], "GREATEST(id, x)").exits(1).says("would round it");
+}

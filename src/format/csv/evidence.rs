@@ -28,7 +28,7 @@ pub(super) struct Evidence {
     /// Those that any value has, and those that all have.
     kinds: Kinds,
     shared_kinds: Kinds,
-    spellings: SpellingCounts,
+    pub spellings: SpellingCounts,
     fractions: Fractions,
     /// Whether all its texts are spelled like `nan`.
     are_small_codes: bool,
@@ -52,8 +52,6 @@ pub(super) struct Evidence {
     has_point: bool,
     /// Whether a cast would not read one of its numbers as the file means it.
     has_local_number: bool,
-    /// The same as `lens`, of the whole numbers that begin with a zero.
-    padded_lens: (u32, u32),
     has_spaced_number: bool,
     has_negative: bool,
     /// Of fractions with more digits than every float holds: whether there is any, and whether any loses some.
@@ -65,8 +63,8 @@ pub(super) struct Evidence {
     changes: Vec<u32>,
     /// The hashes of `1.1` for each `1.10`.
     trimmed: Vec<u32>,
-    /// The hashes of `1` for each `1.00` and `01`.
-    unpadded: Vec<u32>,
+    /// Whether it has a number such as `1.00` or `01`.
+    has_padding: bool,
 }
 
 impl Default for Evidence {
@@ -89,7 +87,6 @@ impl Default for Evidence {
             comma_fractions: 0,
             has_point: false,
             has_local_number: false,
-            padded_lens: (u32::MAX, 0),
             has_spaced_number: false,
             has_negative: false,
             has_long_fraction: false,
@@ -97,7 +94,7 @@ impl Default for Evidence {
             has_quoted_null: false,
             changes: Vec::new(),
             trimmed: Vec::new(),
-            unpadded: Vec::new(),
+            has_padding: false,
         }
     }
 }
@@ -166,16 +163,8 @@ impl Evidence {
         if kinds != WHOLE {
             self.add_marks(cell, kinds);
         }
-        if kinds == FRACTION && text.ends_with(b"0") {
-            self.unpadded
-                .push(hash(text.trim_end_with(|digit| digit == '0').trim_end_with(|mark| mark == '.')));
-        } else if kinds == CODE | WHOLE && text.starts_with(b"0") {
-            self.unpadded.push(hash(text.trim_start_with(|digit| digit == '0')));
-            widen(&mut self.padded_lens, (text.len() as u32, text.len() as u32));
-        }
-        if let [b'+', bare @ ..] = text {
-            self.unpadded.push(hash(bare));
-        }
+        self.has_padding |= kinds == FRACTION && text.ends_with(b"0")
+            || kinds & CODE != 0 && matches!(text, [b'0' | b'+', ..]);
         self.has_spaced_number |= kinds & GROUPED != 0 && text.contains(&b' ');
         if kinds == FRACTION
             && let [.., b'0'..=b'9', b'0'] = text
@@ -220,8 +209,7 @@ impl Evidence {
         self.comma_fractions += other.comma_fractions;
         self.has_point |= other.has_point;
         self.has_local_number |= other.has_local_number;
-        widen(&mut self.padded_lens, other.padded_lens);
-        self.unpadded.extend(other.unpadded);
+        self.has_padding |= other.has_padding;
         self.has_spaced_number |= other.has_spaced_number;
         self.has_negative |= other.has_negative;
         self.has_long_fraction |= other.has_long_fraction;
@@ -288,19 +276,16 @@ impl Evidence {
             has_words: !is_na_settled
                 && (self.likeness_to_na == Likeness::Word || self.kinds == 0 && self.has_na),
             has_small_codes: self.kinds == TEXT && self.are_small_codes,
-            padding: self.spellings.padding(of),
             is_uneven: !self.has(TEXT) && (self.lens.0 < self.lens.1 || self.has_negative),
             is_respelled: self.has(RESPELLED)
                 || match is_float {
                     true => self.has(WHOLE) || !self.trimmed.is_empty(),
-                    false => !self.unpadded.is_empty(),
+                    false => self.has_padding,
                 },
             truth_cases: self.truth_cases.unless_words(),
-            has_only_days: self.spellings.has_only_days(),
             has_thousands: self.has(GROUPED),
             has_comma_fractions: self.has_comma_fractions(),
             has_local_numbers: self.has_local_number && self.has(TEXT),
-            has_nested_codes: !self.has(TEXT | FRACTION) && self.padded_lens.0 < self.padded_lens.1,
             order_rests_on: match self.padded_type() {
                 Some(_) => Some(OrderBasis::Width(self.lens.0 as usize)),
                 None if self.null_sign.is_some() && self.changes.first() == self.changes.last() => {
@@ -314,12 +299,8 @@ impl Evidence {
                 _ if has_twins() => Some(versions::MIXED),
                 fractions => (fractions & versions::MEASURED == 0).then_some(fractions),
             },
+            ..self.spellings.traits(of)
         }
-    }
-
-    /// Whether it has one number in two spellings, such as `1` and `1.0`.
-    pub fn has_synonyms(&self) -> bool {
-        self.unpadded.iter().any(|unpadded| self.changes.binary_search(unpadded).is_ok())
     }
 
     /// An estimate of its different values, if the table has `scale` times the rows that were sampled.

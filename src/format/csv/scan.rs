@@ -9,9 +9,8 @@ use super::convert::Target;
 use super::decode::{Decoder, Scratch};
 use super::file::CsvFile;
 use super::full_rows::FullRows;
-use super::order::OrderCheck;
+use super::recheck::Recheck;
 use super::thousands::ThousandsCheck;
-use super::versions::VersionCheck;
 use crate::format::split::Split;
 use crate::format::split::stats::ReadStats;
 use crate::format::table::{BatchSink, ScanRequest};
@@ -43,19 +42,13 @@ pub(super) fn open(split: &mut Split, request: &ScanRequest) -> Result<(CsvFile,
 
 pub(super) fn read(split: &mut Split, request: &ScanRequest, each: BatchSink) -> Result<()> {
     let ((file, positions), table) = (open(split, request)?, request.table);
-    let (mut versions, mut orders, mut float_positions) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut rechecks, mut float_positions) = (Vec::new(), Vec::new());
     let doubts_points =
         file.layout.doubts_points || table.has_decimal_commas && file.layout.dialect.decimal.is_none();
     let decoders = request.columns().enumerate().map(|(place, (index, name, of))| {
         let (is_declared, format) = (table.typed.contains(&index), table.time_formats.get(name));
         let (traits, is_computed) = (table.traits_of(index), request.computed.contains(&index));
-        versions.extend(traits.fractions.filter(|_| !is_computed).map(|fractions| VersionCheck {
-            place,
-            name,
-            fractions,
-        }));
-        let basis = traits.order_rests_on.filter(|_| request.ordered.contains(&index));
-        orders.extend(basis.map(|basis| OrderCheck { place, name, basis }));
+        rechecks.extend(Recheck::all(place, name, traits, is_computed, request.ordered.contains(&index)));
         if doubts_points && matches!(of, Type::Float | Type::Decimal { .. }) || traits.has_comma_fractions {
             float_positions.extend(positions[place].map(|position| position as u32));
         }
@@ -71,8 +64,7 @@ pub(super) fn read(split: &mut Split, request: &ScanRequest, each: BatchSink) ->
     let mut batch = NextBatch { request, decoders, scratch, len: 0, rejected: Vec::new() };
     let is_observed = split.is_observed();
     file.scan(split, &positions, &mut |block, stats| {
-        versions.retain_mut(|check| check.goes_on(&block, stats));
-        orders.retain(|check| check.goes_on(&block, stats));
+        rechecks.retain_mut(|check| check.goes_on(&block, stats));
         thousands.follow(&block);
         let mut rest = block.spans;
         while !rest.is_empty() {

@@ -101,10 +101,9 @@ impl Survey for CsvSurvey {
                 }
                 _ if evidence.has_formula && !is_exact => formula(&column.name),
                 _ if traits.truth_cases.varies() && !is_exact => TruthCases::warning(&column.name),
-                Type::Spelled(Spelled::MostlyNumbers) if evidence.has_synonyms() => synonyms(&column.name),
-                Type::Spelled(Spelled::Numeral { .. }) if evidence.has_synonyms() && !is_exact => {
-                    synonyms(&column.name)
-                }
+                // A query has written these as they were read.
+                Type::Spelled(Spelled::Numeral { .. }) if is_exact => continue,
+                of if let Some(warning) = evidence.spellings.synonyms_warning(&column.name, of) => warning,
                 of if !of.is_number() && guesses_lone_nulls && evidence.has_quoted_null => {
                     lone_null(&column.name)
                 }
@@ -130,14 +129,6 @@ fn formula(name: &str) -> String {
     format!(
         "{name} has Excel's formulas such as =\"007\", which were read as text, signs and all: \
          TRIM({name}, '=\"') gives their values, and {} says that this text is meant",
-        type_option(name, Type::Text)
-    )
-}
-
-fn synonyms(name: &str) -> String {
-    format!(
-        "{name} is text, as not all its values are plain numbers, so that 1, 1.0 and 01 differ in it: \
-         TRY_CAST({name} AS FLOAT) makes them equal, and {} says that text is meant",
         type_option(name, Type::Text)
     )
 }

@@ -3,8 +3,6 @@
 //! A program writes fractions either all to one length or with no last zero. A column that has both a short
 //! one and a last zero was not written as numbers, and a float makes `1.1` of its `1.10`.
 
-use super::block::RowBlock;
-use crate::format::split::stats::ReadStats;
 use crate::format::table::type_option;
 use crate::table::Type;
 
@@ -32,31 +30,10 @@ pub(super) fn fraction_of(text: &[u8]) -> Fractions {
     if matches!(whole, [_] | [b'1'..=b'9', b'0'..=b'9'] | [b'2', b'0', _, _]) { kind } else { MEASURED }
 }
 
-/// Looks past the sample, in one of the few columns whose sampled values could all be versions.
-pub(super) struct VersionCheck<'a> {
-    /// Among the columns that are read.
-    pub place: usize,
-    pub name: &'a str,
-    pub fractions: Fractions,
-}
-
-impl VersionCheck<'_> {
-    /// False once it has warned, or has met a number that is no version.
-    pub fn goes_on(&mut self, block: &RowBlock, stats: &mut ReadStats) -> bool {
-        if self.fractions != MIXED {
-            let position = block.binding.positions[self.place];
-            let texts = block.spans.iter().map(|&span| block.cell(span, position).text());
-            let numbers = texts.filter(|text| text.last().is_some_and(u8::is_ascii_digit));
-            self.fractions = numbers.fold(self.fractions, |fractions, text| fractions | fraction_of(text));
-        }
-        if self.fractions == MIXED {
-            let name = self.name;
-            let [as_text, as_float] = [Type::Text, Type::Float].map(|of| type_option(name, of));
-            stats.remark(&format!(
-                "{name} has fractions with and without a last zero, as versions do, and 1.10 is read as 1.1: \
-                 {as_text} keeps them apart, and {as_float} says that they are numbers"
-            ));
-        }
-        self.fractions != MIXED && self.fractions & MEASURED == 0
-    }
+pub(super) fn warning(name: &str) -> String {
+    let [as_text, as_float] = [Type::Text, Type::Float].map(|of| type_option(name, of));
+    format!(
+        "{name} has fractions with and without a last zero, as versions do, and 1.10 is read as 1.1: \
+         {as_text} keeps them apart, and {as_float} says that they are numbers"
+    )
 }

@@ -90,16 +90,18 @@ impl Inference {
     /// Notes in `table` what was seen besides the types, at any depth of each column.
     pub fn note_traits(&self, table: &mut TableDescription) {
         for SeenMember { name, seen, .. } in &self.records.members {
+            let of = seen.type_of();
             let traits = ColumnTraits {
                 is_uneven: seen.any(&|seen| seen.is_uneven && seen.kinds & STRING == 0),
-                padding: seen.spellings.padding(seen.type_of()),
-                ..ColumnTraits::default()
+                ..seen.spellings.traits(of)
             };
             if traits != ColumnTraits::default() {
                 table.traits.insert(name.clone(), traits);
             }
             if seen.any(&|seen| seen.kinds & ROUNDED != 0 && seen.type_of() == Type::Float) {
                 table.doubts.insert(name.clone(), rounding_warning(name));
+            } else if let Some(warning) = seen.spellings.synonyms_warning(name, of) {
+                table.doubts.insert(name.clone(), warning);
             }
         }
     }

@@ -54,7 +54,7 @@ pub(crate) struct TableDescription {
 }
 
 /// What a column's sample showed besides its type.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ColumnTraits {
     /// It has codes among which `NA` could be one.
     pub has_letter_codes: bool,
@@ -80,6 +80,8 @@ pub(crate) struct ColumnTraits {
     pub order_rests_on: Option<OrderBasis>,
     /// Those of its values that are times are all plain dates.
     pub has_only_days: bool,
+    /// It spells one moment in two ways.
+    pub has_time_synonyms: bool,
     /// It has fractions of 16 digits or more, and all are printed floats.
     pub has_printed_floats: bool,
     /// The kinds of its fractions, if they may be versions.
@@ -87,7 +89,7 @@ pub(crate) struct ColumnTraits {
 }
 
 /// What a sample showed, that a later value may disprove and so be put in the wrong order.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum OrderBasis {
     /// Figures of so many bytes, which sort as text for that reason.
     Width(usize),

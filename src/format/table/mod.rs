@@ -14,6 +14,7 @@ pub(crate) mod padding;
 mod reader;
 mod shapes;
 pub(crate) mod spelling;
+mod synonyms;
 pub(crate) mod times;
 mod truth;
 

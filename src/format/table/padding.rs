@@ -3,23 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 /// For each length of a number without its padding, a bit for each amount of padding that was seen.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Padding([u8; 16]);
 
 impl Padding {
-    /// Padding is a plus, zeros before a number, and zeros that end its fraction.
     #[inline]
     pub fn add(&mut self, number: &[u8]) {
-        let mut bare = number;
-        while let [b'0' | b'+', rest @ ..] = bare {
-            bare = rest;
-        }
-        if bare.ends_with(b"0") && bare.contains(&b'.') {
-            while let [rest @ .., b'0'] = bare {
-                bare = rest;
-            }
-            bare = bare.strip_suffix(b".").unwrap_or(bare);
-        }
+        let bare = unpadded(number);
         self.0[bare.len() % self.0.len()] |= 1 << ((number.len() - bare.len()) % 8);
     }
 
@@ -28,8 +18,22 @@ impl Padding {
     }
 
     /// Whether one number may be spelled in two ways. Codes of one width never are.
-    #[cfg_attr(not(feature = "sql"), allow(dead_code))]
     pub fn varies(self) -> bool {
         self.0.iter().any(|amounts| amounts.count_ones() > 1)
     }
+}
+
+/// Padding is a plus, zeros before a number, and zeros that end its fraction.
+#[inline]
+pub(super) fn unpadded(mut number: &[u8]) -> &[u8] {
+    while let [b'0' | b'+', rest @ ..] = number {
+        number = rest;
+    }
+    if number.ends_with(b"0") && number.contains(&b'.') {
+        while let [rest @ .., b'0'] = number {
+            number = rest;
+        }
+        number = number.strip_suffix(b".").unwrap_or(number);
+    }
+    number
 }

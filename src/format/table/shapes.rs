@@ -47,6 +47,8 @@ pub(super) struct Shapes {
 impl Shapes {
     #[inline]
     pub fn add(&mut self, text: &[u8]) {
+        // A version, and no code such as `v12`.
+        let text = text.strip_prefix(b"v").filter(|rest| rest.contains(&b'.')).unwrap_or(text);
         if self.known.len() <= MOST_SHAPES
             && let Some(start) = text.iter().position(u8::is_ascii_alphanumeric)
             && text[start].is_ascii_digit()
@@ -66,6 +68,7 @@ impl Shapes {
             if is_digit(&run[0]) { lens.write_usize(run.len()) } else { shape.write(run) }
         }
         self.texts += 1;
+        self.is_uneven |= &text[..start] == b"-";
         self.first_lens |= 1 << (text[start..].iter().take_while(|byte| byte.is_ascii_digit()).count() % 64);
         self.insert((shape.finish(), lens.finish()));
     }

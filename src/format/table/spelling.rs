@@ -9,7 +9,8 @@ use foldhash::quality::FixedState;
 
 use super::padding::Padding;
 use super::shapes::{Shapes, is_identifier};
-use super::times;
+use super::synonyms::Synonyms;
+use super::{ColumnTraits, times, type_option};
 use crate::table::{Spelled, Type, time};
 
 /// No number, amount or time is longer.
@@ -128,6 +129,10 @@ pub(crate) struct SpellingCounts {
     clocks: u64,
     shapes: Shapes,
     padding: Padding,
+    numbers: Synonyms,
+    times: Synonyms,
+    /// A bit for each length of a whole number that begins with a zero.
+    padded_lens: u64,
 }
 
 impl Default for SpellingCounts {
@@ -139,6 +144,9 @@ impl Default for SpellingCounts {
             clocks: 0,
             shapes: Shapes::default(),
             padding: Padding::default(),
+            numbers: Synonyms::default(),
+            times: Synonyms::default(),
+            padded_lens: 0,
         }
     }
 }
@@ -149,6 +157,12 @@ impl SpellingCounts {
         self.counts[spelling as usize] += 1;
         if spelling == Spelling::Number {
             self.padding.add(text);
+            self.numbers.add_number(text);
+            if let [b'0', b'0'..=b'9', ..] = text {
+                self.padded_lens |= 1 << (text.len() % 64);
+            }
+        } else if matches!(spelling, Spelling::Date | Spelling::Timestamp) {
+            self.times.add_time(text);
         } else if spelling == Spelling::PaddedTime {
             self.clocks += u64::from(matches!(text, [_, _, b':', _, _] | [_, _, b':', _, _, b':', _, _]));
         } else if spelling == Spelling::OtherTime {
@@ -168,17 +182,36 @@ impl SpellingCounts {
         self.clocks += other.clocks;
         self.shapes.merge(&other.shapes);
         self.padding = self.padding.or(other.padding);
+        self.numbers.merge(&other.numbers);
+        self.times.merge(&other.times);
+        self.padded_lens |= other.padded_lens;
         self.word_hashes =
             (self.word_hashes.0.min(other.word_hashes.0), self.word_hashes.1.max(other.word_hashes.1));
     }
 
-    /// That of its numbers, if the column's type keeps them as text.
-    pub fn padding(&self, of: Type) -> Padding {
-        if matches!(of, Type::Spelled(_)) { self.padding } else { Padding::default() }
+    /// What it shows of a column of the type `of`, in any format.
+    pub fn traits(&self, of: Type) -> ColumnTraits {
+        let has = |spelling: Spelling| self.counts[spelling as usize] > 0;
+        let is_whole = matches!(of, Type::Spelled(Spelled::Numeral { is_whole: true, .. }));
+        ColumnTraits {
+            padding: if matches!(of, Type::Spelled(_)) { self.padding } else { Padding::default() },
+            has_nested_codes: is_whole && self.padded_lens.count_ones() > 1,
+            has_only_days: has(Spelling::Date) && !has(Spelling::Timestamp),
+            has_time_synonyms: has(Spelling::Timestamp) && self.times.any(),
+            ..ColumnTraits::default()
+        }
     }
 
-    pub fn has_only_days(&self) -> bool {
-        self.counts[Spelling::Date as usize] > 0 && self.counts[Spelling::Timestamp as usize] == 0
+    /// The warning for a column that holds its numbers as text, if it has one in two spellings.
+    pub fn synonyms_warning(&self, name: &str, of: Type) -> Option<String> {
+        let is_numeric = matches!(of, Type::Spelled(Spelled::MostlyNumbers | Spelled::Numeral { .. }));
+        (is_numeric && self.padding.varies() && self.numbers.any()).then(|| {
+            format!(
+                "{name} is text, as not all its values are plain numbers, so that 1, 1.0 and 01 differ in it: \
+                 TRY_CAST({name} AS FLOAT) makes them equal, and {} says that text is meant",
+                type_option(name, Type::Text)
+            )
+        })
     }
 
     /// The type of a column whose values all have `width_bytes`, if they are figures that sort as text for that reason.

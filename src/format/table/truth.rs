@@ -9,7 +9,7 @@ const SPELLINGS: [[&[u8]; 2]; 3] = [[b"true", b"false"], [b"True", b"False"], [b
 const OTHER_WORD: u8 = 1 << SPELLINGS.len();
 
 /// A bit for each of the [`SPELLINGS`] that was seen, and one for any other word.
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TruthCases(u8);
 
 impl TruthCases {
@@ -34,6 +34,11 @@ impl TruthCases {
             type_option(name, Type::Truth),
             type_option(name, Type::Text)
         )
+    }
+
+    /// Whether it has truths in one spelling, and nothing else.
+    pub fn is_one(self) -> bool {
+        self.unless_words().0.count_ones() == 1
     }
 
     /// Whether one truth has two spellings.

@@ -276,7 +276,11 @@ fn converted(function: &Function, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
     let operands = function.takes().zip(arguments).map(convert).collect::<Result<Vec<_>>>()?;
     match (function.takes().take(operands.len()).last(), &operands[..]) {
         (Some(ArgumentType::Alike), _) => Ok(typing::alike(operands)),
-        (Some(ArgumentType::Ordered), _) => Ok(typing::alike(typing::ordered(operands)?)),
+        (Some(ArgumentType::Ordered), _) => {
+            // One of them is the result, so none may be rounded for the comparison.
+            let are_numbers = operands.iter().all(|operand| operand.of.is_number());
+            Ok(typing::alike(typing::ordered(if are_numbers { typing::alike(operands) } else { operands })?))
+        }
         (Some(ArgumentType::Item), [list, value]) => {
             let item = Expr::column(
                 0,

@@ -168,6 +168,7 @@ impl Binder<'_, '_> {
     /// Groups the rows, and turns `exprs` into expressions over the groups.
     pub(super) fn grouped(&mut self, plan: Plan, groups: GroupKeys, exprs: &mut [Expr]) -> Result<Plan> {
         let GroupKeys { keys, mut sets } = groups;
+        super::typing::warn_of_grouping(&keys);
         if sets.is_empty() {
             sets.push(GroupingSet::new());
         }
@@ -183,6 +184,9 @@ impl Binder<'_, '_> {
             let Some(Deferred::Aggregate(aggregation)) = expr.as_deferred() else {
                 unreachable!("only aggregates are listed")
             };
+            if aggregation.distinct {
+                super::typing::warn_of_grouping(&expr.operands);
+            }
             let columns: Vec<_> =
                 expr.operands.iter().map(|operand| key_count + place(&mut operands, operand)).collect();
             aggregation.call(expr, &columns)

@@ -46,12 +46,13 @@ impl Enclosing {
         if expr.as_constant().is_some() {
             return expr;
         }
-        let (name, of, at) = (expr.brief().into(), expr.of, expr.at);
+        let (name, of, at, lineage) = (expr.brief().into(), expr.of, expr.at, expr.lineage.clone());
         let index = self.values.iter().position(|known| *known == expr).unwrap_or(self.values.len());
         if index == self.values.len() {
             self.values.push(expr);
         }
-        Expr::new(Op::Deferred(Deferred::Outer { level: self.level, index, name }), vec![], of, at)
+        let outer = Deferred::Outer { level: self.level, index, name };
+        Expr { lineage, ..Expr::new(Op::Deferred(outer), vec![], of, at) }
     }
 }
 

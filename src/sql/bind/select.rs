@@ -78,6 +78,8 @@ impl Binder<'_, '_> {
             _ => Ok(vec![]),
         }?;
 
+        super::typing::warn_of_grouping(&distinct_on);
+
         // One list, so that each step can rewrite all that later ones use.
         let (names, exprs): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
         let (keys, directions): (Vec<_>, Vec<_>) = order.into_iter().unzip();

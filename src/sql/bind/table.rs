@@ -179,7 +179,6 @@ impl Binder<'_, '_> {
             let conditions = self.folder_conditions(&table);
             table = self.catalog.open(&table, &conditions);
         }
-        super::typing::note_table(&table);
         let stem = path.rsplit('/').find(|step| !step.is_empty()).and_then(|file| file.split('.').next());
         let fields = table.columns.clone();
         Ok((Plan::new(Node::Scan(table), fields), stem.unwrap_or_default().to_owned()))

@@ -34,6 +34,7 @@ impl Binder<'_, '_> {
         let (WindowSpec { window_name: _, partition_by, order_by, window_frame }, exclusion) =
             self.spelled_out(window)?;
         let partition = self.expressions(&partition_by, names)?;
+        typing::warn_of_grouping(&partition);
         let mut over = Over::new(partition.clone(), self.inner_order(&order_by, names)?);
         let Some(ast::WindowFrame { units, start_bound, end_bound }) = window_frame else { return Ok(over) };
         let bounds = [start_bound, end_bound.unwrap_or(WindowFrameBound::CurrentRow)];

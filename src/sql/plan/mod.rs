@@ -5,6 +5,7 @@
 
 mod build;
 mod estimate;
+mod lineage;
 mod logic;
 mod window;
 
@@ -15,7 +16,7 @@ use std::sync::Arc;
 pub(super) use super::aggregate::AggregateCall;
 use super::expr::Expr;
 use super::parse::Position;
-use super::table::Table;
+use super::table::{Lineage, Table};
 use crate::table::Field;
 use crate::table::sortable::Direction;
 pub(super) use estimate::{Estimate, Spread, joint_domain, key_domain, share_matched, share_passing};
@@ -33,6 +34,7 @@ pub(super) struct Plan {
     /// The depth of the innermost subquery whose outer values it reads, or 0.
     pub outer_level: usize,
     estimate: Rc<OnceCell<Estimate>>,
+    lineages: Rc<OnceCell<Rc<[Lineage]>>>,
 }
 
 #[derive(Clone)]
@@ -126,7 +128,16 @@ impl Plan {
         let scans = inputs.iter().fold(reads, |scans, input| scans.saturating_add(input.scans));
         let levels = exprs.iter().map(|expr| expr.outer_level());
         let outer_level = levels.chain(inputs.iter().map(|input| input.outer_level)).max().unwrap_or(0);
-        Self { node: Rc::new(node), fields, depth, size, scans, outer_level, estimate: Rc::default() }
+        Self {
+            node: Rc::new(node),
+            fields,
+            depth,
+            size,
+            scans,
+            outer_level,
+            estimate: Rc::default(),
+            lineages: Rc::default(),
+        }
     }
 
     /// One row with no columns, for a `SELECT` with no `FROM`.
@@ -148,7 +159,8 @@ impl Plan {
     }
 
     pub fn column(&self, index: usize) -> Expr {
-        Expr::column(index, &self.fields[index].name, self.fields[index].of)
+        let Field { name, of } = &self.fields[index];
+        Expr { lineage: self.lineages()[index].clone(), ..Expr::column(index, name, *of) }
     }
 
     pub fn named_columns(&self) -> Vec<(String, Expr)> {

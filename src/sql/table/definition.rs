@@ -1,14 +1,13 @@
 //! A table as a query sees it: the columns of its files, then those of its folders.
 
-use std::collections::HashMap;
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::lineage::{Lineage, SourceColumn};
 use super::partitions::{self, FolderValues};
 use super::types::{Types, retype};
-use crate::format::table::padding::Padding;
-use crate::format::table::{TableDescription, TruthCases, positions};
+use crate::format::table::{TableDescription, positions};
 use crate::runtime::StageInput;
 use crate::sql::expr::Expr;
 use crate::storage::Status;
@@ -34,46 +33,9 @@ pub(in crate::sql) struct Table {
     /// What each scan of it asks for, by which the catalog knows which files matter.
     #[serde(skip)]
     pub(super) uses: Mutex<Vec<Use>>,
-    /// Of the columns, by their names.
+    /// For each column whose type is a guess.
     #[serde(skip)]
-    indexes: OnceLock<HashMap<String, usize>>,
-}
-
-/// The guesses at a column that can change a query's answer.
-#[derive(Clone, Copy, Default)]
-pub(in crate::sql) struct Guesses {
-    /// `NA` and its like are NULL.
-    pub reads_words_as_missing: bool,
-    /// Its numbers have another order as text.
-    pub is_uneven: bool,
-    /// Its numbers are printed otherwise than the file has them.
-    pub is_respelled: bool,
-    /// A cast would not read all its numbers.
-    pub has_local_numbers: bool,
-    /// Its codes have another order as numbers.
-    pub has_nested_codes: bool,
-    /// Its dates may have a time of day.
-    pub has_clocks: bool,
-    pub padding: Padding,
-    pub truth_cases: TruthCases,
-    /// The kinds of its fractions, if they may be versions.
-    pub fractions: u8,
-}
-
-impl Guesses {
-    pub fn or(self, other: Self) -> Self {
-        Self {
-            reads_words_as_missing: self.reads_words_as_missing || other.reads_words_as_missing,
-            is_uneven: self.is_uneven || other.is_uneven,
-            is_respelled: self.is_respelled || other.is_respelled,
-            has_local_numbers: self.has_local_numbers || other.has_local_numbers,
-            has_nested_codes: self.has_nested_codes || other.has_nested_codes,
-            has_clocks: self.has_clocks || other.has_clocks,
-            padding: self.padding.or(other.padding),
-            truth_cases: self.truth_cases.or(other.truth_cases),
-            fractions: self.fractions | other.fractions,
-        }
-    }
+    sources: OnceLock<Vec<Option<Arc<SourceColumn>>>>,
 }
 
 pub(super) struct Use {
@@ -125,16 +87,12 @@ impl Table {
         distinct.resize(columns.len() + folders.len(), None);
         let found = positions(&folders, columns.iter().map(|column| &column.name));
         let mut partitioned = Vec::new();
-        for ((folder, position), FolderValues { count, is_uneven, has_twins }) in
+        for ((folder, position), FolderValues { count, traits, doubt }) in
             folders.into_iter().zip(found).zip(counts)
         {
             let index = position.unwrap_or(columns.len());
-            if is_uneven && matches!(folder.of, Type::Integer | Type::Spelled(Spelled::Numeral { .. })) {
-                stored.traits.entry(folder.name.clone()).or_default().is_uneven = true;
-            }
-            if has_twins {
-                stored.doubts.insert(folder.name.clone(), partitions::twins_warning(&folder.name));
-            }
+            stored.traits.entry(folder.name.clone()).or_insert(traits).is_uneven |= traits.is_uneven;
+            stored.doubts.extend(doubt.map(|doubt| (folder.name.clone(), doubt)));
             columns.extend(position.is_none().then_some(folder));
             distinct[index] = Some(count);
             partitioned.push(index);
@@ -160,7 +118,7 @@ impl Table {
             stored,
             partitioned,
             uses,
-            indexes: OnceLock::new(),
+            sources: OnceLock::new(),
         }
     }
 
@@ -177,42 +135,23 @@ impl Table {
         self.paths.clone().map_or(StageInput::JobInput, StageInput::Paths)
     }
 
-    /// What was guessed of the column of this name, if there is one.
-    pub fn guesses(&self, name: &str) -> Option<Guesses> {
-        let number = || {
-            self.columns
-                .iter()
-                .enumerate()
-                .rev()
-                .map(|(index, column)| (column.name.clone(), index))
-                .collect()
-        };
-        let index = *self.indexes.get_or_init(number).get(name)?;
-        let traits = self.stored.traits.get(name).copied().unwrap_or_default();
-        Some(match self.stored.typed.contains(&index) {
-            true => Guesses::default(),
-            false => Guesses {
-                reads_words_as_missing: self.stored.guesses_missing && index < self.stored.columns.len(),
-                is_uneven: traits.is_uneven,
-                is_respelled: traits.is_respelled,
-                has_local_numbers: traits.has_local_numbers,
-                has_nested_codes: traits.has_nested_codes,
-                has_clocks: !traits.has_only_days,
-                padding: traits.padding,
-                truth_cases: traits.truth_cases,
-                fractions: traits.fractions.unwrap_or_default(),
-            },
-        })
+    pub fn lineage(&self, index: usize) -> Lineage {
+        self.source_column(index).map(Lineage::of).unwrap_or_default()
     }
 
-    /// The same for a column that the query has renamed, which may be any.
-    pub fn guesses_of_any(&self) -> Guesses {
-        let is_open = self.stored.typed.is_empty();
-        Guesses {
-            reads_words_as_missing: is_open && self.stored.guesses_missing,
-            is_uneven: is_open && self.stored.traits.values().any(|traits| traits.is_uneven),
-            ..Guesses::default()
-        }
+    pub(super) fn source_column(&self, index: usize) -> Option<&Arc<SourceColumn>> {
+        let stored = &self.stored;
+        let source = |(index, column): (usize, &Field)| {
+            (!stored.typed.contains(&index)).then(|| {
+                Arc::new(SourceColumn {
+                    name: column.name.clone(),
+                    traits: stored.traits.get(&column.name).copied().unwrap_or_default(),
+                    reads_words_as_missing: stored.guesses_missing && index < stored.columns.len(),
+                    ..SourceColumn::default()
+                })
+            })
+        };
+        self.sources.get_or_init(|| self.columns.iter().enumerate().map(source).collect())[index].as_ref()
     }
 
     pub(super) fn file_name_column(&self) -> Option<usize> {

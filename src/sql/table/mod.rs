@@ -6,6 +6,7 @@
 mod catalog;
 mod conditions;
 mod definition;
+mod lineage;
 mod members;
 mod partitions;
 mod scan;
@@ -13,5 +14,6 @@ mod types;
 
 pub(super) use crate::format::table::{TYPES, type_option};
 pub(super) use catalog::{Catalog, UnknownName};
-pub(super) use definition::{Guesses, Table};
+pub(super) use definition::Table;
+pub(super) use lineage::Lineage;
 pub(super) use scan::Scan;

@@ -1,6 +1,5 @@
 //! Partition folders as columns: their types, and their values for a file.
 
-use std::borrow::Cow;
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -8,27 +7,17 @@ use anyhow::{Context, Result};
 use bstr::ByteSlice;
 
 use crate::format::split::partition::{PartitionValue, partitions};
-use crate::format::table::spelling::{EXACT_FLOAT_DIGITS, Spelling, SpellingCounts};
-use crate::format::table::{conform, nulls, type_option};
+use crate::format::table::spelling::{Spelling, SpellingCounts};
+use crate::format::table::{ColumnTraits, conform, nulls};
 use crate::storage::Status;
 use crate::table::{Column, Field, Spelled, Type, Value, parse_number};
 
 /// What a column's folders show besides its type.
 pub(super) struct FolderValues {
     pub count: u64,
-    /// Their lengths differ.
-    pub is_uneven: bool,
-    /// Two spell one number, as `1.1` and `1.10` do.
-    pub has_twins: bool,
-}
-
-pub(super) fn twins_warning(name: &str) -> String {
-    format!(
-        "{name} has folders that spell one number in two ways, as 1 and 01 or 1.1 and 1.10 do, \
-         which are ordered as one and grouped as two: {} keeps them apart, and {} makes them equal",
-        type_option(name, Type::Text),
-        type_option(name, Type::Float)
-    )
+    pub traits: ColumnTraits,
+    /// What to hear if the column is read.
+    pub doubt: Option<String>,
 }
 
 /// The columns that the files' folders give.
@@ -43,12 +32,16 @@ pub(super) fn columns(files: &[Status]) -> Vec<(Field, FolderValues)> {
     }
     let field = |(name, values): (String, HashSet<Option<Vec<u8>>>)| {
         let texts: Vec<_> = values.iter().flatten().map(|value| value.to_str_lossy()).collect();
-        let is_uneven = texts.iter().any(|text| text.len() != texts[0].len());
-        let (of, mut numbers) = (type_of(&texts), HashSet::new());
-        let is_short = |text: &&Cow<str>| text.len() <= EXACT_FLOAT_DIGITS;
-        let has_twins = matches!(of, Type::Spelled(Spelled::Numeral { .. }))
-            && texts.iter().filter(is_short).any(|text| !numbers.insert(text.parse().map(f64::to_bits).ok()));
-        (Field { name, of }, FolderValues { count: values.len() as u64, is_uneven, has_twins })
+        let mut spellings = SpellingCounts::default();
+        for text in texts.iter().map(|text| text.as_bytes()) {
+            spellings.add(parse_number(text).map_or_else(|| Spelling::of(text), |_| Spelling::Number), text);
+        }
+        let of = plain_type(&texts).or_else(|| spellings.text_type()).unwrap_or(Type::Text);
+        let is_uneven = matches!(of, Type::Integer | Type::Spelled(Spelled::Numeral { .. }))
+            && texts.iter().any(|text| text.len() != texts[0].len());
+        let traits = ColumnTraits { is_uneven, ..spellings.traits(of) };
+        let doubt = spellings.synonyms_warning(&name, of);
+        (Field { name, of }, FolderValues { count: values.len() as u64, traits, doubt })
     };
     columns.into_iter().map(field).collect()
 }
@@ -58,23 +51,17 @@ fn is_same_name(left: &str, right: &str) -> bool {
 }
 
 /// Only a value that is written back as its folder spells it is an integer: `month=05` keeps its zero.
-fn type_of(values: &[impl AsRef<str>]) -> Type {
+fn plain_type(values: &[impl AsRef<str>]) -> Option<Type> {
     let all = |test: fn(&str) -> bool| !values.is_empty() && values.iter().all(|value| test(value.as_ref()));
-    let numeral = |is_whole| Type::Spelled(Spelled::Numeral { is_whole, mark: None });
+    let numeral = |is_whole| Some(Type::Spelled(Spelled::Numeral { is_whole, mark: None }));
     if all(|text| text.parse::<i64>().is_ok_and(|number| number.to_string() == text)) {
-        Type::Integer
+        Some(Type::Integer)
     } else if all(|text| text.parse::<i64>().is_ok()) {
         numeral(true)
     } else if all(|text| text.parse::<f64>().is_ok() && !text.contains(char::is_alphabetic)) {
         numeral(false)
-    } else if all(|text| matches!(text, "true" | "false")) {
-        Type::Truth
     } else {
-        let mut spellings = SpellingCounts::default();
-        for text in values.iter().map(|value| value.as_ref().as_bytes()) {
-            spellings.add(parse_number(text).map_or_else(|| Spelling::of(text), |_| Spelling::Number), text);
-        }
-        spellings.text_type().unwrap_or(Type::Text)
+        all(|text| matches!(text, "true" | "false")).then_some(Type::Truth)
     }
 }
 

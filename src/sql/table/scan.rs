@@ -1,10 +1,13 @@
 //! Reads the columns that a query needs from a split of a table.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use anyhow::{Context, Result};
 
 use super::definition::{Table, Use};
+use super::lineage::SourceColumn;
 use super::{conditions, members, partitions};
 use crate::format::table::{BatchSink, Condition, ScanRequest, TableFormat, conform, nulls, parse_times};
 use crate::format::{Cutting, Split};
@@ -43,10 +46,11 @@ impl Scan {
         };
         let simple_conditions =
             conditions.iter().filter_map(|condition| conditions::simple(&table, condition)).collect();
-        let read = table.stored.columns.iter().enumerate().filter(|(index, _)| wanted[*index].is_some());
-        let [computed, ordered] = [session::is_computed, session::is_ordered].map(|is_noted| {
-            read.clone().filter(|(_, column)| is_noted(&column.name)).map(|(index, _)| index).collect()
-        });
+        let noted = |flag: fn(&SourceColumn) -> &AtomicBool| -> Vec<usize> {
+            let is_set = |index| table.source_column(index).is_some_and(|source| flag(source).load(Relaxed));
+            (0..wanted.len()).filter(|&index| wanted[index].is_some() && is_set(index)).collect()
+        };
+        let (computed, ordered) = (noted(|source| &source.is_computed), noted(|source| &source.is_ordered));
         Self { table, layout, conditions, simple_conditions, computed, ordered, wanted, place }
     }
 

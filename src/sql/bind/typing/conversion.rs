@@ -5,11 +5,11 @@ use anyhow::{Error, Result};
 use super::doubt::{warn_of_local_numbers, warn_of_respelling};
 use super::times::{is_time, time_literal};
 use crate::format::is_missing_text;
+use crate::sql::decimal;
 use crate::sql::eval::fold;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::table::type_option;
-use crate::sql::{decimal, session};
 use crate::table::{MOST_DIGITS, Physical, Spelled, Type, Value, parse_number};
 
 /// An operator, in the place of its first operand.
@@ -41,9 +41,7 @@ pub(crate) fn number_literal(text: &[u8], at: Position) -> Option<Expr> {
 
 /// An integer, a float or a decimal, to compute with.
 pub(crate) fn number(expr: Expr) -> Result<Expr> {
-    if let Op::Column(_, name) = &expr.op {
-        session::note_computed(name);
-    }
+    expr.lineage.note_computed();
     as_number(expr)
 }
 

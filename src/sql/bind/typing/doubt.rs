@@ -1,8 +1,7 @@
 //! Warns where a guess at a column's type decides an order or a spelling, also through expressions of the column.
 
-use super::guesses::{guesses, guesses_of_any};
 use crate::format::table::times::is_padded_date;
-use crate::sql::expr::{Expr, Op};
+use crate::sql::expr::Expr;
 use crate::sql::session;
 use crate::sql::table::type_option;
 use crate::table::{Field, Spelled, Type, Value};
@@ -28,18 +27,13 @@ const CUTTING: [&str; 10] = [
 pub(super) fn doubt(expr: &Expr) -> Option<Spelled> {
     let is_number =
         |expr: &Expr| expr.of.is_number() || matches!(expr.of, Type::Spelled(Spelled::Numeral { .. }));
-    let mut is_uneven = |node: &Expr| match &node.op {
-        Op::Column(_, name) => guesses(name)
-            .map_or_else(|| is_number(node) && guesses_of_any().is_uneven, |guesses| guesses.is_uneven),
-        _ => false,
-    };
     match expr.as_written() {
         Expr {
             of: Type::Spelled(of @ (Spelled::MostlyNumbers | Spelled::OtherDate | Spelled::MostlyTimes)),
             ..
         } => Some(*of),
         Expr { of: Type::Spelled(Spelled::PaddedDate), .. } => Some(Spelled::OtherDate),
-        written if is_number(written) => written.find(&mut is_uneven).map(|_| Spelled::MostlyNumbers),
+        written if is_number(written) => written.lineage.is_uneven.then_some(Spelled::MostlyNumbers),
         _ => None,
     }
 }
@@ -64,26 +58,26 @@ pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
     }
 }
 
-/// The column that an expression comes from, for advice.
+/// The column that an expression comes from, by its name in its table, for advice.
 pub(super) fn column_name(expr: &Expr) -> String {
     let alike = expr.find(&mut |node| node.as_column().is_some() && node.of == expr.of);
-    alike.or_else(|| expr.find(&mut |node| node.as_column().is_some())).unwrap_or(expr).brief()
+    let column = alike.or_else(|| expr.find(&mut |node| node.as_column().is_some())).unwrap_or(expr);
+    column.lineage.find(|_| true).unwrap_or_else(|| column.brief())
 }
 
 /// Of values that are put in order, or of a list whose items are.
 pub(crate) fn warn_of_order(expr: &Expr) {
-    if let Op::Column(_, name) = &expr.op {
-        session::note_ordered(name);
-        if matches!(expr.of, Type::Spelled(Spelled::Numeral { .. }))
-            && guesses(name).is_some_and(|guesses| guesses.has_nested_codes)
-        {
-            session::warn(format!(
-                "{name} holds codes of several lengths, and is ordered as numbers: 02 is less than 0101. \
-                 {} orders their digits, and {} says that numbers are meant",
-                type_option(name, Type::Text),
-                type_option(name, Type::Integer)
-            ));
-        }
+    let lineage = &expr.lineage;
+    lineage.note_ordered();
+    if matches!(expr.of, Type::Spelled(Spelled::Numeral { .. }))
+        && let Some(name) = &lineage.find(|traits| traits.has_nested_codes)
+    {
+        session::warn(format!(
+            "{name} holds codes of several lengths, and is ordered as numbers: 02 is less than 0101. \
+             {} orders their digits, and {} says that numbers are meant",
+            type_option(name, Type::Text),
+            type_option(name, Type::Integer)
+        ));
     }
     match expr.of {
         Type::List(item) => warn_of_order_as_text(expr, *item, "item"),
@@ -94,9 +88,10 @@ pub(crate) fn warn_of_order(expr: &Expr) {
 
 /// Within a struct even codes are ordered as text.
 fn warn_of_member(whole: &Expr, Field { name, of }: &Field) {
-    let is_uneven = || guesses(name).unwrap_or_else(guesses_of_any).is_uneven;
     let doubt = match *of {
-        Type::Spelled(Spelled::Numeral { .. }) if is_uneven() => Type::Spelled(Spelled::MostlyNumbers),
+        Type::Spelled(Spelled::Numeral { .. }) if whole.lineage.is_uneven => {
+            Type::Spelled(Spelled::MostlyNumbers)
+        }
         of => of,
     };
     let source = whole.find(&mut |node| node.as_column().is_some() && node.of == *of).unwrap_or(whole);
@@ -146,9 +141,8 @@ fn warn_of_order_as_text(expr: &Expr, of: Type, shown: &str) {
 
 /// Of a value that is turned into text: a column of numbers is then not spelled as in its file.
 pub(super) fn warn_of_respelling(expr: &Expr) {
-    if let Op::Column(_, name) = &expr.op
-        && expr.of.is_number()
-        && guesses(name).is_some_and(|guesses| guesses.is_respelled)
+    if expr.of.is_number()
+        && let Some(name) = &expr.lineage.find(|traits| traits.is_respelled)
     {
         session::warn(format!(
             "{name} was read as numbers, whose text differs from the file's, as 10.5 does from 10.50: \
@@ -161,9 +155,8 @@ pub(super) fn warn_of_respelling(expr: &Expr) {
 
 /// Of a text that is cast to a number. A cast reads only plain ones.
 pub(super) fn warn_of_local_numbers(expr: &Expr) {
-    if let Op::Column(_, name) = &expr.op
-        && expr.of == Type::Spelled(Spelled::MostlyNumbers)
-        && guesses(name).is_some_and(|guesses| guesses.has_local_numbers)
+    if expr.of == Type::Spelled(Spelled::MostlyNumbers)
+        && let Some(name) = &expr.lineage.find(|traits| traits.has_local_numbers)
     {
         session::warn(format!(
             "{name} has numbers that a cast does not read as the file means them, such as 1,200.50: \

@@ -1,14 +1,14 @@
 //! Warns where a guess at a column's type decides which values are equal, in a comparison, a join or a union.
 
 use super::doubt::{TIDYING, column_name};
-use super::guesses::{guesses, guesses_of_any};
 use super::times::{is_time, time_literal};
 use crate::format::csv::MIXED_FRACTIONS;
 use crate::format::is_missing_text;
 use crate::format::table::TruthCases;
+use crate::format::table::padding::Padding;
 use crate::sql::expr::{Expr, Op};
 use crate::sql::session;
-use crate::sql::table::{Guesses, type_option};
+use crate::sql::table::{Lineage, type_option};
 use crate::table::time::parse_plain_date;
 use crate::table::{Spelled, Type, Value};
 
@@ -19,7 +19,7 @@ pub(super) fn warn_of_codes(exprs: &[Expr]) {
         columns.clone().find(|expr| matches!(expr.of, Type::Spelled(Spelled::Numeral { is_whole: true, .. })))
         && let Some(numbers) = columns.find(|expr| expr.of.is_number())
     {
-        let (codes, numbers) = (codes.brief(), numbers.brief());
+        let (codes, numbers) = (column_name(codes), column_name(numbers));
         session::warn(format!(
             "{codes} holds codes, as with leading zeros, and is compared with the numbers of {numbers}: 007 equals 7. \
              {} compares their digits, and {} says that numbers are meant",
@@ -31,16 +31,14 @@ pub(super) fn warn_of_codes(exprs: &[Expr]) {
 
 /// Of the values that a `UNION`, `EXCEPT` or `INTERSECT` puts in one column. Beside codes, numbers become text there.
 pub(crate) fn warn_of_keys(exprs: &[Expr]) {
-    let is_padded = |expr: &&Expr| match (&expr.op, expr.of) {
-        (Op::Column(_, name), Type::Spelled(Spelled::Numeral { is_whole: true, .. })) => {
-            guesses(name).is_some_and(|guesses| guesses.is_respelled)
-        }
-        _ => false,
+    let is_padded = |expr: &&Expr| {
+        matches!(expr.of, Type::Spelled(Spelled::Numeral { is_whole: true, .. }))
+            && expr.lineage.find(|traits| traits.is_respelled).is_some()
     };
     if let Some(codes) = exprs.iter().find(is_padded)
         && exprs.iter().any(|expr| expr.of == Type::Integer && expr.as_column().is_some())
     {
-        let name = codes.brief();
+        let name = column_name(codes);
         session::warn(format!(
             "{name} holds codes, as with leading zeros, and is matched with numbers as text: 007 is not 7. \
              {} says that numbers are meant, and CAST of the numbers to TEXT that digits are",
@@ -60,10 +58,10 @@ pub(crate) fn warn_of_keys(exprs: &[Expr]) {
 pub(super) fn warn_of_mixed_times(exprs: &[Expr]) {
     let is_mixed = |expr: &&Expr| expr.of == Type::Spelled(Spelled::MostlyTimes);
     let is_timely = |expr: &&Expr| is_mixed(expr) || is_time(expr.of) || time_literal(expr).is_some();
-    let is_day = |expr: &Expr| match (&expr.op, expr.as_constant()) {
-        (_, Some(Value::Text(text))) => parse_plain_date(text).is_some(),
-        (Op::Column(_, name), _) if is_mixed(&expr) => {
-            guesses(name).is_some_and(|guesses| !guesses.has_clocks)
+    let is_day = |expr: &Expr| match expr.as_constant() {
+        Some(Value::Text(text)) => parse_plain_date(text).is_some(),
+        _ if is_mixed(&expr) => {
+            expr.lineage.sources().map(|source| source.traits.has_only_days).min() == Some(true)
         }
         _ => expr.of == Type::Spelled(Spelled::Date),
     };
@@ -79,21 +77,36 @@ pub(super) fn warn_of_mixed_times(exprs: &[Expr]) {
     }
 }
 
-/// What was guessed of any of these, if they are several columns.
-fn guesses_of_columns(exprs: &[Expr]) -> Option<Guesses> {
-    let all = exprs.iter().try_fold(Guesses::default(), |all, expr| match &expr.op {
-        Op::Column(_, name) => Some(all.or(guesses(name).unwrap_or_default())),
-        _ => None,
-    });
-    all.filter(|_| exprs.len() > 1)
+/// The lineage of them all, if they are several, and none is a literal.
+fn joint_lineage(exprs: &[Expr]) -> Option<Lineage> {
+    let are_columns = exprs.len() > 1 && exprs.iter().all(|expr| expr.as_constant().is_none());
+    are_columns.then(|| Lineage::merged(exprs.iter().map(|expr| &expr.lineage)))
+}
+
+/// Of the keys of groups, of partitions and of `DISTINCT`. Times that are text differ by their spelling.
+pub(crate) fn warn_of_grouping(keys: &[Expr]) {
+    for key in
+        keys.iter().filter(|key| matches!(key.of, Type::Spelled(Spelled::Timestamp | Spelled::MostlyTimes)))
+    {
+        if let Some(name) = &key.lineage.find(|traits| traits.has_time_synonyms) {
+            session::warn(format!(
+                "{name} spells one moment in two ways, as 10:00:00Z and 12:00:00+02:00 do, and they are grouped apart: \
+                 {} makes them equal, and {} says that text is meant",
+                type_option(name, Type::Timestamp),
+                type_option(name, Type::Text)
+            ));
+        }
+    }
 }
 
 /// Columns of floats that together look like versions, though each alone does not.
 pub(super) fn warn_of_versions(exprs: &[Expr]) {
     if exprs.iter().all(|expr| expr.of == Type::Float)
-        && guesses_of_columns(exprs).is_some_and(|all| all.fractions == MIXED_FRACTIONS)
+        && let Some(all) = joint_lineage(exprs)
+        && all.sources().filter_map(|source| source.traits.fractions).fold(0, |all, more| all | more)
+            == MIXED_FRACTIONS
     {
-        let name = exprs[0].brief();
+        let name = column_name(&exprs[0]);
         session::warn(format!(
             "{name} may hold versions, and is matched as numbers: 1.10 equals 1.1. \
              {} for both columns keeps them apart, and {} says that numbers are meant",
@@ -110,13 +123,15 @@ pub(super) fn warn_of_padding(exprs: &[Expr]) {
         is_mixed(&expr) || expr.of.is_number() || matches!(expr.of, Type::Spelled(Spelled::Numeral { .. }))
     };
     let are_texts = exprs.iter().all(is_numeric) && !exprs.iter().all(|expr| expr.of.is_number());
-    let Some(all) = are_texts.then(|| guesses_of_columns(exprs)).flatten() else { return };
+    let Some(all) = are_texts.then(|| joint_lineage(exprs)).flatten() else { return };
     let mixed = exprs.iter().find(is_mixed);
-    if all.padding.varies() || mixed.is_some() && all.is_respelled {
-        let name = mixed.unwrap_or(&exprs[0]).brief();
+    let padding = all.sources().map(|source| source.traits.padding).fold(Padding::default(), Padding::or);
+    if padding.varies() || mixed.is_some() && all.find(|traits| traits.is_respelled).is_some() {
+        let column = mixed.unwrap_or(&exprs[0]);
+        let (name, shown) = (column_name(column), column.brief());
         session::warn(format!(
             "{name} holds more than plain numbers, and is matched as text: 007 is not 7, nor 10.50 10.5. \
-             TRY_CAST({name} AS FLOAT) matches the numbers, and {} says that text is meant",
+             TRY_CAST({shown} AS FLOAT) matches the numbers, and {} says that text is meant",
             type_option(&name, Type::Text)
         ));
     }
@@ -124,18 +139,21 @@ pub(super) fn warn_of_padding(exprs: &[Expr]) {
 
 /// Columns and literals that spell `true` and `false` in different ways, and are matched as text.
 pub(super) fn warn_of_truths(exprs: &[Expr]) {
-    let cases_of = |expr: &Expr| match (&expr.op, expr.as_constant()) {
-        (Op::Column(_, name), _) => guesses(name).unwrap_or_default().truth_cases,
-        (_, Some(Value::Text(text))) => TruthCases::of(text),
-        _ => TruthCases::default(),
+    let cases_of = |expr: &Expr| match expr.as_constant() {
+        Some(Value::Text(text)) => TruthCases::of(text),
+        _ => expr
+            .lineage
+            .sources()
+            .map(|source| source.traits.truth_cases)
+            .fold(TruthCases::default(), TruthCases::or),
     };
     let Some(column) =
-        exprs.iter().find(|expr| expr.as_column().is_some() && cases_of(expr) != TruthCases::default())
+        exprs.iter().find(|expr| expr.as_constant().is_none() && cases_of(expr) != TruthCases::default())
     else {
         return;
     };
     if exprs.iter().map(cases_of).fold(TruthCases::default(), TruthCases::or).varies() {
-        session::warn(TruthCases::warning(&column.brief()));
+        session::warn(TruthCases::warning(&column_name(column)));
     }
 }
 
@@ -147,10 +165,10 @@ pub(super) fn warn_of_missing(exprs: &[Expr]) {
         while matches!(&expr.op, Op::Function(call) if TIDYING.contains(&call.function.names[0])) {
             expr = &expr.operands[0];
         }
-        if let Op::Column(_, name) = &expr.op
-            && expr.of.stored() == Type::Text
-            && guesses(name).unwrap_or_else(guesses_of_any).reads_words_as_missing
+        if expr.of.stored() == Type::Text
+            && let Some(source) = expr.lineage.sources().find(|source| source.reads_words_as_missing)
         {
+            let name = &source.name;
             session::warn(format!(
                 "{name} is compared with {literal}, which in CSV is read as missing and equals nothing: \
                  IS NULL finds it, {} keeps it as text, and -D mr.csv.missing=LIST says what is missing",

@@ -12,7 +12,6 @@ mod comparison;
 mod conversion;
 mod doubt;
 mod exact;
-mod guesses;
 mod matching;
 mod times;
 mod widening;
@@ -25,6 +24,5 @@ pub(super) use conversion::{
 };
 pub(super) use doubt::{keep_doubt, warn_of_order};
 pub(super) use exact::{exactly, held_exactly};
-pub(super) use guesses::note_table;
-pub(super) use matching::warn_of_keys;
+pub(super) use matching::{warn_of_grouping, warn_of_keys};
 pub(super) use widening::{alike, case, coalesce, only_if, spelled_beside_literals, wider};
