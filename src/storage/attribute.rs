@@ -1,7 +1,7 @@
 //! Extended attributes of local files, which no listing shows. Many file systems and copies keep none, and a reader
 //! must do without.
 //!
-//! A description of a file's contents is its length and time of change, a space, and the text. So it lapses when the
+//! A description of a file's contents is its length and time of modification, a space, and the text. So it lapses when the
 //! file is edited.
 
 use std::os::unix::fs::MetadataExt;

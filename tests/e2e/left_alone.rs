@@ -245,8 +245,8 @@ fn a_file_that_is_named_and_dated_as_a_part_is_told_from_one() {
         return;
     }
     work.write("out/part-r-00007", "mine").write("out/part-r-00001", "edited");
-    work.sh("touch -t 200101010000 out/part-r-00007; mv out/part-r-00002 out/part-r-00009").succeeds();
+    work.sh("touch -t 200101010000 out/part-r-00007; mv out/part-r-00002 out/part-r-00009; mkdir out/old; cp -a out/part-r-00000 out/old").succeeds();
     work.mr("run sort -D mr.output.merge=true -D mapreduce.output.basename=more in out").succeeds();
     work.mr("run sort --overwrite in out").succeeds().says(".out.mr-added-1");
-    assert_eq!(work.list(".out.mr-added-1"), ["part-r-00001", "part-r-00007", "part-r-00009"]);
+    assert_eq!(work.list(".out.mr-added-1"), ["old", "part-r-00001", "part-r-00007", "part-r-00009"]);
 }

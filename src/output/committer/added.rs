@@ -74,9 +74,15 @@ impl Mark {
     /// The same, where a partition counts as the work of the job that marked a folder above it.
     pub fn of_any_job(folder: &Location) -> Result<Option<Self>> {
         match (Self::of(folder)?, folder.parent()) {
-            (None, Some(above)) if folder.name().contains('=') => Self::of_any_job(&above),
+            (None, Some(above)) if folder.name().contains('=') => {
+                Ok(Self::of_any_job(&above)?.map(|mark| mark.below(&folder.name())))
+            }
             (mark, _) => Ok(mark),
         }
+    }
+
+    fn below(self, name: &str) -> Self {
+        if let Self::Sealed(seal) = self { Self::Sealed(seal.below(name)) } else { self }
     }
 
     fn covers(self, entry: &Status) -> bool {
@@ -118,15 +124,12 @@ impl Outputs<'_> {
             } else if entry.is_dir && !entry.is_link {
                 // A partition that another job wrote goes only if this one writes it again.
                 let own_mark = Mark::of(&entry.location)?;
+                let is_its_folder =
+                    |mark: &Mark| matches!(mark, Mark::Sealed(_)) || entry.is_partition() || is_replaced();
+                let outer_mark = mark.filter(is_its_folder).map(|mark| mark.below(&entry.location.name()));
                 if own_mark.is_some() && !is_replaced() {
                     added.push(path);
-                } else if self.find_added(
-                    &path,
-                    own_mark.or(mark.filter(|mark| {
-                        matches!(mark, Mark::Sealed(_)) || entry.is_partition() || is_replaced()
-                    })),
-                    added,
-                )? {
+                } else if self.find_added(&path, own_mark.or(outer_mark), added)? {
                     has_own = true;
                 } else if added.len() > before {
                     // It is moved whole.

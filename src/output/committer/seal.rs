@@ -1,7 +1,8 @@
 //! Seals an output's files, so that `--overwrite` can tell them from any that were added or changed later.
 //!
-//! In the extended attribute `user.mr.seal`, `_SUCCESS` has eight random bytes, and every other file the CRC-32 of
-//! those, its name, its length and its time of change. Other file systems and most copies have no seals.
+//! In the extended attribute `user.mr.seal`, `_SUCCESS` has four random bytes. Every other file has a CRC-32 that is
+//! chained from those through its path in the output, its length and its time of modification. Other file systems and
+//! most copies have no seals.
 
 use anyhow::Result;
 
@@ -10,11 +11,11 @@ use crate::storage::{Location, SUCCESS};
 const ATTRIBUTE: &str = "user.mr.seal";
 
 #[derive(Clone, Copy)]
-pub(super) struct Seal([u8; 8]);
+pub(super) struct Seal([u8; 4]);
 
 impl Seal {
     pub fn new() -> Self {
-        Self(fastrand::u64(..).to_le_bytes())
+        Self(fastrand::u32(..).to_le_bytes())
     }
 
     /// That of the output in `folder`.
@@ -22,7 +23,12 @@ impl Seal {
         folder.join(SUCCESS).attribute(ATTRIBUTE)?.try_into().ok().map(Self)
     }
 
-    /// Seals the closed files below `folder`, but for its mark. False if the file system did not take all.
+    /// That of a folder's entry of this name.
+    pub fn below(self, name: &str) -> Self {
+        Self(crc32fast::hash(&[&self.0, name.as_bytes(), b"/"].concat()).to_le_bytes())
+    }
+
+    /// Seals the closed files below `folder`. False if the file system did not take all.
     pub fn seal_files(self, folder: &Location) -> Result<bool> {
         if folder.local_path().is_none() {
             return Ok(false);
@@ -30,7 +36,7 @@ impl Seal {
         for entry in folder.list()?.into_iter().filter(|entry| !entry.is_link && !entry.is_pipe) {
             let file = &entry.location;
             let is_sealed = match entry.is_dir {
-                true => self.seal_files(file)?,
+                true => self.below(&file.name()).seal_files(file)?,
                 false => self.digest(file).is_some_and(|digest| file.set_attribute(ATTRIBUTE, &digest)),
             };
             if !is_sealed {
@@ -51,7 +57,6 @@ impl Seal {
     }
 
     fn digest(self, file: &Location) -> Option<[u8; 4]> {
-        let sealed = [&self.0[..], file.name().as_bytes(), file.version()?.as_bytes()].concat();
-        Some(crc32fast::hash(&sealed).to_le_bytes())
+        Some(self.below(&file.name()).below(&file.version()?).0)
     }
 }
