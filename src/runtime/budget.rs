@@ -58,7 +58,7 @@ const HOLDS_PER_REDUCER: usize = 4;
 const MOST_READ_AHEAD_BYTES: usize = 1024 * MIB;
 /// A record of the greatest length may come at any time, so runs in memory leave room for so many copies of one.
 const RECORD_COPIES: usize = 4;
-/// A command that combines a record, and the mapper that made it, have so many copies of it held for them.
+/// How many copies of a record are held on its way from a mapper's command through a combiner's.
 const COMBINED_COPIES: usize = 8;
 /// Those may use this much of the 64 MiB by which the process may pass its budget.
 const MARGIN_BYTES: usize = 32 * MIB;

@@ -95,6 +95,11 @@ impl Expr {
             Op::Deferred(Deferred::Aggregate(call)) if call.function.keeps_first_argument() => {
                 operands[0].lineage.clone()
             }
+            Op::Function(call) => match (call.function.names[0], &operands[..]) {
+                ("TRIM" | "LTRIM" | "RTRIM", [text]) => text.lineage.clone(),
+                ("GREATEST" | "LEAST", _) => choice_among(operands.iter()),
+                _ => Lineage::derived(all),
+            },
             Op::Coalesce => choice_among(operands.iter()),
             Op::Case => choice_among(operands.chunks(2).map(|arm| &arm[arm.len() - 1])),
             _ => Lineage::derived(all),
@@ -244,11 +249,11 @@ impl Expr {
     }
 }
 
-/// The lineage of one of these values. A literal among them is not what any column's sample showed.
+/// The lineage of any one of these values.
 fn choice_among<'a>(values: impl Iterator<Item = &'a Expr> + Clone) -> Lineage {
-    let has_literal = values.clone().any(|value| !matches!(value.as_constant(), None | Some(Value::Null)));
-    let all = values.map(|value| &value.lineage);
-    if has_literal { Lineage::derived(all) } else { Lineage::merged(all) }
+    let mut lineage = Lineage::merged(values.clone().map(|value| &value.lineage));
+    lineage.has_literal |= values.filter_map(Expr::as_constant).any(|value| !matches!(value, Value::Null));
+    lineage
 }
 
 /// Two expressions are equal if they compute the same, wherever they were written.

@@ -608,6 +608,7 @@ fn a_warning_follows_its_column_under_any_name() {
     for renamed in [
         "(SELECT price AS a, code AS b, flag AS c FROM t)",
         "t AS u (a, b, c)",
+        "(SELECT COALESCE(price, 0) AS a, code AS b, TRIM(flag) AS c FROM t)",
         "(SELECT price AS a, code AS b, flag AS c FROM t GROUP BY ALL)",
         "(SELECT LEAD(price, 0) OVER () AS a, code AS b, COALESCE(flag, flag) AS c FROM t)",
         "(SELECT NULL AS a, NULL AS b, NULL AS c WHERE FALSE UNION ALL SELECT * FROM t)",

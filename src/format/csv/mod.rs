@@ -9,7 +9,7 @@
 //! | For a Rust job on JSON or Parquet, give the same rows | `adapter`, `typed` |
 //! | For a query, learn the types | `survey`, from the `kind` of each cell in a `sample`, summed up as `evidence` |
 //! | For a query, make batches | `scan`: `decode` a column at a time with `digits` and `decimals`, and `convert` the unusual cells |
-//! | Look past the sample for what would change a guess | `order`, `thousands`, `versions` |
+//! | Look past the sample for what would change a guess | `recheck`, with `versions`; `thousands` |
 //!
 //! A guess must not change an answer in silence: where the evidence is mixed, the reader warns or stops, and
 //! names the key that settles it.

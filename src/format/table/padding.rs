@@ -9,6 +9,7 @@ pub(crate) struct Padding([u8; 16]);
 impl Padding {
     #[inline]
     pub fn add(&mut self, number: &[u8]) {
+        let number = number.strip_prefix(b"-").unwrap_or(number);
         let bare = unpadded(number);
         self.0[bare.len() % self.0.len()] |= 1 << ((number.len() - bare.len()) % 8);
     }
@@ -23,7 +24,7 @@ impl Padding {
     }
 }
 
-/// Padding is a plus, zeros before a number, and zeros that end its fraction.
+/// Of a number with no minus. Padding is a plus, zeros before a number, and zeros that end its fraction.
 #[inline]
 pub(super) fn unpadded(mut number: &[u8]) -> &[u8] {
     while let [b'0' | b'+', rest @ ..] = number {
@@ -33,7 +34,6 @@ pub(super) fn unpadded(mut number: &[u8]) -> &[u8] {
         while let [rest @ .., b'0'] = number {
             number = rest;
         }
-        number = number.strip_suffix(b".").unwrap_or(number);
     }
-    number
+    number.strip_suffix(b".").unwrap_or(number)
 }

@@ -16,7 +16,8 @@ pub(super) struct Synonyms(Vec<u64>);
 impl Synonyms {
     #[inline]
     pub fn add_number(&mut self, text: &[u8]) {
-        self.add(unpadded(text), text);
+        let digits = text.strip_prefix(b"-").unwrap_or(text);
+        self.add((digits.len() < text.len(), unpadded(digits)), text);
     }
 
     pub fn add_time(&mut self, text: &[u8]) {

@@ -32,8 +32,9 @@ use crate::storage::{Location, ScratchFolder, Status};
 /// The settings that this module reads.
 pub(crate) const KEYS: &[Key] = &[SAMPLE, SKIP];
 
-/// A trial holds records of its own beside the job's, so many copies in all, in the budget and a part of its margin.
+/// How many copies of a record a trial may hold, with the job's own.
 const RECORD_COPIES: usize = 16;
+/// They may use this much of the 64 MiB by which the process may pass its budget.
 const MARGIN_BYTES: usize = 32 << 20;
 
 /// `config` and `files` are those of the job that is about to run. `say` is told what is checked.
@@ -56,7 +57,14 @@ pub(crate) fn verify(run: &JobRun, config: &Config, files: &[Status], say: &dyn 
     }
     let run = JobRun { config, notifier: Arc::new(drop), ..*run };
     let bench = Verifier { run, folder: Location::local(scratch.path()), sample_bytes };
-    let (expected, facts) = bench.run(Trial::AS_IT_IS, "expected").context("--verify cannot run the job")?;
+    let (expected, facts) = bench.run(Trial::AS_IT_IS, "expected").map_err(|error| {
+        let is_limit = format!("{error:#}").contains(RECORD_MAX.name);
+        error.context(if is_limit {
+            "--verify takes shorter records than the job"
+        } else {
+            "--verify cannot run the job"
+        })
+    })?;
     say(&sample::describe(facts.iter().flat_map(|stage| &stage.samples)));
     for plan in variation::plans(&facts, &skipped) {
         match plan {

@@ -202,10 +202,9 @@ impl Binder<'_, '_> {
         let (name, distinct) = (fold(&alias.name.value), !self.is_all(last)?);
         let first = self.body(first)?;
         let first = self.renamed(first, alias)?;
-        let is_last_round = |node: &Node| matches!(node, Node::LastRound(other) if *other == name);
         let (mut fields, mut widenings) = (first.fields.to_vec(), 0);
-        let parts = loop {
-            self.with.push((name.clone(), Plan::new(Node::LastRound(name.clone()), fields.clone())));
+        let mut parts = loop {
+            self.with.push((name.clone(), Plan::last_round(&name, &fields, &first)));
             let others =
                 links.iter().map(|link| self.part(link, fields.len())).collect::<Result<Vec<_>>>()?;
             self.with.pop();
@@ -216,7 +215,7 @@ impl Binder<'_, '_> {
                     *precision = MOST_DIGITS;
                 }
             }
-            if wider == fields || !parts.iter().any(|part| part.contains(&is_last_round)) {
+            if wider == fields || !parts[1..].iter().any(|part| part.reads_last_round(&name)) {
                 break parts;
             }
             widenings += 1;
@@ -228,12 +227,12 @@ impl Binder<'_, '_> {
             }
             fields = wider;
         };
-        let (steps, seeds): (Vec<_>, Vec<_>) =
-            parts.into_iter().partition(|part| part.contains(&is_last_round));
+        // In the first part the name is not yet this table's.
+        let steps: Vec<_> = parts.extract_if(1.., |part| part.reads_last_round(&name)).collect();
         if steps.is_empty() {
             return Ok(None);
         }
-        let parts = [seeds, steps].map(|parts| {
+        let parts = [parts, steps].map(|parts| {
             self.united(parts.into_iter().map(|part| self.converted(part, &fields)).collect(), 0)
         });
         Ok(Some(Plan::new(Node::Recursive(Recursion { parts, name, distinct }), fields)))

@@ -5,8 +5,15 @@ use std::rc::Rc;
 
 use super::{AggregateCall, JoinKind, Node, Plan, WindowFunction};
 use crate::sql::table::Lineage;
+use crate::table::Field;
 
 impl Plan {
+    /// The rows of the last round of a recursion that begins with `seed`.
+    pub fn last_round(name: &str, fields: &[Field], seed: &Self) -> Self {
+        let lineages = Rc::new(seed.lineages().clone().into());
+        Self { lineages, ..Self::new(Node::LastRound(name.to_owned()), fields) }
+    }
+
     /// Of each of its columns.
     pub(super) fn lineages(&self) -> &Rc<[Lineage]> {
         self.lineages.get_or_init(|| match &*self.node {

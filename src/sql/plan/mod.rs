@@ -183,9 +183,13 @@ impl Plan {
         Self::new(node(self), fields)
     }
 
-    /// Whether it or a plan below it passes `test`.
-    pub fn contains(&self, test: &impl Fn(&Node) -> bool) -> bool {
-        test(&self.node) || self.node.inputs().iter().any(|input| input.contains(test))
+    /// Whether it reads the last round of the recursion with this name. One within it may have the same name.
+    pub fn reads_last_round(&self, name: &str) -> bool {
+        match &*self.node {
+            Node::LastRound(own) => own == name,
+            Node::Recursive(inner) if inner.name == name => inner.parts[0].reads_last_round(name),
+            node => node.inputs().iter().any(|input| input.reads_last_round(name)),
+        }
     }
 }
 

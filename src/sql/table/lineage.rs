@@ -26,23 +26,26 @@ pub(in crate::sql) struct Lineage {
     sources: Arc<[Arc<SourceColumn>]>,
     /// Whether it has, or is computed from, numbers that have another order as text.
     pub is_uneven: bool,
+    /// Whether a literal may stand in place of their values.
+    pub has_literal: bool,
 }
 
 impl Lineage {
     pub(super) fn of(source: &Arc<SourceColumn>) -> Self {
-        Self { is_uneven: source.traits.is_uneven, sources: [source.clone()].into() }
+        Self { is_uneven: source.traits.is_uneven, sources: [source.clone()].into(), has_literal: false }
     }
 
     /// Of a value that is any one of these.
     pub fn merged<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut sources, mut is_uneven) = (Vec::new(), false);
+        let (mut sources, mut is_uneven, mut has_literal) = (Vec::new(), false, false);
         for one in all {
             sources.extend_from_slice(&one.sources);
             is_uneven |= one.is_uneven;
+            has_literal |= one.has_literal;
         }
         sources.sort_by(|one, other| (&one.name, Arc::as_ptr(one)).cmp(&(&other.name, Arc::as_ptr(other))));
         sources.dedup_by(|one, other| Arc::ptr_eq(one, other));
-        Self { sources: sources.into(), is_uneven }
+        Self { sources: sources.into(), is_uneven, has_literal }
     }
 
     /// Of a value that is computed from these.

@@ -120,6 +120,11 @@ fn a_recursion_ends_when_it_finds_no_new_rows_or_at_its_limit() {
             "1.0|0.5|0.25",
         ),
         ("WITH RECURSIVE r (n) AS (SELECT 0 UNION SELECT (n + 1) % 3 FROM r) SELECT COUNT(*) FROM r", "3"),
+        (
+            "WITH x AS (WITH RECURSIVE r (a) AS (SELECT 1 UNION SELECT a + 1 FROM r WHERE a < 2) FROM r), \
+             y AS (WITH RECURSIVE r (a) AS (FROM x UNION SELECT a + 1 FROM r WHERE a < 3) FROM r) SELECT SUM(a) FROM y",
+            "6",
+        ),
         ("WITH RECURSIVE r AS (SELECT 1 UNION SELECT 1), s AS (SELECT * FROM r) SELECT * FROM s", "1"),
     ]);
     let endless = "WITH RECURSIVE r (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM r) SELECT COUNT(*) FROM r";

@@ -166,6 +166,7 @@ pub(super) fn warn_of_missing(exprs: &[Expr]) {
             expr = &expr.operands[0];
         }
         if expr.of.stored() == Type::Text
+            && !expr.lineage.has_literal
             && let Some(source) = expr.lineage.sources().find(|source| source.reads_words_as_missing)
         {
             let name = &source.name;
