@@ -5,6 +5,7 @@
 //! file is edited.
 
 use std::os::unix::fs::MetadataExt;
+use std::time::{Duration, SystemTime};
 
 use rustix::fs::{XattrFlags, getxattr, setxattr};
 
@@ -35,6 +36,12 @@ impl Location {
     /// What was set, unless the file has changed since.
     pub fn description(&self) -> Option<Vec<u8>> {
         self.attribute(DESCRIPTION)?.strip_prefix(self.version()?.as_bytes()).map(<[u8]>::to_vec)
+    }
+
+    /// When a local file was last written, moved or given other attributes.
+    pub fn changed(&self) -> Option<SystemTime> {
+        let file = self.local_path()?.symlink_metadata().ok()?;
+        Some(SystemTime::UNIX_EPOCH + Duration::new(file.ctime().try_into().ok()?, file.ctime_nsec() as u32))
     }
 
     /// A text that changes whenever a local file is written.

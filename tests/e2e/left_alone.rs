@@ -244,9 +244,9 @@ fn a_file_that_is_named_and_dated_as_a_part_is_told_from_one() {
     if rustix::fs::getxattr(work.path("out/_SUCCESS"), "user.mr.seal", &mut [0u8; 8]).is_err() {
         return;
     }
-    work.write("out/part-r-00007", "mine").write("out/part-r-00001", "edited");
-    work.sh("touch -t 200101010000 out/part-r-00007; mv out/part-r-00002 out/part-r-00009; mkdir out/old; cp -a out/part-r-00000 out/old").succeeds();
+    work.write("out/part-r-00007", "mine").write("out/part-r-00000", "edited");
+    work.sh("touch -t 200101010000 out/part-r-00007; mv out/part-r-00002 out/part-r-00009; mkdir out/old; cp -a out/part-r-00001 out/old").succeeds();
     work.mr("run sort -D mr.output.merge=true -D mapreduce.output.basename=more in out").succeeds();
     work.mr("run sort --overwrite in out").succeeds().says(".out.mr-added-1");
-    assert_eq!(work.list(".out.mr-added-1"), ["old", "part-r-00001", "part-r-00007", "part-r-00009"]);
+    assert_eq!(work.list(".out.mr-added-1"), ["old", "part-r-00000", "part-r-00007", "part-r-00009"]);
 }

@@ -59,8 +59,8 @@ fn set_aside(output: &Location, staged: &Location, syncs: bool) -> Result<Option
 #[derive(Clone, Copy)]
 pub(super) enum Mark {
     Sealed(Seal),
-    /// The job wrote nothing after this time.
-    Ended(SystemTime),
+    /// The job wrote nothing after the first time, and nothing came with it after the second.
+    Ended(SystemTime, Option<SystemTime>),
 }
 
 impl Mark {
@@ -68,7 +68,10 @@ impl Mark {
         /// A copy of an output, or the clock of another machine, may put the mark before some parts.
         const SLACK: Duration = Duration::from_secs(1);
         let mark = folder.join(SUCCESS).status()?;
-        Ok(mark.map(|mark| Seal::of(folder).map_or(Self::Ended(mark.modified + SLACK), Self::Sealed)))
+        let ended = |mark: Status| {
+            Self::Ended(mark.modified + SLACK, mark.location.changed().map(|time| time + SLACK))
+        };
+        Ok(mark.map(|mark| Seal::of(folder).map_or_else(|| ended(mark), Self::Sealed)))
     }
 
     /// The same, where a partition counts as the work of the job that marked a folder above it.
@@ -88,7 +91,9 @@ impl Mark {
     fn covers(self, entry: &Status) -> bool {
         match self {
             Self::Sealed(seal) => !entry.is_link && seal.is_on(&entry.location),
-            Self::Ended(time) => entry.modified <= time && is_part(entry),
+            Self::Ended(modified, changed) => {
+                entry.modified <= modified && is_part(entry) && entry.location.changed() <= changed
+            }
         }
     }
 }
@@ -135,7 +140,7 @@ impl Outputs<'_> {
                     // It is moved whole.
                     added.splice(before.., [path]);
                 }
-            } else if is_replaced() {
+            } else if is_replaced() && !matches!(mark, Some(Mark::Sealed(_))) {
                 has_own = true;
             } else {
                 added.push(path);
