@@ -40,11 +40,18 @@ pub(super) fn in_order(mut parts: Vec<Location>, folder: &Location) -> Result<Ve
     Ok(parts)
 }
 
+/// A file that gets nothing else is described as the parts are, and so reads back as they would.
 pub(super) fn copy(parts: &[Location], has_header: bool) -> Result<()> {
+    let stdout = Location::local("/dev/stdout");
+    let is_empty_file = stdout.path().metadata().is_ok_and(|file| file.is_file() && file.len() == 0);
     for part in open_all(parts, has_header) {
         io::copy(&mut part?, &mut console::Stdout)?;
     }
-    Ok(console::Stdout.flush()?)
+    console::Stdout.flush()?;
+    if is_empty_file && let Some(description) = parts.first().and_then(Location::description) {
+        stdout.set_description(&description);
+    }
+    Ok(())
 }
 
 /// Where each part has a header, it is skipped in all but the first.

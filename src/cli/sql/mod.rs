@@ -12,7 +12,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::launch::{self, JobRequest, Output};
 use super::options::JobOptions;
-use super::{Caller, printed};
+use super::{Caller, console, printed};
 use crate::api::{Config, usage};
 use crate::sql::{self, DEFINITION, MOST_QUERY_BYTES, QUERY, QueryMode};
 use table::Screen;
@@ -30,7 +30,7 @@ pub(super) struct Sql {
 
     /// Read the query from a file, or with - from standard input
     #[arg(short, long, group = "source")]
-    file: Option<PathBuf>,
+    file: Vec<PathBuf>,
 
     /// Write parts into a new folder, and not the rows to stdout
     #[arg(short, long, value_name = "OUT", value_hint = ValueHint::DirPath)]
@@ -60,10 +60,12 @@ impl Sql {
     /// Each statement that has a result is a job of its own.
     pub fn run(self, caller: &Caller) -> Result<()> {
         let (mut query, mut answers, mut number) = (self.query.clone(), Vec::new(), 0);
+        let file = self.file.last();
+        self.warn_of_repeats();
         while number == 0 || number < answers.len() {
             let request = |config: &mut Config| {
                 if number == 0 {
-                    query = self.file.as_deref().map(read_query).transpose()?.or(query.take());
+                    query = file.map(|file| read_query(file)).transpose()?.or(query.take());
                     answers = sql::answers(query.as_deref().unwrap_or_default());
                 }
                 config.set(QUERY.name, query.as_deref().unwrap_or_default());
@@ -75,13 +77,28 @@ impl Sql {
                         to_stdout(config, !self.whole && answers.get(number) == Some(&QueryMode::Rows))?
                     }
                 };
-                let script = self.file.clone().filter(|file| file != "-");
+                let script = file.cloned().filter(|file| file != "-");
                 Ok(JobRequest { definition: DEFINITION, inputs: Vec::new(), output, script })
             };
             launch::run(caller, &self.options, request)?;
             number += 1;
         }
         Ok(())
+    }
+
+    /// Of two files for one purpose, the last counts.
+    fn warn_of_repeats(&self) {
+        for file in self.file.iter().rev().skip(1) {
+            console::warn(format_args!("{} is not run: only the last --file is", file.display()));
+        }
+        for (place, (name, path)) in self.table.iter().enumerate() {
+            let last = self.table[place..].iter().rfind(|(other, _)| other.eq_ignore_ascii_case(name));
+            if last.is_some_and(|(_, other)| other != path) {
+                console::warn(format_args!(
+                    "{path} is not read: only the last --table {name} is, which may be a comma list"
+                ));
+            }
+        }
     }
 
     fn name_tables_and_values(&self, config: &mut Config) {

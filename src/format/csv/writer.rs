@@ -25,7 +25,7 @@ pub(crate) const QUERY_WRITER: WriterEntry = WriterEntry { extension: "", ..WRIT
 struct CsvWriter {
     style: Style,
     header: Vec<u8>,
-    /// Printed parts need none.
+    /// A printed lone column of text has none, as its NULL and its empty text are both `""`.
     description: Option<Vec<u8>>,
     /// A row whose only field is NULL.
     empty_row: &'static [u8],
@@ -46,7 +46,7 @@ impl CsvWriter {
             width: columns.len(),
             quotes_null: columns.len() == 1 && !is_text,
         };
-        let description = (!is_printed).then(|| serde_json::to_vec(&written)).transpose()?;
+        let description = (!(is_printed && is_text)).then(|| serde_json::to_vec(&written)).transpose()?;
         let (mut writer, mut header) =
             (Self { style, header: Vec::new(), description, empty_row }, Vec::new());
         if writer.style.has_header {
