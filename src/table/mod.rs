@@ -25,5 +25,5 @@ pub(crate) use builder::Builder;
 pub(crate) use column::{CELL_BYTES, Column, Data, Items, Lists, Texts, Value, any_null, same_text};
 pub(crate) use digits::{DigitBuffer, spell_float, spell_integer, write_float};
 pub(crate) use selection::true_rows;
-pub(crate) use text::parse_number;
+pub(crate) use text::{escape_bytes, parse_number};
 pub(crate) use types::{DecimalMark, Field, MOST_DIGITS, Physical, Spelled, Type};

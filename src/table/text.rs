@@ -8,7 +8,6 @@ use crate::buffer::append;
 
 const INFALLIBLE: &str = "a vector takes any write";
 /// What JSON adds to a member's name.
-#[cfg(feature = "sql")]
 const NAME_SIGNS: usize = "\"\":,".len();
 
 impl Value<'_> {
@@ -30,16 +29,18 @@ impl Value<'_> {
         }
     }
 
-    /// What the names of its members add to its text. Each item of a list repeats them, even for its NULLs.
-    #[cfg(feature = "sql")]
-    pub fn name_bytes(self, of: Type) -> usize {
+    /// What JSON's names and escapes add to a list or a struct. Each item of a list repeats the names, even for its NULLs.
+    pub fn added_bytes(self, of: Type) -> usize {
+        let within = |value: Value, of| {
+            if let Value::Text(text) = value { escape_bytes(text) } else { value.added_bytes(of) }
+        };
         match (self, of) {
-            (Self::List(items), Type::List(item)) if item.has_members() => {
-                items.iter().map(|value| value.name_bytes(*item)).sum()
+            (Self::List(items), Type::List(item)) if item.may_grow() => {
+                items.iter().map(|value| within(value, *item)).sum()
             }
             (Self::Struct(members), Type::Struct(fields)) => {
                 let members = members.iter().zip(fields.iter());
-                members.map(|(value, field)| field.name.len() + NAME_SIGNS + value.name_bytes(field.of)).sum()
+                members.map(|(value, field)| field.name.len() + NAME_SIGNS + within(value, field.of)).sum()
             }
             _ => 0,
         }
@@ -105,9 +106,8 @@ impl Value<'_> {
     }
 }
 
-#[cfg(feature = "sql")]
 impl Type {
-    /// As [`Value::name_bytes`], of a value whose lists each have one item.
+    /// What JSON's names add to a value whose lists each have one item.
     pub fn name_bytes(self) -> usize {
         match self {
             Self::List(item) => item.name_bytes(),
@@ -118,13 +118,22 @@ impl Type {
         }
     }
 
-    /// Whether it is a struct, or a list with structs at any depth.
-    pub fn has_members(self) -> bool {
+    /// Whether JSON has names or escapes for it.
+    pub fn may_grow(self) -> bool {
         match self {
-            Self::List(item) => item.has_members(),
-            of => matches!(of, Self::Struct(_)),
+            Self::List(item) => item.may_grow(),
+            of => matches!(of, Self::Struct(_) | Self::Text | Self::Spelled(_)),
         }
     }
+}
+
+/// About what JSON adds to a text: a control character takes six bytes, and a byte that is not UTF-8 three.
+pub(crate) fn escape_bytes(text: &[u8]) -> usize {
+    if text.iter().fold(true, |all, byte| all & matches!(byte, b' '..=b'~')) {
+        return 0;
+    }
+    let controls = text.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace()).count();
+    5 * controls + 2 * text.utf8_chunks().map(|chunk| chunk.invalid().len()).sum::<usize>()
 }
 
 fn truth(flag: i64) -> &'static [u8] {

@@ -100,6 +100,10 @@ impl Type {
         matches!(self, Self::Integer | Self::Condition | Self::Float | Self::Decimal { .. })
     }
 
+    pub fn is_nested(self) -> bool {
+        matches!(self, Self::List(_) | Self::Struct(_))
+    }
+
     /// The type that a file would declare for it.
     pub fn stored(self) -> Self {
         match self {

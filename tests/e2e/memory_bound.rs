@@ -445,3 +445,13 @@ fn a_path_with_a_star_does_not_list_its_items() {
     assert_within_bound(small_query(&work, query));
     assert_eq!(work.output("out"), format!("n\n{}\n", 3 * MIB + 1));
 }
+
+#[cfg(all(feature = "sql", feature = "parquet"))]
+#[test]
+fn a_list_that_escapes_would_multiply_is_refused_as_text() {
+    let work = Workdir::new();
+    work.mr("sql \"SELECT ARRAY(REPEAT(CHR(1), 3000000)) AS s\" -o t --format parquet --memory 1g")
+        .succeeds();
+    work.mr("sql 'FROM t' --memory 64m -o rows").exits(1).says("--memory");
+    work.mr("run sort --memory 64m t lines").exits(1).says("a row as text");
+}

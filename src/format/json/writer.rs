@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use crate::api::Field;
 use crate::buffer::append;
 use crate::format::writer::{Buffer, Framing, Record, Schema, Setup, Writer, WriterEntry};
-use crate::table::{Batch, Type, Value};
+use crate::table::{Batch, Type, Value, escape_bytes};
 
 pub(crate) const WRITER: WriterEntry =
     WriterEntry { names: &["json", "jsonl"], extension: ".json", keys: &[], new };
@@ -31,15 +31,12 @@ fn new(setup: Setup) -> Result<Arc<dyn Writer>> {
 }
 
 impl JsonWriter {
-    /// A control character takes six bytes, and a byte that is not UTF-8 three.
     #[inline]
     fn write(&self, value: Value, of: Type, out: &mut Vec<u8>) -> Result<()> {
         if let Value::Text(text) = value
             && text.len() > self.most_added_bytes / 6
         {
-            let controls = text.iter().filter(|&&byte| byte < b' ' && !byte.is_ascii_whitespace()).count();
-            let invalid: usize = text.utf8_chunks().map(|chunk| chunk.invalid().len()).sum();
-            let added_bytes = 5 * controls + 2 * invalid;
+            let added_bytes = escape_bytes(text);
             ensure!(
                 added_bytes <= self.most_added_bytes,
                 "as JSON a text would grow by {added_bytes} bytes, and the limit is {}; a larger --memory raises it",

@@ -40,6 +40,8 @@ impl Split {
             write_value(partition.value.as_deref().map_or(Value::Null, Value::Text), &mut partitions);
         }
         let (table, mut line, mut offset) = (TableDescription::of_text(names), Vec::new(), self.spec.start);
+        // A line is one more copy of its row, and its escapes may double it.
+        self.reading.budget_bytes /= 2;
         format.records(self, &ScanRequest::whole(&table), &mut |TableRow { batch, row, .. }| {
             line.clear();
             batch.columns.iter().flatten().for_each(|column| write_value(column.get(row), &mut line));

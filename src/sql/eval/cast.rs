@@ -40,9 +40,9 @@ pub(super) fn apply(call: &Call, kind: Cast) -> Result<Arc<Column>, (usize, Prob
     }
     let zone = str::from_utf8(call.text_or(1, 0, b"")).ok().and_then(time::parse_zone);
     let conversion = Conversion { kind, zone: zone.unwrap_or(TimeZone::UTC) };
-    let spells_names = from.has_members() && call.of.physical() == Physical::Text;
+    let writes_json = from.is_nested() && call.of.physical() == Physical::Text;
     let convert = |row, result: &mut Builder| {
-        call.allow(if spells_names { column.get(row).name_bytes(*from) } else { 0 })?;
+        call.allow(if writes_json { column.get(row).added_bytes(*from) } else { 0 })?;
         conversion.push(column.get(row), *from, call.of, result).map_err(Problem::from)
     };
     call.build(convert).map(Arc::new)

@@ -256,7 +256,7 @@ fn failure(expr: &Expr, call: &Call, row: usize, problem: Problem) -> Error {
         Value::Text(text) => {
             Value::Text(&text[..text.len().min(SHOWN_CHARS * size_of::<char>())]).shown(operand.of)
         }
-        value if value.name_bytes(operand.of) > call.most_text_bytes => format!("a {}", operand.of),
+        value if value.added_bytes(operand.of) > call.most_text_bytes => format!("a {}", operand.of),
         value => value.shown(operand.of),
     };
     let values: Vec<_> = shown.map(|operand| format!("{:.SHOWN_CHARS$}", start_of(operand))).collect();

@@ -34,7 +34,7 @@ functions! {
             (Value::Integer(number), Type::Integer) => write!(out, "{number:X}").expect("a vector takes any write"),
             (value, of) => {
                 let mut text = Vec::new();
-                call.allow(if let Value::Text(bytes) = value { 2 * bytes.len() } else { value.name_bytes(of) })?;
+                call.allow(if let Value::Text(bytes) = value { 2 * bytes.len() } else { value.added_bytes(of) })?;
                 value.write(of, &mut text);
                 out.extend(hex::encode_upper(text).bytes());
             }

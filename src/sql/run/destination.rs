@@ -20,8 +20,8 @@ pub(in crate::sql) enum Destination {
 /// One task's way there.
 pub(super) struct DestinationSink<'a> {
     stored: Option<stored::StoredWriter<'a>>,
-    /// The columns of structs that are written as text.
-    named: Vec<(usize, Type)>,
+    /// The lists and structs that grow as they are written as text.
+    nested: Vec<(usize, Type)>,
     is_partitioned: bool,
     limits: Limits,
 }
@@ -41,15 +41,19 @@ impl Destination {
     ) -> Result<DestinationSink<'_>> {
         outputs.announce_header()?;
         let is_partitioned = config.raw(PARTITION_BY.name).is_some_and(|columns| !columns.is_empty());
-        let mut sink = DestinationSink { stored: None, named: Vec::new(), is_partitioned, limits };
+        let mut sink = DestinationSink { stored: None, nested: Vec::new(), is_partitioned, limits };
         match self {
             Self::LaterStage(layout) => sink.stored = Some(stored::StoredWriter::new(layout)),
-            Self::User(fields) => sink
-                .named
-                .extend(fields.iter().map(|field| field.of).enumerate().filter(|(_, of)| of.has_members())),
+            Self::User(fields) => sink.nested.extend(
+                fields
+                    .iter()
+                    .map(|field| field.of)
+                    .enumerate()
+                    .filter(|(_, of)| of.is_nested() && of.may_grow()),
+            ),
         }
-        if !sink.named.is_empty() && format_name(config)? == "parquet" {
-            sink.named.clear();
+        if !sink.nested.is_empty() && format_name(config)? == "parquet" {
+            sink.nested.clear();
         }
         Ok(sink)
     }
@@ -63,13 +67,13 @@ impl DestinationSink<'_> {
         if self.is_partitioned {
             allow_rows(&batch, self.limits.copied_row_bytes(PARTITIONED_COPIES))?;
         }
-        let name_bytes = |rows: &Batch| {
+        let added_bytes = |rows: &Batch| {
             let of_column = |&(column, of): &(usize, Type)| -> usize {
-                (0..rows.len).map(|row| rows.column(column).get(row).name_bytes(of)).sum()
+                (0..rows.len).map(|row| rows.column(column).get(row).added_bytes(of)).sum()
             };
-            self.named.iter().map(of_column).sum()
+            self.nested.iter().map(of_column).sum()
         };
-        pieces(batch, self.limits, &name_bytes)?.iter().try_for_each(|piece| outputs.write_batch(piece))
+        pieces(batch, self.limits, &added_bytes)?.iter().try_for_each(|piece| outputs.write_batch(piece))
     }
 
     /// Ends a task, or one of its key ranges.

@@ -142,12 +142,16 @@ impl<'a> RowGroup<'a> {
         }
         self.rows_left -= len as u64;
         let mut leaves: VecDeque<_> = self.chunks.iter_mut().map(|chunk| chunk.take(len)).collect();
-        let mut columns = vec![None; self.projection.width];
+        let (mut columns, mut json_bytes) = (vec![None; self.projection.width], row_bytes);
         for Wanted { index, name, of, source } in &self.projection.columns {
             let column = match source {
-                Some((node, from)) => {
-                    assemble(node, &mut leaves).and_then(|column| conform(Arc::new(column), *from, *of))
-                }
+                Some((node, from)) => assemble(node, &mut leaves).and_then(|column| {
+                    if from.is_nested() && !of.is_nested() {
+                        json_bytes += (0..len).map(|row| column.get(row).added_bytes(*from)).sum::<usize>();
+                        self.projection.limits.admit("a row as text", json_bytes)?;
+                    }
+                    conform(Arc::new(column), *from, *of)
+                }),
                 None => Ok(nulls(*of, len)),
             };
             columns[*index] = Some(column.with_context(|| format!("in the column {name}"))?);
