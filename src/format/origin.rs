@@ -15,6 +15,9 @@ impl Origin {
     pub fn of(path: &str) -> Self {
         let name = path.rsplit('/').next().unwrap_or(path);
         let stem = name.split('.').next().unwrap_or(name);
+        // Hive's name for a file that an INSERT adds.
+        let stem =
+            stem.split_once("_copy_").filter(|_| stem.starts_with("00")).map_or(stem, |(stem, _)| stem);
         let is_number =
             |text: &str, digits| text.len() >= digits && text.bytes().all(|byte| byte.is_ascii_digit());
         match stem.rsplit_once(['-', '_']) {

@@ -484,3 +484,16 @@ fn a_part_keeps_the_spaces_of_its_names_and_a_last_control_z() {
     quietly(query(&dir, &[], "SELECT a FROM names"), "2");
     quietly(query(&dir, &[], "SELECT COUNT(*) FROM 'rows'"), "2");
 }
+
+#[test]
+fn a_stray_quote_among_tabs_does_not_swallow_a_short_row() {
+    let file = "id\ttitle\tnote\n1\t\"Weird Al\tx\n2\tfoo\n3\tsingle 12\"\ty\n4\tbar\tz\n";
+    with_warning(select(file, &[], "SUM(id)"), "10", "mr.csv.quotes");
+}
+
+#[test]
+fn a_file_that_hive_added_has_no_quotes_either() {
+    let dir = Workdir::new();
+    dir.write("t/000000_0_copy_1", "1\t\"Heroes\"\n2\tLow\n");
+    quietly(query(&dir, &[], "SELECT MAX(LENGTH(c2)) FROM t"), "8");
+}

@@ -320,7 +320,8 @@ fn a_join_warns_if_one_number_may_have_two_spellings() {
     quietly(join("1.1\n1.2", "1.10\n1.20", &["sql.types=v:float"]), "2");
     quietly(join("02134\n10001", "02134\n10001\n00501", &[]), "2");
     quietly(join("01\n0101", "01\n0102", &[]), "1");
-    quietly(join("10.5\n2.25", "10.50\n2.25", &[]), "2");
+    with_warning(join("10.5\n2.25", "10.50\n2.25", &[]), "2", "1.10 equals 1.1");
+    quietly(join("10.50\n2.25", "10.50\n2.25", &[]), "2");
 }
 
 #[test]
@@ -671,4 +672,70 @@ fn versions_and_signed_figures_are_not_ordered_in_silence() {
 #[test]
 fn the_greatest_of_an_id_and_a_float_is_not_rounded() {
     select("id,x\n9007199254740993,1.5\n", &[], "GREATEST(id, x)").exits(1).says("would round it");
+}
+
+#[test]
+fn keys_that_a_guessed_type_merges_are_warned_of() {
+    let dir = Workdir::new();
+    dir.write("long.csv", "code\n250.10\n401.90\n").write("short.csv", "code\n250.1\n401.9\n");
+    dir.write("ns.csv", "code\n2024-01-01T00:00:00.000000900Z\n2024-01-01T00:00:00.000000100Z\n");
+    let join = |keys: &[&str], tables: &str| {
+        query(&dir, keys, &format!("SELECT COUNT(*) FROM {tables} USING (code)"))
+    };
+    with_warning(join(&[], "long JOIN short"), "2", "code:text");
+    quietly(join(&[], "long a JOIN long b"), "2");
+    with_warning(join(&[], "ns a JOIN ns b"), "4", "less than a microsecond");
+    quietly(join(&["sql.types=code:text"], "ns a JOIN ns b"), "2");
+    quietly(query(&dir, &[], "SELECT COUNT(*) FROM ns WHERE code > '2023-12-31'"), "2");
+}
+
+#[test]
+fn a_label_is_not_made_a_negative_number_in_silence() {
+    with_warning(select("age,n\n30,1\n65-,2\n", &[], "age"), "30|-65", "age:text");
+    with_warning(unsampled("12", "(3)", &[]), "-3", "n:text");
+    quietly(select("amount\n30\n(5)\n", &[], "SUM(amount)"), "25");
+}
+
+#[test]
+fn a_fraction_of_json_is_not_rounded_in_silence_past_the_sample() {
+    let file = "{\"v\":1.5}\n".repeat(500);
+    let dir = Workdir::new();
+    dir.write("t.jsonl", format!("{file}{{\"v\":1234567890123456.78}}\n{}", file.repeat(200)));
+    with_warning(
+        query(&dir, &["mr.json.sample.bytes=1k"], "SELECT COUNT(DISTINCT v) FROM t"),
+        "2",
+        "rounded",
+    );
+}
+
+#[cfg(feature = "parquet")]
+#[test]
+fn decimals_beside_another_file_of_floats_are_not_rounded_in_silence() {
+    let dir = Workdir::new();
+    dir.mr("sql \"SELECT CAST('1234567890123456.78' AS DECIMAL(20, 2)) AS v\" -o a --format parquet")
+        .succeeds();
+    dir.write("b.csv", "v\n1.5\n");
+    with_warning(query(&dir, &[], "SELECT COUNT(v) FROM 'a,b.csv'"), "2", "v:text");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_printed_result_that_is_saved_reads_back_as_it_was() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "id,version,b\n1,1.10,x\n2,,\n3,1.20,y\n");
+    dir.sh("$MR sql -D sql.types=version:text 'SELECT version, b FROM t' > saved.csv").succeeds();
+    // Not every file system has extended attributes.
+    if rustix::fs::getxattr(dir.path("saved.csv"), "user.mr.format", &mut [0u8; 200])
+        != Err(rustix::io::Errno::NOTSUP)
+    {
+        quietly(query(&dir, &[], "SELECT * FROM saved"), "1.10,x|,|1.20,y");
+    }
+}
+
+#[test]
+fn a_second_query_file_or_table_of_one_name_is_not_dropped_in_silence() {
+    let dir = Workdir::new();
+    dir.write("a.sql", "SELECT 1").write("b.sql", "FROM t").write("x.csv", "n\n1\n").write("y.csv", "n\n2\n");
+    let run = dir.mr("sql -f a.sql -f b.sql --table t=x.csv --table t=y.csv");
+    with_warning(run.says("a.sql is not run"), "2", "x.csv is not read");
 }

@@ -5,10 +5,10 @@ use bstr::ByteSlice;
 
 use super::cell::{Cell, Parse};
 use super::dialect::DECIMAL;
-use super::kind::{self, CODE, EVEN_GROUPS, EXPONENT, FRACTION, LONG};
+use super::kind::{self, BRACKETED, CODE, EVEN_GROUPS, EXPONENT, FRACTION, LONG};
 use super::number::{self, NumberReader, ParseFailure};
 use crate::api::bad_record;
-use crate::format::table::spelling::is_rounded;
+use crate::format::table::spelling::{is_rounded, may_be_printed};
 use crate::format::table::{ColumnTraits, TYPES, rounding_warning, times, type_option};
 use crate::table::time::{self, DAY_MICROS};
 use crate::table::{DecimalMark, Type, Value};
@@ -114,8 +114,19 @@ impl Target<'_> {
         })
     }
 
-    /// The warning for a float that has lost digits or may be a list, if this is one.
+    /// The warning for a float that has lost digits or may be a list, or an integer that may be a label.
     pub fn doubt(&self, cell: Cell, value: Value) -> Option<String> {
+        if let (Value::Integer(..0), Type::Integer) = (value, self.of) {
+            let is_doubtful = !self.is_declared && !self.is_computed && kind::kind_of(cell) & BRACKETED != 0;
+            return is_doubtful.then(|| {
+                let [as_text, as_number] = [Type::Text, Type::Integer].map(|of| type_option(self.name, of));
+                format!(
+                    "in {}, labels such as (3) and 65- are read as negative numbers, as in accounts: \
+                     {as_text} keeps them, and {as_number} says that numbers are meant",
+                    self.name
+                )
+            });
+        }
         let Value::Float(number) = value else { return None };
         if self.traits.has_comma_fractions && cell.float() == Err(ParseFailure::Ambiguous) {
             return Some(format!(
@@ -129,15 +140,6 @@ impl Target<'_> {
         (!self.is_declared && !is_trusted && is_rounded(cell.text(), number))
             .then(|| rounding_warning(self.name))
     }
-}
-
-/// Whether it has an exponent, or is small and has no more digits than tell one float from the next.
-fn may_be_printed(text: &[u8], number: f64) -> bool {
-    const PRINTED_DIGITS: usize = 17;
-    const SMALL: f64 = 1e13;
-    let significant = text.iter().filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0');
-    number.abs() < SMALL && (text.len() <= PRINTED_DIGITS + 1 || significant.count() <= PRINTED_DIGITS)
-        || text.find_byteset("eE").is_some()
 }
 
 /// Whether it is `02134`, or a whole number that the float has rounded.

@@ -297,7 +297,7 @@ impl Evidence {
             fractions: match self.fractions {
                 _ if !is_float => None,
                 _ if has_twins() => Some(versions::MIXED),
-                fractions => (fractions & versions::MEASURED == 0).then_some(fractions),
+                fractions => Some(fractions),
             },
             ..self.spellings.traits(of)
         }

@@ -35,7 +35,9 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
         let is_letter = matches!(cell, [b'a'..=b'z' | b'A'..=b'Z']);
         // `student,absent` is a header.
         let may_be_name = cell[0].is_ascii_alphabetic() && is_usual_name(first[0]);
-        if values.contains(&cell) || is_placeholder(cell) && !may_be_name {
+        if values.iter().any(|value| differ_in_digits_alone(cell, value))
+            || is_placeholder(cell) && !may_be_name
+        {
             -1
         } else if is_usual_name(cell) {
             1
@@ -47,7 +49,9 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
     });
     let (votes, width) = (votes.sum::<isize>(), named().count() as isize);
     // Data has few rows of nothing but small letters above other spellings.
-    let are_identifiers = is_usual && named().all(|(_, cell)| is_identifier(cell));
+    let are_identifiers = is_usual
+        && named().all(|(_, cell)| is_identifier(cell))
+        && !below.iter().all(|row| row.iter().all(|value| is_identifier(value)));
     // One `Manager` in a row may be chance, though seldom at its start.
     let is_enough = votes >= width.min(2) || first.first().is_some_and(|cell| is_usual_name(cell));
     votes > 0 && are_identifiers || is_enough && 3 * votes > width
@@ -97,6 +101,12 @@ fn last_word(text: &str) -> String {
 
 fn is_identifier(text: &[u8]) -> bool {
     text.chars().all(|char| char.is_lowercase() || char == '_' || char.is_ascii_digit())
+}
+
+/// As `user1` and `user27` do, or equal texts.
+fn differ_in_digits_alone(one: &[u8], other: &[u8]) -> bool {
+    let is_no_digit = |byte: &&u8| !byte.is_ascii_digit();
+    has_digit(one) == has_digit(other) && one.iter().filter(is_no_digit).eq(other.iter().filter(is_no_digit))
 }
 
 fn has_digit(text: &[u8]) -> bool {
@@ -168,6 +178,10 @@ mod tests {
             "US,United States\nDE,Germany",
             "ann,paris\nbob,rome",
             "apple\npear",
+            "user1\nuser2",
+            "Store 1,Region 1\nStore 2,Region 1",
+            "customer_001,order_001\ncustomer_002,order_007",
+            "alice,login\nbob,logout",
             "Ann,Kansas City\nBob,Rome",
             "Ann,Manager,Oslo\nBob,Cook,Rome",
             "ann,\nbob,3",

@@ -105,7 +105,7 @@ impl PlainReader {
         let (open, start) = (at + padding, self.text.len());
         let has_backslashes = self.dialect.quoting == Quoting::Backslash;
         let closing = match self.unquote(&bytes[..bare_end], open, start, has_backslashes, true)? {
-            Closing::Never if self.is_text_by_width(source, open, start)? => Closing::Early(open),
+            Closing::Never if self.is_text_by_width(source, open)? => Closing::Early(open),
             Closing::Never => self.unquote(bytes, open, start, has_backslashes, source.is_last)?,
             closing => closing,
         };
@@ -132,9 +132,9 @@ impl PlainReader {
         Some(Some(end))
     }
 
-    /// Whether a weak quote that would take in a tab is text: its line is a full row without it, and so is the
-    /// next one if the quote does not close before that.
-    fn is_text_by_width(&mut self, source: &mut Source, open: usize, start: usize) -> Option<bool> {
+    /// Whether a weak quote that would take in a tab is text: its line is a full row without it. In a line's
+    /// last field, the next line must be a full row too.
+    fn is_text_by_width(&self, source: &mut Source, open: usize) -> Option<bool> {
         if !self.dialect.has_weak_quotes {
             return Some(false);
         }
@@ -144,7 +144,7 @@ impl PlainReader {
         if line.start > 0 || !*source.is_full.get_or_insert_with(|| is_full(&bytes[line.clone()])) {
             return Some(false);
         }
-        if !matches!(self.unquote(&bytes[..line.end], open, start, false, true)?, Closing::Never) {
+        if bytes[open..line.end].contains(&separator) {
             return Some(true);
         }
         let rest = bytes[line.end..].trim_start_with(|char| matches!(char, '\n' | '\r'));

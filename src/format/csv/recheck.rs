@@ -39,7 +39,10 @@ impl<'a> Recheck<'a> {
         let truths = Some(traits.truth_cases).filter(|cases| cases.is_one());
         let guesses = [
             traits.order_rests_on.filter(|_| is_ordered).map(Guess::Order),
-            traits.fractions.filter(|_| !is_computed).map(Guess::Fractions),
+            traits
+                .fractions
+                .filter(|fractions| !is_computed && fractions & versions::MEASURED == 0)
+                .map(Guess::Fractions),
             truths.map(Guess::Truths),
         ];
         guesses.into_iter().flatten().map(move |guess| Self { place, name, guess })

@@ -24,10 +24,15 @@ pub(super) fn fraction_of(text: &[u8]) -> Fractions {
         [whole @ .., b'.', _] => (whole, SHORT),
         [whole @ .., b'.', b'1'..=b'4', b'0'] => (whole, LAST_ZERO),
         [whole @ .., b'.', b'1'..=b'4', _] => (whole, 0),
+        [whole @ .., b'.', _, b'0'] => (whole, LAST_ZERO | MEASURED),
         whole => (whole, 0),
     };
     // A version or a period may begin with its year.
-    if matches!(whole, [_] | [b'1'..=b'9', b'0'..=b'9'] | [b'2', b'0', _, _]) { kind } else { MEASURED }
+    if matches!(whole, [_] | [b'1'..=b'9', b'0'..=b'9'] | [b'2', b'0', _, _]) {
+        kind
+    } else {
+        kind | MEASURED
+    }
 }
 
 pub(super) fn warning(name: &str) -> String {

@@ -97,7 +97,8 @@ impl Rows<'_> {
             decoding.misfits.extend(value.is_none().then(|| (row, misfit(source.text(span), node))));
             if let Some(Value::Float(number)) = value
                 && !is_sure
-                && loses_digits(source.text(span), number)
+                && !spelling::may_be_printed(source.text(span), number)
+                && spelling::is_rounded(source.text(span), number)
                 && !decoding.rounded.contains(&node.path)
             {
                 decoding.rounded.push(node.path.clone());
@@ -235,19 +236,6 @@ pub(super) fn is_not_finite(string: &[u8]) -> bool {
 pub(super) fn is_rounded(number: &[u8]) -> bool {
     let integer = || number.to_str().ok()?.parse::<i128>().ok();
     number.len() > EXACT_FLOAT_DIGITS && integer().is_some_and(|integer| integer as f64 as i128 != integer)
-}
-
-/// Whether it has more digits than a float is printed with, and `number` lacks some. The samples are looked at closer.
-#[inline]
-fn loses_digits(text: &[u8], number: f64) -> bool {
-    const PRINTED_DIGITS: usize = 17;
-    let digits = || {
-        let mantissa = text.iter().take_while(|byte| !b"eE".contains(byte));
-        mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0').count()
-    };
-    text.len() > PRINTED_DIGITS + "0.".len()
-        && digits() > PRINTED_DIGITS
-        && spelling::is_rounded(text, number)
 }
 
 #[cold]

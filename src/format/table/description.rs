@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::condition::Condition;
-use super::conform::merge_fields;
+use super::conform::{merge_fields, positions};
 use super::padding::Padding;
+use super::spelling::EXACT_FLOAT_DIGITS;
 use super::truth::TruthCases;
 use crate::api::Key;
 use crate::table::{Field, Layout, MOST_DIGITS, Type};
@@ -82,9 +83,11 @@ pub(crate) struct ColumnTraits {
     pub has_only_days: bool,
     /// It spells one moment in two ways.
     pub has_time_synonyms: bool,
+    /// It has times with more digits than a timestamp.
+    pub has_nanoseconds: bool,
     /// It has fractions of 16 digits or more, and all are printed floats.
     pub has_printed_floats: bool,
-    /// The kinds of its fractions, if they may be versions.
+    /// The kinds of its fractions, if they are floats that may be codes or versions.
     pub fractions: Option<u8>,
 }
 
@@ -131,6 +134,16 @@ impl TableDescription {
     pub fn merge(&mut self, other: Self) {
         if self.columns.is_empty() {
             self.distinct = other.distinct;
+        }
+        let is_long = |of| matches!(of, Type::Decimal { precision, scale: 1.. } if usize::from(precision) > EXACT_FLOAT_DIGITS);
+        for (more, own) in
+            other.columns.iter().zip(positions(&other.columns, self.columns.iter().map(|own| &own.name)))
+        {
+            if let Some(Field { name, of }) = own.map(|own| &self.columns[own])
+                && (*of == Type::Float && is_long(more.of) || more.of == Type::Float && is_long(*of))
+            {
+                self.doubts.insert(name.clone(), mixed_decimals_warning(name));
+            }
         }
         merge_fields(&mut self.columns, &other.columns);
         self.has_header |= other.has_header;
@@ -188,5 +201,13 @@ pub(crate) fn rounding_warning(name: &str) -> String {
     let [exact, rounded] = [exact, Type::Float].map(|of| type_option(name, of));
     format!(
         "{name} has more digits than a float holds, and was rounded: {exact} keeps them, and {rounded} agrees to it"
+    )
+}
+
+fn mixed_decimals_warning(name: &str) -> String {
+    let [exact, rounded] = [Type::Text, Type::Float].map(|of| type_option(name, of));
+    format!(
+        "{name} has floats in some files, so the decimals of the others are rounded to floats too: \
+         {exact} keeps their digits, and {rounded} agrees to it"
     )
 }

@@ -131,6 +131,7 @@ pub(crate) struct SpellingCounts {
     padding: Padding,
     numbers: Synonyms,
     times: Synonyms,
+    has_nanoseconds: bool,
     /// A bit for each length of a whole number that begins with a zero.
     padded_lens: u64,
 }
@@ -146,6 +147,7 @@ impl Default for SpellingCounts {
             padding: Padding::default(),
             numbers: Synonyms::default(),
             times: Synonyms::default(),
+            has_nanoseconds: false,
             padded_lens: 0,
         }
     }
@@ -161,6 +163,8 @@ impl SpellingCounts {
             if let [b'0', b'0'..=b'9', ..] = text {
                 self.padded_lens |= 1 << (text.len() % 64);
             }
+        } else if spelling == Spelling::Timestamp && times::has_nanoseconds(text) {
+            self.has_nanoseconds = true;
         } else if matches!(spelling, Spelling::Date | Spelling::Timestamp) {
             self.times.add_time(text);
         } else if spelling == Spelling::PaddedTime {
@@ -184,6 +188,7 @@ impl SpellingCounts {
         self.padding = self.padding.or(other.padding);
         self.numbers.merge(&other.numbers);
         self.times.merge(&other.times);
+        self.has_nanoseconds |= other.has_nanoseconds;
         self.padded_lens |= other.padded_lens;
         self.word_hashes =
             (self.word_hashes.0.min(other.word_hashes.0), self.word_hashes.1.max(other.word_hashes.1));
@@ -198,6 +203,7 @@ impl SpellingCounts {
             has_nested_codes: is_whole && self.padded_lens.count_ones() > 1,
             has_only_days: has(Spelling::Date) && !has(Spelling::Timestamp),
             has_time_synonyms: has(Spelling::Timestamp) && self.times.any(),
+            has_nanoseconds: self.has_nanoseconds,
             ..ColumnTraits::default()
         }
     }
@@ -259,6 +265,16 @@ impl SpellingCounts {
             () => return Some(Type::Text),
         }))
     }
+}
+
+/// Whether it has an exponent, or is small and has no more digits than tell one float from the next.
+#[inline]
+pub(crate) fn may_be_printed(text: &[u8], number: f64) -> bool {
+    const PRINTED_DIGITS: usize = 17;
+    const SMALL: f64 = 1e13;
+    let significant = text.iter().filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0');
+    number.abs() < SMALL && (text.len() <= PRINTED_DIGITS + 1 || significant.count() <= PRINTED_DIGITS)
+        || text.find_byteset("eE").is_some()
 }
 
 /// Whether `text` has digits that are lost in `number`. Those that printing a float makes are not.

@@ -21,10 +21,7 @@ impl Synonyms {
     }
 
     pub fn add_time(&mut self, text: &[u8]) {
-        /// A moment has no finer digits, so such texts may differ though their moments do not.
-        const MICROSECOND_DIGITS: usize = 6;
-        let is_finer = text.split(|byte| !byte.is_ascii_digit()).any(|run| run.len() > MICROSECOND_DIGITS);
-        if !is_finer && let Some(moment) = iso_timestamp(text.trim_ascii()) {
+        if let Some(moment) = iso_timestamp(text.trim_ascii()) {
             self.add(moment, text);
         }
     }

@@ -32,7 +32,15 @@ pub(crate) fn iso_timestamp(text: &[u8]) -> Option<i64> {
     time::parse_timestamp(text, &TimeZone::UTC)
 }
 
-/// The same for a time in a `strftime` format.
+/// Whether an ISO time has digits that a timestamp drops.
+pub(super) fn has_nanoseconds(text: &[u8]) -> bool {
+    const MICROSECOND_DIGITS: usize = 6;
+    let fraction =
+        text.iter().skip_while(|&&byte| byte != b'.').skip(1).take_while(|byte| byte.is_ascii_digit());
+    fraction.skip(MICROSECOND_DIGITS).any(|&digit| digit != b'0')
+}
+
+/// The same as [`iso_timestamp`] for a time in a `strftime` format.
 pub(crate) fn formatted(text: &[u8], format: &str) -> Option<i64> {
     let parts = strtime::parse(format, text).ok()?;
     match parts.timestamp() {

@@ -129,7 +129,7 @@ impl Binder<'_, '_> {
         for (index, field) in fields.iter_mut().enumerate() {
             let values: Vec<Expr> = parts.iter().map(|part| literal_or_column(part, index)).collect();
             if values.len() > 1 {
-                typing::warn_of_keys(&values);
+                typing::warn_of_keys(&values, are_compared);
             }
             field.of = match field.of {
                 // One moment has many spellings.

@@ -9,8 +9,8 @@ use super::conversion::{as_number, implied, interval, mismatch, number, test, te
 use super::doubt::{warn_of_comparison, warn_of_order};
 use super::exact::{exactly, is_long};
 use super::matching::{
-    warn_of_codes, warn_of_missing, warn_of_mixed_times, warn_of_other_dates, warn_of_padding,
-    warn_of_truths, warn_of_versions,
+    warn_of_codes, warn_of_missing, warn_of_mixed_times, warn_of_nanoseconds, warn_of_other_dates,
+    warn_of_padding, warn_of_truths, warn_of_versions,
 };
 use super::times::{is_time, time_literal};
 use super::widening::{adapted, alike, case, spelled_beside_literals, wider};
@@ -34,6 +34,7 @@ pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if any(|of| matches!(of, Type::Date | Type::Timestamp))
         || all_spell_times(&exprs) && !exprs.iter().all(is_plain_date)
     {
+        warn_of_nanoseconds(&exprs);
         return times(exprs);
     }
     if any(|of| of == Type::Interval) {
@@ -70,6 +71,9 @@ pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
 /// Converts values that are tested for their order.
 pub(crate) fn ordered(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if all_spell_times(&exprs) {
+        if exprs.iter().all(|expr| expr.as_constant().is_none()) {
+            warn_of_nanoseconds(&exprs);
+        }
         return times(exprs);
     }
     if let Some(of @ Type::Spelled(Spelled::Numeral { .. })) = spelled_beside_literals(&exprs) {

@@ -30,7 +30,11 @@ pub(super) fn warn_of_codes(exprs: &[Expr]) {
 }
 
 /// Of the values that a `UNION`, `EXCEPT` or `INTERSECT` puts in one column. Beside codes, numbers become text there.
-pub(crate) fn warn_of_keys(exprs: &[Expr]) {
+pub(crate) fn warn_of_keys(exprs: &[Expr], are_compared: bool) {
+    if are_compared {
+        warn_of_versions(exprs);
+        warn_of_nanoseconds(exprs);
+    }
     let is_padded = |expr: &&Expr| {
         matches!(expr.of, Type::Spelled(Spelled::Numeral { is_whole: true, .. }))
             && expr.lineage.find(|traits| traits.is_respelled).is_some()
@@ -45,7 +49,6 @@ pub(crate) fn warn_of_keys(exprs: &[Expr]) {
             type_option(&name, Type::Integer)
         ));
     }
-    warn_of_versions(exprs);
     warn_of_padding(exprs);
     warn_of_mixed_times(exprs);
     warn_of_truths(exprs);
@@ -77,6 +80,20 @@ pub(super) fn warn_of_mixed_times(exprs: &[Expr]) {
     }
 }
 
+/// Times that are matched as timestamps, which have fewer digits than some texts.
+pub(super) fn warn_of_nanoseconds(exprs: &[Expr]) {
+    for expr in exprs.iter().filter(|expr| expr.of == Type::Spelled(Spelled::Timestamp)) {
+        if let Some(name) = &expr.lineage.find(|traits| traits.has_nanoseconds) {
+            session::warn(format!(
+                "{name} is compared as timestamps, which drop what is less than a microsecond: \
+                 {} compares all its digits, and {} agrees to it",
+                type_option(name, Type::Text),
+                type_option(name, Type::Timestamp)
+            ));
+        }
+    }
+}
+
 /// The lineage of them all, if they are several, and none is a literal.
 fn joint_lineage(exprs: &[Expr]) -> Option<Lineage> {
     let are_columns = exprs.len() > 1 && exprs.iter().all(|expr| expr.as_constant().is_none());
@@ -99,16 +116,16 @@ pub(crate) fn warn_of_grouping(keys: &[Expr]) {
     }
 }
 
-/// Columns of floats that together look like versions, though each alone does not.
+/// Columns of floats of which one has a last zero where another has none, as `1.10` and `1.1`.
 pub(super) fn warn_of_versions(exprs: &[Expr]) {
-    if exprs.iter().all(|expr| expr.of == Type::Float)
-        && let Some(all) = joint_lineage(exprs)
-        && all.sources().filter_map(|source| source.traits.fractions).fold(0, |all, more| all | more)
-            == MIXED_FRACTIONS
-    {
+    let is_mixed = |fractions: u8| fractions & MIXED_FRACTIONS == MIXED_FRACTIONS;
+    let are_floats = exprs.iter().all(|expr| expr.of == Type::Float);
+    let Some(all) = are_floats.then(|| joint_lineage(exprs)).flatten() else { return };
+    let each = || all.sources().filter_map(|source| source.traits.fractions);
+    if is_mixed(each().fold(0, |all, more| all | more)) && !each().any(is_mixed) {
         let name = column_name(&exprs[0]);
         session::warn(format!(
-            "{name} may hold versions, and is matched as numbers: 1.10 equals 1.1. \
+            "{name} may hold versions or codes, and is matched as numbers: 1.10 equals 1.1. \
              {} for both columns keeps them apart, and {} says that numbers are meant",
             type_option(&name, Type::Text),
             type_option(&name, Type::Float)
