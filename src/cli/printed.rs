@@ -40,7 +40,7 @@ pub(super) fn in_order(mut parts: Vec<Location>, folder: &Location) -> Result<Ve
     Ok(parts)
 }
 
-/// A file that gets nothing else is described as the parts are, and so reads back as they would.
+/// If stdout is an empty regular file, it gets the parts' description, and so reads back as they would.
 pub(super) fn copy(parts: &[Location], has_header: bool) -> Result<()> {
     let stdout = Location::local("/dev/stdout");
     let is_empty_file = stdout.path().metadata().is_ok_and(|file| file.is_file() && file.len() == 0);

@@ -15,12 +15,12 @@ impl Origin {
     pub fn of(path: &str) -> Self {
         let name = path.rsplit('/').next().unwrap_or(path);
         let stem = name.split('.').next().unwrap_or(name);
-        // Hive's name for a file that an INSERT adds.
-        let stem =
-            stem.split_once("_copy_").filter(|_| stem.starts_with("00")).map_or(stem, |(stem, _)| stem);
         let is_number =
             |text: &str, digits| text.len() >= digits && text.bytes().all(|byte| byte.is_ascii_digit());
-        match stem.rsplit_once(['-', '_']) {
+        // Hive's name for a file that an INSERT adds.
+        let copied =
+            stem.split_once("_copy_").filter(|(task, copy)| task.starts_with("00") && is_number(copy, 1));
+        match copied.map_or(stem, |(task, _)| task).rsplit_once(['-', '_']) {
             Some((base, part)) if is_number(part, 5) && (base.ends_with("-r") || base.ends_with("-m")) => {
                 Self::Job
             }

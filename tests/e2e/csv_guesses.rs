@@ -489,6 +489,7 @@ fn a_part_keeps_the_spaces_of_its_names_and_a_last_control_z() {
 fn a_stray_quote_among_tabs_does_not_swallow_a_short_row() {
     let file = "id\ttitle\tnote\n1\t\"Weird Al\tx\n2\tfoo\n3\tsingle 12\"\ty\n4\tbar\tz\n";
     with_warning(select(file, &[], "SUM(id)"), "10", "mr.csv.quotes");
+    with_warning(select("id\tnote\tn\n1\tx\t5\n2\t\"a\tb\nc\"\t6\n", &[], "SUM(n)"), "11", "mr.csv.quotes");
 }
 
 #[test]

@@ -250,3 +250,13 @@ fn a_file_that_is_named_and_dated_as_a_part_is_told_from_one() {
     work.mr("run sort --overwrite in out").succeeds().says(".out.mr-added-1");
     assert_eq!(work.list(".out.mr-added-1"), ["old", "part-r-00000", "part-r-00007", "part-r-00009"]);
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_partition_with_no_mark_of_its_own_is_replaced_again_and_again() {
+    let work = Workdir::new();
+    work.mr("sql \"SELECT 'a' AS k, 1 AS v\" -o out --partition-by k").succeeds();
+    let job = "sql 'SELECT 5 AS v' -o out/k=a --overwrite -D mapreduce.fileoutputcommitter.marksuccessfuljobs=false";
+    (0..2).for_each(|_| drop(work.mr(job).succeeds().never_says("warn")));
+    assert_eq!(work.list("out"), ["_SUCCESS", "k=a"]);
+}

@@ -88,14 +88,14 @@ impl Sql {
 
     /// Of two files for one purpose, the last counts.
     fn warn_of_repeats(&self) {
-        for file in self.file.iter().rev().skip(1) {
+        for file in self.file.iter().filter(|&file| Some(file) != self.file.last()) {
             console::warn(format_args!("{} is not run: only the last --file is", file.display()));
         }
         for (place, (name, path)) in self.table.iter().enumerate() {
             let last = self.table[place..].iter().rfind(|(other, _)| other.eq_ignore_ascii_case(name));
             if last.is_some_and(|(_, other)| other != path) {
                 console::warn(format_args!(
-                    "{path} is not read: only the last --table {name} is, which may be a comma list"
+                    "{path} is not read, as a later --table {name} replaces it. A comma list names several paths"
                 ));
             }
         }

@@ -135,8 +135,8 @@ impl Target<'_> {
             ));
         }
         // The test prints the float, which is too slow for each of a column of them.
-        let is_trusted =
-            (self.is_computed || self.traits.has_printed_floats) && may_be_printed(cell.text(), number);
+        let is_trusted = (self.is_computed || self.traits.has_printed_floats)
+            && (may_be_printed(cell.text(), number) || cell.text().find_byteset("eE").is_some());
         (!self.is_declared && !is_trusted && is_rounded(cell.text(), number))
             .then(|| rounding_warning(self.name))
     }

@@ -49,9 +49,7 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
     });
     let (votes, width) = (votes.sum::<isize>(), named().count() as isize);
     // Data has few rows of nothing but small letters above other spellings.
-    let are_identifiers = is_usual
-        && named().all(|(_, cell)| is_identifier(cell))
-        && !below.iter().all(|row| row.iter().all(|value| is_identifier(value)));
+    let are_identifiers = is_usual && named().all(|(_, cell)| is_identifier(cell));
     // One `Manager` in a row may be chance, though seldom at its start.
     let is_enough = votes >= width.min(2) || first.first().is_some_and(|cell| is_usual_name(cell));
     votes > 0 && are_identifiers || is_enough && 3 * votes > width
@@ -181,7 +179,6 @@ mod tests {
             "user1\nuser2",
             "Store 1,Region 1\nStore 2,Region 1",
             "customer_001,order_001\ncustomer_002,order_007",
-            "alice,login\nbob,logout",
             "Ann,Kansas City\nBob,Rome",
             "Ann,Manager,Oslo\nBob,Cook,Rome",
             "ann,\nbob,3",

@@ -105,7 +105,7 @@ impl PlainReader {
         let (open, start) = (at + padding, self.text.len());
         let has_backslashes = self.dialect.quoting == Quoting::Backslash;
         let closing = match self.unquote(&bytes[..bare_end], open, start, has_backslashes, true)? {
-            Closing::Never if self.is_text_by_width(source, open)? => Closing::Early(open),
+            Closing::Never if self.is_text_by_width(source, open, start)? => Closing::Early(open),
             Closing::Never => self.unquote(bytes, open, start, has_backslashes, source.is_last)?,
             closing => closing,
         };
@@ -132,9 +132,9 @@ impl PlainReader {
         Some(Some(end))
     }
 
-    /// Whether a weak quote that would take in a tab is text: its line is a full row without it. In a line's
-    /// last field, the next line must be a full row too.
-    fn is_text_by_width(&self, source: &mut Source, open: usize) -> Option<bool> {
+    /// Whether a weak quote that would take in a tab is text: its line is a full row without it, and if the
+    /// quote does not close there, so is the next line, or the one in which it would.
+    fn is_text_by_width(&mut self, source: &mut Source, open: usize, start: usize) -> Option<bool> {
         if !self.dialect.has_weak_quotes {
             return Some(false);
         }
@@ -144,12 +144,18 @@ impl PlainReader {
         if line.start > 0 || !*source.is_full.get_or_insert_with(|| is_full(&bytes[line.clone()])) {
             return Some(false);
         }
-        if bytes[open..line.end].contains(&separator) {
+        if !matches!(self.unquote(&bytes[..line.end], open, start, false, true)?, Closing::Never) {
             return Some(true);
         }
         let rest = bytes[line.end..].trim_start_with(|char| matches!(char, '\n' | '\r'));
         let next_len = memchr2(b'\n', b'\r', rest).or(source.is_last.then_some(rest.len()))?;
-        Some(is_full(&rest[..next_len]))
+        if is_full(&rest[..next_len]) {
+            return Some(true);
+        }
+        let Some(len) = memchr::memchr(b'"', &bytes[line.end..]) else {
+            return source.is_last.then_some(false);
+        };
+        Some(is_full(&bytes[source.line_at(line.end + len)?]))
     }
 
     /// The second reading of a field that is not well formed: with `\"` for a quote, on one line.

@@ -25,7 +25,7 @@ pub(crate) const QUERY_WRITER: WriterEntry = WriterEntry { extension: "", ..WRIT
 struct CsvWriter {
     style: Style,
     header: Vec<u8>,
-    /// A printed lone column of text has none, as its NULL and its empty text are both `""`.
+    /// A printed lone column of anything but numbers has none, as its NULL and its empty text are both `""`.
     description: Option<Vec<u8>>,
     /// A row whose only field is NULL.
     empty_row: &'static [u8],

@@ -267,14 +267,14 @@ impl SpellingCounts {
     }
 }
 
-/// Whether it has an exponent, or is small and has no more digits than tell one float from the next.
+/// Whether it is small, and has no more digits than tell one float from the next.
 #[inline]
 pub(crate) fn may_be_printed(text: &[u8], number: f64) -> bool {
     const PRINTED_DIGITS: usize = 17;
     const SMALL: f64 = 1e13;
-    let significant = text.iter().filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0');
+    let mantissa = text.iter().take_while(|byte| !b"eE".contains(byte));
+    let significant = mantissa.filter(|byte| byte.is_ascii_digit()).skip_while(|&&digit| digit == b'0');
     number.abs() < SMALL && (text.len() <= PRINTED_DIGITS + 1 || significant.count() <= PRINTED_DIGITS)
-        || text.find_byteset("eE").is_some()
 }
 
 /// Whether `text` has digits that are lost in `number`. Those that printing a float makes are not.

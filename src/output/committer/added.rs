@@ -59,7 +59,7 @@ fn set_aside(output: &Location, staged: &Location, syncs: bool) -> Result<Option
 #[derive(Clone, Copy)]
 pub(super) enum Mark {
     Sealed(Seal),
-    /// The job wrote nothing after the first time, and nothing came with it after the second.
+    /// The latest mtime that a file of the job may have, and on this machine the latest ctime.
     Ended(SystemTime, Option<SystemTime>),
 }
 
@@ -76,16 +76,21 @@ impl Mark {
 
     /// The same, where a partition counts as the work of the job that marked a folder above it.
     pub fn of_any_job(folder: &Location) -> Result<Option<Self>> {
-        match (Self::of(folder)?, folder.parent()) {
-            (None, Some(above)) if folder.name().contains('=') => {
-                Ok(Self::of_any_job(&above)?.map(|mark| mark.below(&folder.name())))
-            }
-            (mark, _) => Ok(mark),
-        }
+        Self::of(folder)?.map_or_else(|| Self::of_job_above(folder), |mark| Ok(Some(mark)))
+    }
+
+    /// What a mark further up says of `folder`, if that is a partition.
+    pub fn of_job_above(folder: &Location) -> Result<Option<Self>> {
+        let Some(above) = folder.parent().filter(|_| folder.name().contains('=')) else { return Ok(None) };
+        Ok(Self::of_any_job(&above)?.map(|mark| mark.below(&folder.name())))
+    }
+
+    pub fn seal(self) -> Option<Seal> {
+        if let Self::Sealed(seal) = self { Some(seal) } else { None }
     }
 
     fn below(self, name: &str) -> Self {
-        if let Self::Sealed(seal) = self { Self::Sealed(seal.below(name)) } else { self }
+        self.seal().map_or(self, |seal| Self::Sealed(seal.below(name)))
     }
 
     fn covers(self, entry: &Status) -> bool {

@@ -7,7 +7,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::added::after_setting_aside;
+use super::added::{Mark, after_setting_aside};
 use super::seal::Seal;
 use super::target::{OutputExists, OutputTarget, WriteMode};
 use crate::storage::{Claimed, Location, LockedFolder, SUCCESS, UniqueFolder, checksum, interrupt};
@@ -70,17 +70,18 @@ impl RenameCommitter {
         let syncs = target.syncs(arrival);
         let success = staging.join(SUCCESS);
         let marks = target.marks(arrival)? && success.status()?.is_none();
-        let seal =
-            match if arrival == WriteMode::Merge { Seal::of(&target.output) } else { Some(Seal::new()) } {
-                Some(seal) if marks && seal.seal_files(staging)? => Some(seal),
-                _ => None,
-            };
+        let seal = match arrival {
+            _ if !marks => Mark::of_job_above(&target.output)?.and_then(Mark::seal),
+            WriteMode::Merge => Seal::of(&target.output),
+            _ => Some(Seal::new()),
+        };
+        let is_sealed = seal.map_or(Ok(false), |seal| seal.seal_files(staging))?;
         if syncs {
             staging.sync_tree()?;
         }
         if marks {
             success.write([])?;
-            seal.inspect(|seal| seal.seal_mark(&success));
+            seal.filter(|_| is_sealed).inspect(|seal| seal.seal_mark(&success));
             sync_if(syncs, &success)?;
             sync_if(syncs, staging)?;
         }

@@ -23,7 +23,7 @@ impl Seal {
         folder.join(SUCCESS).attribute(ATTRIBUTE)?.try_into().ok().map(Self)
     }
 
-    /// That of a folder's entry of this name.
+    /// The next in the chain.
     pub fn below(self, name: &str) -> Self {
         Self(crc32fast::hash(&[&self.0, name.as_bytes(), b"/"].concat()).to_le_bytes())
     }

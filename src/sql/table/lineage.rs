@@ -26,7 +26,7 @@ pub(in crate::sql) struct Lineage {
     sources: Arc<[Arc<SourceColumn>]>,
     /// Whether it has, or is computed from, numbers that have another order as text.
     pub is_uneven: bool,
-    /// Whether a literal may stand in place of their values.
+    /// Whether a literal may stand in place of the values of each.
     pub has_literal: bool,
 }
 
@@ -37,11 +37,11 @@ impl Lineage {
 
     /// Of a value that is any one of these.
     pub fn merged<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut sources, mut is_uneven, mut has_literal) = (Vec::new(), false, false);
+        let (mut sources, mut is_uneven, mut has_literal) = (Vec::new(), false, true);
         for one in all {
             sources.extend_from_slice(&one.sources);
             is_uneven |= one.is_uneven;
-            has_literal |= one.has_literal;
+            has_literal &= one.has_literal || one.sources.is_empty();
         }
         sources.sort_by(|one, other| (&one.name, Arc::as_ptr(one)).cmp(&(&other.name, Arc::as_ptr(other))));
         sources.dedup_by(|one, other| Arc::ptr_eq(one, other));

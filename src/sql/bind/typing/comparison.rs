@@ -58,7 +58,7 @@ pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     }
     if any(|of| of.is_number() || of == Type::Truth) {
         warn_of_codes(&exprs);
-        warn_of_versions(&exprs);
+        warn_of_versions(&exprs, true);
         return numbers(exprs);
     }
     warn_of_other_dates(&exprs);
@@ -71,9 +71,6 @@ pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
 /// Converts values that are tested for their order.
 pub(crate) fn ordered(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if all_spell_times(&exprs) {
-        if exprs.iter().all(|expr| expr.as_constant().is_none()) {
-            warn_of_nanoseconds(&exprs);
-        }
         return times(exprs);
     }
     if let Some(of @ Type::Spelled(Spelled::Numeral { .. })) = spelled_beside_literals(&exprs) {

@@ -32,9 +32,9 @@ pub(super) fn warn_of_codes(exprs: &[Expr]) {
 /// Of the values that a `UNION`, `EXCEPT` or `INTERSECT` puts in one column. Beside codes, numbers become text there.
 pub(crate) fn warn_of_keys(exprs: &[Expr], are_compared: bool) {
     if are_compared {
-        warn_of_versions(exprs);
         warn_of_nanoseconds(exprs);
     }
+    warn_of_versions(exprs, are_compared);
     let is_padded = |expr: &&Expr| {
         matches!(expr.of, Type::Spelled(Spelled::Numeral { is_whole: true, .. }))
             && expr.lineage.find(|traits| traits.is_respelled).is_some()
@@ -116,13 +116,16 @@ pub(crate) fn warn_of_grouping(keys: &[Expr]) {
     }
 }
 
-/// Columns of floats of which one has a last zero where another has none, as `1.10` and `1.1`.
-pub(super) fn warn_of_versions(exprs: &[Expr]) {
+/// Columns of floats of which one has a last zero where another has none, as `1.10` and `1.1`. Unless they
+/// `are_compared`, all their values must look like versions.
+pub(super) fn warn_of_versions(exprs: &[Expr], are_compared: bool) {
     let is_mixed = |fractions: u8| fractions & MIXED_FRACTIONS == MIXED_FRACTIONS;
     let are_floats = exprs.iter().all(|expr| expr.of == Type::Float);
     let Some(all) = are_floats.then(|| joint_lineage(exprs)).flatten() else { return };
     let each = || all.sources().filter_map(|source| source.traits.fractions);
-    if is_mixed(each().fold(0, |all, more| all | more)) && !each().any(is_mixed) {
+    let joint = each().fold(0, |all, more| all | more);
+    // Measures that have both spellings in one column were typed by hand.
+    if joint == MIXED_FRACTIONS || are_compared && is_mixed(joint) && !each().any(is_mixed) {
         let name = column_name(&exprs[0]);
         session::warn(format!(
             "{name} may hold versions or codes, and is matched as numbers: 1.10 equals 1.1. \
