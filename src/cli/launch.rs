@@ -77,6 +77,7 @@ fn attempt(
     users_keys.filter_map(|key| keys::doubt(key, definition.keys)).for_each(console::warn);
     let is_streaming = definition.name == crate::streaming::DEFINITION.name;
     foreign_keys::check(&given, definition.keys, is_streaming)?.iter().for_each(console::warn);
+    crate::storage::shipping::clashes(&config)?.iter().for_each(console::warn);
     if let Some(records) = options.trace {
         return trace::run(definition, &inputs, config, records);
     }

@@ -6,6 +6,7 @@
 use anyhow::{Result, bail};
 
 use crate::api::{Config, Key, usage};
+use crate::runtime::yarn;
 
 const JAVA: &str = "it names a Java class, which only a job from a jar can load";
 const STREAMING: &str = "only Streaming and jobs from a jar obey it";
@@ -79,6 +80,13 @@ const WARNED_OF: &[Foreign] = &[
     ("mapreduce.job.end-notification.url", &[], "no server is told when the job ends"),
 ];
 
+/// On YARN it is obeyed. Hadoop's other APIs ignore it, and 2 is its default.
+const MAP_HINT: Foreign = (
+    "mapreduce.job.maps",
+    &["1", "2"],
+    "on one machine, set mapreduce.input.fileinputformat.split.maxsize for more map tasks",
+);
+
 /// Refuses the first such key in `config`, or gives a warning for each, but for those among the job's `own_keys`.
 pub(crate) fn check(config: &Config, own_keys: &[Key], is_streaming: bool) -> Result<Vec<String>> {
     let objection = |(key, usual, why): &Foreign| {
@@ -95,7 +103,8 @@ pub(crate) fn check(config: &Config, own_keys: &[Key], is_streaming: bool) -> Re
     if let Some(refusal) = REFUSED.iter().chain(roles).find_map(objection) {
         bail!(usage!("{refusal}"));
     }
-    Ok(WARNED_OF.iter().filter_map(objection).collect())
+    let hint = (is_streaming && !yarn::is_chosen(config)?).then_some(&MAP_HINT);
+    Ok(WARNED_OF.iter().chain(hint).filter_map(objection).collect())
 }
 
 /// The names of all these keys.

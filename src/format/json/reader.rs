@@ -3,14 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use bstr::ByteSlice;
 
 use super::decoder::{Decoding, JsonDecoder, TooManyItems};
 use super::records::{RecordLayout, RecordPosition, Records, check, is_cut_short};
 use super::survey::{self, SAMPLE_BYTES, Samples};
 use super::syntax::{Source, Span};
-use crate::api::bad_record;
 use crate::format::split::reading::RECORD_MAX;
 use crate::format::split::stats::{ReadStats, excerpt};
 use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
@@ -182,11 +181,13 @@ impl Batches<'_> {
                 (self.each)(batch.filter(&keep), source, &kept, stats)
             }
             (Err(TooManyItems), [place]) => {
-                let reason = format!(
-                    "its lists hold more than {} values; -D {}=SIZE raises the limit",
-                    self.most_cells, RECORD_MAX.name
-                );
-                stats.settle(bad_record(reason), place.line, source.text(place.span))
+                // As a bad record it could be skipped, and the answer would then depend on the budget.
+                bail!(
+                    "at the record `{:.60}`: its lists hold more than {} values; -D {}=SIZE raises the limit",
+                    excerpt(source.text(place.span)),
+                    self.most_cells,
+                    RECORD_MAX.name
+                )
             }
             (Err(TooManyItems), _) => {
                 drop((batch, decoding));

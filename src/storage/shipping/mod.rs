@@ -87,15 +87,29 @@ pub(crate) fn ship_from_default_fs(list: &str, cargo: Cargo, config: &mut Config
 
 /// All that the job ships. Of two with one name the first counts, as in Hadoop.
 pub(crate) fn shipments(config: &Config) -> Result<Vec<Shipment>> {
-    let mut all: Vec<Shipment> = Vec::new();
+    Ok(sort_out(config)?.0)
+}
+
+/// A warning for each file that is left behind, as another has its name.
+pub(crate) fn clashes(config: &Config) -> Result<Vec<String>> {
+    Ok(sort_out(config)?.1)
+}
+
+fn sort_out(config: &Config) -> Result<(Vec<Shipment>, Vec<String>)> {
+    let (mut all, mut clashes) = (Vec::<Shipment>::new(), Vec::new());
     for cargo in [Cargo::File, Cargo::Archive] {
         for shipment in parse_list(&config.text(cargo.key()).unwrap_or_default(), cargo, config, false)? {
-            if shipment.name == Path::new("") || all.iter().all(|earlier| earlier.name != shipment.name) {
-                all.push(shipment);
+            match all.iter().find(|first| first.name == shipment.name && first.name != Path::new("")) {
+                None => all.push(shipment),
+                Some(first) if first.source == shipment.source => {}
+                Some(first) => clashes.push(format!(
+                    "{} is not shipped, as {} has the same name: -files PATH#NAME gives it another",
+                    shipment.source, first.source
+                )),
             }
         }
     }
-    Ok(all)
+    Ok((all, clashes))
 }
 
 fn record(shipments: Vec<Shipment>, config: &mut Config) {
