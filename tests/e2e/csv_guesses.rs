@@ -498,3 +498,47 @@ fn a_file_that_hive_added_has_no_quotes_either() {
     dir.write("t/000000_0_copy_1", "1\t\"Heroes\"\n2\tLow\n");
     quietly(query(&dir, &[], "SELECT MAX(LENGTH(c2)) FROM t"), "8");
 }
+
+#[test]
+fn totals_above_a_few_more_figures_are_warned_of() {
+    let items: String = (0..300).map(|number| format!("item{number},10\n")).collect();
+    with_warning(
+        select(format!("item,amt\n{items}Total,3000\nTax,300\nAmount due,3300\n"), &[], "SUM(amt)"),
+        "9600",
+        "mr.csv.totals",
+    );
+    quietly(select(format!("item,amt\n{items}Total,7\nShell,9\nEni,3\n"), &[], "SUM(amt)"), "3019");
+}
+
+#[test]
+fn a_word_above_dates_may_begin_a_header_of_numbers() {
+    let file = "Ticker,7203,6758\n2024-01-02,2500,13000\n2024-01-03,2510,13100\n";
+    with_warning(select(file, &[], "COUNT(*)"), "3", "may be a header");
+}
+
+#[test]
+fn points_between_millions_have_one_reading_among_semicolons() {
+    quietly(select("id;amt\n1;1.234.567\n2;2.000\n", &[], "SUM(amt)"), "1236567");
+}
+
+#[test]
+fn null_may_be_a_word_in_a_list_of_words() {
+    let words: String = ('a'..='z').map(|letter| format!("{letter}ay,1\n")).collect();
+    with_warning(select(format!("word,n\nnull,5\n{words}"), &[], "COUNT(word)"), "26", "word:text");
+    quietly(select(format!("word,n\nnull,5\n{words}{words}"), &[], "COUNT(word)"), "52");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn saved_and_merged_word_counts_keep_their_words() {
+    let dir = Workdir::new();
+    dir.write("in", "the null is nan\n").mr("run wordcount -D mapreduce.job.reduces=2 in out").succeeds();
+    // Not every file system has extended attributes.
+    if rustix::fs::getxattr(dir.path("out/part-r-00000"), "user.mr.format", &mut [0u8; 200]).is_ok() {
+        dir.sh("$MR run wordcount in - > a.tsv && $MR fs -getmerge out b.tsv && $MR fs -cp a.tsv c.tsv")
+            .succeeds();
+        for table in ["a", "b", "c"] {
+            quietly(query(&dir, &[], &format!("SELECT COUNT(c1) FROM {table}")), "4");
+        }
+    }
+}

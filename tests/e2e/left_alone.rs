@@ -260,3 +260,13 @@ fn a_partition_with_no_mark_of_its_own_is_replaced_again_and_again() {
     (0..2).for_each(|_| drop(work.mr(job).succeeds().never_says("warn")));
     assert_eq!(work.list("out"), ["_SUCCESS", "k=a"]);
 }
+
+#[test]
+fn a_folder_a_file_or_a_key_that_is_passed_over_is_reported() {
+    let work = with_input();
+    work.write("a/x", "one\n").write("a/deep/x", "two\n");
+    work.write("a/deep/er/y", "").mr("fs -getmerge 'a/**' all").succeeds().says("such as a/deep/er");
+    let job =
+        "streaming -D mapred.map.tasks=4 -input in -output out -file a/x -file a/deep/x -mapper 'cat x'";
+    work.mr(job).succeeds().says("a/deep/x is not shipped").says("mapreduce.job.maps is not supported");
+}

@@ -455,3 +455,12 @@ fn a_list_that_escapes_would_multiply_is_refused_as_text() {
     work.mr("sql 'FROM t' --memory 64m -o rows").exits(1).says("--memory");
     work.mr("run sort --memory 64m t lines").exits(1).says("a row as text");
 }
+
+#[test]
+fn a_very_long_first_row_is_no_header() {
+    let work = Workdir::new();
+    work.write("in", "x".repeat(17 * MIB) + "\n")
+        .mr("run scores in out")
+        .exits(1)
+        .says("too long for a header");
+}

@@ -13,6 +13,7 @@ use super::shell::BLOCK_BYTES;
 use super::{Options, Shell, change};
 use crate::api::{Config, usage};
 use crate::cli::console;
+use crate::format::text;
 use crate::os;
 use crate::storage::{self, Location, Status, checksum, interrupt};
 
@@ -82,19 +83,24 @@ pub(super) fn getmerge(shell: &mut Shell, options: &Options) -> Result<()> {
         true => on_machine(&target.location.resolved()?.uri(), shell.config)?,
         false => target,
     };
-    let mut files = Vec::new();
+    let (mut files, mut named) = (Vec::new(), BTreeSet::new());
     shell.each(sources, |_, item| {
+        named.insert(item.location.clone());
         files.extend(if item.existing()?.is_dir { item.children()? } else { vec![item.clone()] });
         Ok(())
     })?;
     if shell.failed {
         return Ok(());
     }
-    let is_left_out =
-        |file: &&Item| file.status.as_ref().is_some_and(|status| status.is_dir && status.is_partition());
-    if let Some(folder) = files.iter().find(is_left_out) {
+    // Hadoop says nothing of other folders.
+    let wants_any_depth = sources.iter().any(|source| source.contains("**"));
+    let is_wanted =
+        |status: &Status| status.is_partition() || wants_any_depth && status.is_dir && !status.is_hidden();
+    let is_left_out = |file: &&Item| file.status.as_ref().is_some_and(is_wanted);
+    let is_named = |folder: &Item| named.contains(&folder.location);
+    if let Some(folder) = files.iter().filter(is_left_out).find(|folder| !is_named(folder)) {
         console::warn(format_args!(
-            "-getmerge leaves out partitions such as {folder}: name them too, or use a glob"
+            "-getmerge leaves out the folders within a folder, such as {folder}: name them too, or use a glob such as **/*.csv"
         ));
     }
     target.location.parent().iter().try_for_each(Location::create_folder)?;
@@ -107,7 +113,25 @@ pub(super) fn getmerge(shell: &mut Shell, options: &Options) -> Result<()> {
             }
         }
         Ok(())
-    })
+    })?;
+    let filled: Vec<_> = files
+        .iter()
+        .filter(|file| !file.is_dir() && file.status.as_ref().is_some_and(|status| status.len > 0))
+        .collect();
+    if !options.has("-nl") {
+        keep_description(&filled, &target);
+    }
+    Ok(())
+}
+
+/// So that a copy of parts reads back as they do. Only lines, which have no header, stay the same when they are joined.
+fn keep_description(parts: &[&Item], target: &Item) {
+    let mut descriptions = parts.iter().map(|part| part.location.description());
+    if let Some(first) = descriptions.next().flatten().filter(|_| !is_device(target))
+        && descriptions.all(|other| other.as_ref() == Some(&first) && first == text::writer::DESCRIPTION)
+    {
+        target.location.set_description(&first);
+    }
 }
 
 pub(super) fn append(shell: &mut Shell, options: &Options) -> Result<()> {
@@ -260,10 +284,11 @@ fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> R
             checksum::write(&target.location)?;
         }
     }
-    match options.value("-p") {
-        Some(letters) if !is_device(target) => preserve(status, &target.location, letters),
-        _ => Ok(()),
+    if let Some(letters) = options.value("-p").filter(|_| !is_device(target)) {
+        preserve(status, &target.location, letters)?;
     }
+    keep_description(&[source], target);
+    Ok(())
 }
 
 /// `letters` choose among times, owner and permission. None means all.

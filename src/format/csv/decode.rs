@@ -115,7 +115,8 @@ impl<'a> Decoder<'a> {
                 let traits = &self.target.traits;
                 let may_be_value = || match text {
                     NA => traits.has_letter_codes || traits.has_words,
-                    b"nan" => traits.has_small_codes,
+                    b"nan" => traits.has_small_codes || traits.is_word_list,
+                    b"null" => traits.is_word_list,
                     _ => false,
                 };
                 let is_doubtful = self.nulls[at] && *missing == Missing::Usual && may_be_value();

@@ -28,6 +28,8 @@ const HEAD_BYTES: usize = 16 << 10;
 const LEAST_HEAD_ROWS: usize = 8;
 /// Fewer rows do for a very wide table.
 const MOST_HEAD_CELLS: usize = 200_000;
+/// Several copies of its names are kept.
+const MOST_HEADER_BYTES: usize = 16 << 20;
 
 /// What the job expects of a file. A query expects nothing.
 #[derive(Clone, Copy, Default)]
@@ -52,8 +54,8 @@ pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<Csv
         .and_then(WrittenStyle::parse)
         .filter(|written| settings.separator.is_none_or(|given| given == written.separator))
         .inspect(|written| written.complete(&mut settings));
-    let origin = if written.is_some() { Origin::Job } else { Origin::of(&path) };
-    let is_own_text = origin == Origin::Job && description.as_deref() == Some(text::writer::DESCRIPTION);
+    let is_own_text = description.as_deref() == Some(text::writer::DESCRIPTION);
+    let origin = if written.is_some() || is_own_text { Origin::Job } else { Origin::of(&path) };
     let head_bytes = head_len(split, &settings)?;
     let (bytes, at_end) = split.peek(head_bytes + 1)?;
     let (bytes, is_last) = (&bytes[..bytes.len().min(head_bytes)], at_end && bytes.len() <= head_bytes);
@@ -144,6 +146,13 @@ impl<'a> Head<'a> {
             (Header::Auto, [first, below @ ..]) => self.judge(first, below, table.dialect.separator)?,
             _ => (true, Certainty::Sure),
         };
+        if has_header && table.rows[table.titles].line.len() > MOST_HEADER_BYTES {
+            bail!(
+                "its first row is over {} MiB, too long for a header: if it is data, set {}=false",
+                MOST_HEADER_BYTES >> 20,
+                HEADER.name
+            );
+        }
         if !self.expected.has_standard_order
             && !self.is_verbatim()
             && matches!(self.settings.header, Header::Auto | Header::Present)

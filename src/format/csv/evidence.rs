@@ -20,6 +20,8 @@ use crate::table::{DecimalMark, Spelled, Type};
 
 /// `55 512 345` is a number, and `1 555 123 456` a telephone's.
 const LEAST_PHONE_BYTES: u32 = 11;
+/// Fewer words all differ by chance.
+const LEAST_LISTED_WORDS: i64 = 20;
 /// What users have a query write for NULL, besides the usual spellings of a missing value.
 const NULL_SIGNS: [&str; 8] = ["-", "--", "?", ".", "—", "nil", "(null)", "<null>"];
 
@@ -32,6 +34,10 @@ pub(super) struct Evidence {
     fractions: Fractions,
     /// Whether all its texts are spelled like `nan`.
     are_small_codes: bool,
+    /// Its words in small letters, less its other values.
+    small_words: i64,
+    /// How many of its values are `null` or `nan`.
+    small_nulls: u64,
     /// The least and the greatest length.
     lens: (u32, u32),
     likeness_to_na: Likeness,
@@ -75,6 +81,8 @@ impl Default for Evidence {
             spellings: SpellingCounts::default(),
             fractions: 0,
             are_small_codes: true,
+            small_words: 0,
+            small_nulls: 0,
             lens: (u32::MAX, 0),
             likeness_to_na: Likeness::Unlike,
             has_na: false,
@@ -114,6 +122,7 @@ impl Evidence {
         if kinds == 0 {
             self.has_quoted_null |= cell.spelling() == b"\"\"";
             self.has_na |= cell.spelling() == NA;
+            self.small_nulls += u64::from(matches!(cell.spelling(), b"null" | b"nan"));
             self.has_empty |= cell.spelling().is_empty();
             return;
         }
@@ -137,6 +146,7 @@ impl Evidence {
         self.spellings.add(Spelling::of(text.trim_ascii()), text);
         self.likeness_to_na = self.likeness_to_na.max(Likeness::of(cell.spelling()));
         self.are_small_codes &= matches!(cell.spelling(), [b'a'..=b'z', b'a'..=b'z', b'a'..=b'z']);
+        self.small_words += if cell.spelling().iter().all(u8::is_ascii_lowercase) { 1 } else { -1 };
         self.has_formula |= matches!(text, [b'=', b'"', .., b'"']);
         self.truth_cases = self.truth_cases.or(TruthCases::of(text));
         let sign = NULL_SIGNS.into_iter().find(|sign| sign.as_bytes() == cell.spelling());
@@ -197,6 +207,8 @@ impl Evidence {
         self.spellings.merge(&other.spellings);
         self.fractions |= other.fractions;
         self.are_small_codes &= other.are_small_codes;
+        self.small_words += other.small_words;
+        self.small_nulls += other.small_nulls;
         widen(&mut self.lens, other.lens);
         self.likeness_to_na = self.likeness_to_na.max(other.likeness_to_na);
         self.has_na |= other.has_na;
@@ -276,6 +288,10 @@ impl Evidence {
             has_words: !is_na_settled
                 && (self.likeness_to_na == Likeness::Word || self.kinds == 0 && self.has_na),
             has_small_codes: self.kinds == TEXT && self.are_small_codes,
+            is_word_list: self.small_words >= LEAST_LISTED_WORDS
+                && self.small_nulls <= 2
+                && self.changes.windows(2).all(|pair| pair[0] != pair[1])
+                && self.changes.len() as i64 >= self.small_words,
             is_uneven: !self.has(TEXT) && (self.lens.0 < self.lens.1 || self.has_negative),
             is_respelled: self.has(RESPELLED)
                 || match is_float {

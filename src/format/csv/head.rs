@@ -16,6 +16,7 @@ use crate::format::split::delimiter::count_line_ends;
 /// The evidence is this many rows.
 pub(super) const ROWS: usize = 100;
 const VOTING_COLUMNS: usize = 64;
+const LONGEST_NAME_BYTES: usize = 64 << 10;
 const YEARS: Range<i64> = 1800..2200;
 
 /// A row that is not empty.
@@ -116,7 +117,12 @@ impl HeadRow<'_> {
 
     /// Its cells that could be names.
     pub fn names(&self) -> Vec<Name> {
-        Name::all(self.fields().cells().filter(|&cell| !cell.is_number()).map(Cell::text))
+        Name::all(
+            self.fields()
+                .cells()
+                .filter(|&cell| cell.text().len() <= LONGEST_NAME_BYTES && !cell.is_number())
+                .map(Cell::text),
+        )
     }
 
     fn filled(&self) -> usize {
@@ -224,13 +230,15 @@ impl HeadRow<'_> {
         })
     }
 
-    /// Whether its numbers may be names, as in `name,10,20`, `0,1,2` and `2019,2020`.
+    /// Whether its numbers may be names, as in `name,10,20`, `Jour,10,20` above dates, `0,1,2` and `2019,2020`.
     pub fn may_have_numbers_as_names(&self, below: &[Self]) -> bool {
         let cells = self.fields().cells().take(VOTING_COLUMNS).enumerate();
         let mut words = cells.filter(|&(_, cell)| is_text(cell)).peekable();
         let is_name = |(at, cell): (usize, Cell)| {
-            header::is_usual_name(cell.text())
-                && below.iter().all(|row| row.fields().cell(at).text() != cell.text())
+            let column = || below.iter().map(|row| row.fields().cell(at));
+            let heads_dates = !below.is_empty() && !is_date(cell) && column().all(is_date);
+            heads_dates
+                || header::is_usual_name(cell.text()) && column().all(|other| other.text() != cell.text())
         };
         words.peek().is_some() && words.all(is_name)
             || self.counts_columns(below)

@@ -13,7 +13,7 @@ pub(super) fn decimal_mark(rows: &[HeadRow], separator: u8) -> Option<DecimalMar
     let has_comma = |cell: &Cell| cell.text().contains(&b',');
     let has_point = |cell: &Cell| cell.text().contains(&b'.');
     if !rows.iter().any(|row| row.fields().cells().any(|cell| has_comma(&cell) && cell.is_number())) {
-        return None;
+        return (separator == b';' && has_only_points_between_thousands(rows)).then_some(DecimalMark::Comma);
     }
     // By itself, `1,5` may be a list. Among semicolons and with no point about, it is not.
     let trusts_commas = separator == b';' && !numbers().any(|cell| has_point(&cell));
@@ -46,6 +46,19 @@ pub(super) fn decimal_mark(rows: &[HeadRow], separator: u8) -> Option<DecimalMar
         .map(|(mark, _)| mark)
         .or_else(|| (separator != b';' && has_fraction()).then_some(DecimalMark::Point))?;
     numbers().all(|cell| number::fits(cell.text(), mark)).then_some(mark)
+}
+
+/// Whether a column of numbers has one such as `1.234.567`, and no number needs a decimal point. With a third point,
+/// it may be an address.
+fn has_only_points_between_thousands(rows: &[HeadRow]) -> bool {
+    let fits = |cell: Cell| number::fits(cell.text(), DecimalMark::Comma);
+    let has_millions = |position| {
+        let column =
+            || rows.iter().map(move |row| row.fields().cell(position)).filter(|cell| !cell.is_missing());
+        column().any(|cell| cell.text().split_str(".").count() == 3) && column().all(fits)
+    };
+    (0..rows.first().map_or(0, HeadRow::width)).any(has_millions)
+        && rows.iter().flat_map(|row| row.fields().cells()).filter(|cell| cell.is_number()).all(fits)
 }
 
 fn bare_amount(cell: Cell<'_>) -> &[u8] {

@@ -108,6 +108,17 @@ pub(super) fn may_be_totals<'a>(last: Fields, above: impl Iterator<Item = Fields
     })
 }
 
+/// How far from the end of `rows` one is labelled as totals, and followed by a few such as `Tax` and `Amount due`.
+/// The last row comes first.
+pub(super) fn above_summary<'a>(mut rows: impl Iterator<Item = Fields<'a>> + Clone) -> Option<usize> {
+    const MOST_SUMMARY_ROWS: usize = 8;
+    (0..MOST_SUMMARY_ROWS).find(|_| {
+        let row =
+            rows.next().filter(|&row| is_labelled(row) && rows.clone().nth(LEAST_SUMMED_ROWS - 1).is_some());
+        row.is_some_and(|row| may_be_totals(row, rows.clone()))
+    })
+}
+
 /// Whether it has any label, and a number so far beyond those `above` that it may be the sum of a long file.
 /// The nearest row comes first, and nearly always settles it.
 pub(super) fn dwarfs<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>> + Clone) -> bool {

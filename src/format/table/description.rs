@@ -63,6 +63,8 @@ pub(crate) struct ColumnTraits {
     pub has_words: bool,
     /// It has only codes of three small letters, among which `nan` could be one.
     pub has_small_codes: bool,
+    /// It has mostly words in small letters, each once, among which `null` and `nan` could be two.
+    pub is_word_list: bool,
     /// Of numbers that are kept as text.
     pub padding: Padding,
     /// Its numbers differ in length or sign, and so have another order as text.
