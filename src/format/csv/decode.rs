@@ -16,7 +16,7 @@ use super::missing::{Missing, PlainText};
 use super::na::NA;
 use super::number::ParseFailure;
 use crate::format::split::stats::ReadStats;
-use crate::format::table::type_option;
+use crate::format::table::{TruthCases, type_option};
 use crate::simd::Instructions;
 use crate::table::{Column, Data, Physical, Texts, Type, Value};
 
@@ -86,7 +86,7 @@ impl<'a> Decoder<'a> {
         scratch: &mut Scratch,
         stats: &mut ReadStats,
     ) {
-        let first = self.nulls.len();
+        let (first, first_byte) = (self.nulls.len(), self.text_bytes());
         self.nulls.resize(first + block.spans.len(), false);
         let (missing, plain_text) = &scratch.missing[usize::from(self.target.is_declared)];
         let (instructions, odd_rows) = (scratch.instructions, &mut scratch.odd_rows);
@@ -135,6 +135,13 @@ impl<'a> Decoder<'a> {
                 stats.remark(&warning);
                 self.has_warned = true;
             }
+        }
+        if let Values::Texts(bytes, _) = &self.values
+            && !self.has_warned
+            && self.target.traits.truth_cases.is_contradicted_by(&bytes[first_byte..])
+        {
+            stats.remark(&TruthCases::warning(self.target.name));
+            self.has_warned = true;
         }
     }
 

@@ -8,7 +8,7 @@ use super::cell::Cell;
 use super::versions::{self, Fractions};
 use crate::format::split::stats::{ReadStats, excerpt};
 use crate::format::table::spelling::Spelling;
-use crate::format::table::{ColumnTraits, OrderBasis, TruthCases, type_option};
+use crate::format::table::{ColumnTraits, OrderBasis, type_option};
 use crate::table::Type;
 
 pub(super) struct Recheck<'a> {
@@ -23,8 +23,6 @@ enum Guess {
     Order(OrderBasis),
     /// Its fractions are no versions.
     Fractions(Fractions),
-    /// It spells `true` and `false` in one way.
-    Truths(TruthCases),
 }
 
 impl<'a> Recheck<'a> {
@@ -36,14 +34,12 @@ impl<'a> Recheck<'a> {
         is_computed: bool,
         is_ordered: bool,
     ) -> impl Iterator<Item = Self> {
-        let truths = Some(traits.truth_cases).filter(|cases| cases.is_one());
         let guesses = [
             traits.order_rests_on.filter(|_| is_ordered).map(Guess::Order),
             traits
                 .fractions
                 .filter(|fractions| !is_computed && fractions & versions::MEASURED == 0)
                 .map(Guess::Fractions),
-            truths.map(Guess::Truths),
         ];
         guesses.into_iter().flatten().map(move |guess| Self { place, name, guess })
     }
@@ -68,9 +64,6 @@ impl<'a> Recheck<'a> {
                 }
                 (*fractions == versions::MIXED).then(|| versions::warning(name))
             }
-            Guess::Truths(cases) => cells
-                .any(|cell| cases.or(TruthCases::of(cell.text())).varies())
-                .then(|| TruthCases::warning(name)),
         };
         warning.inspect(|warning| stats.remark(warning)).is_none()
     }

@@ -1,11 +1,15 @@
 //! Records how a column spells `true` and `false`, since as text `True` and `true` are two values.
 
+use bstr::ByteSlice;
 use serde::{Deserialize, Serialize};
 
 use super::type_option;
 use crate::table::Type;
 
 const SPELLINGS: [[&[u8]; 2]; 3] = [[b"true", b"false"], [b"True", b"False"], [b"TRUE", b"FALSE"]];
+/// Letters that each spelling lacks, and of which each word of the others has one. To test each value took a third
+/// of a query's time.
+const TELLTALES: [[u8; 4]; 3] = [*b"TFTF", *b"tfRA", *b"rara"];
 const OTHER_WORD: u8 = 1 << SPELLINGS.len();
 
 /// A bit for each of the [`SPELLINGS`] that was seen, and one for any other word.
@@ -36,9 +40,19 @@ impl TruthCases {
         )
     }
 
-    /// Whether it has truths in one spelling, and nothing else.
-    pub fn is_one(self) -> bool {
-        self.unless_words().0.count_ones() == 1
+    /// Whether it has truths in one spelling alone, and `texts`, one after the other, have another.
+    pub fn is_contradicted_by(self, texts: &[u8]) -> bool {
+        let Some(own) = (0..SPELLINGS.len()).find(|case| self.0 == 1 << case) else { return false };
+        let [a, b, c, d] = TELLTALES[own];
+        let is_suspect = texts
+            .iter()
+            .fold(false, |any, &byte| any | (byte == a) | (byte == b) | (byte == c) | (byte == d));
+        is_suspect
+            && SPELLINGS
+                .iter()
+                .filter(|pair| **pair != SPELLINGS[own])
+                .flatten()
+                .any(|other| texts.contains_str(other))
     }
 
     /// Whether one truth has two spellings.
