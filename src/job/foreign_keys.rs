@@ -84,7 +84,7 @@ const WARNED_OF: &[Foreign] = &[
 const MAP_HINT: Foreign = (
     "mapreduce.job.maps",
     &["1", "2"],
-    "on one machine, set mapreduce.input.fileinputformat.split.maxsize for more map tasks",
+    "on one machine the files and mapreduce.input.fileinputformat.split.maxsize decide the number of map tasks",
 );
 
 /// Refuses the first such key in `config`, or gives a warning for each, but for those among the job's `own_keys`.

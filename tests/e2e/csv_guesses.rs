@@ -486,10 +486,9 @@ fn a_part_keeps_the_spaces_of_its_names_and_a_last_control_z() {
 }
 
 #[test]
-fn a_stray_quote_among_tabs_does_not_swallow_a_short_row() {
-    let file = "id\ttitle\tnote\n1\t\"Weird Al\tx\n2\tfoo\n3\tsingle 12\"\ty\n4\tbar\tz\n";
-    with_warning(select(file, &[], "SUM(id)"), "10", "mr.csv.quotes");
-    with_warning(select("id\tnote\tn\n1\tx\t5\n2\t\"a\tb\nc\"\t6\n", &[], "SUM(n)"), "11", "mr.csv.quotes");
+fn quoted_lines_among_tabs_are_one_field_though_some_look_like_rows() {
+    let file = "id\tcode\n1\tplain\n2\t\"def f():\n    x=1\n\treturn 1\"\n3\tx\n";
+    with_warning(select(file, &[], "SUM(id)"), "6", "mr.csv.quotes");
 }
 
 #[test]
@@ -507,6 +506,7 @@ fn totals_above_a_few_more_figures_are_warned_of() {
         "9600",
         "mr.csv.totals",
     );
+    quietly(select("word,n\nable,3\nabout,9\nafter,4\nall,20\nalso,5\n", &[], "SUM(n)"), "41");
     quietly(select(format!("item,amt\n{items}Total,7\nShell,9\nEni,3\n"), &[], "SUM(amt)"), "3019");
 }
 
@@ -519,6 +519,7 @@ fn a_word_above_dates_may_begin_a_header_of_numbers() {
 #[test]
 fn points_between_millions_have_one_reading_among_semicolons() {
     quietly(select("id;amt\n1;1.234.567\n2;2.000\n", &[], "SUM(amt)"), "1236567");
+    select("id;kg\n12.345.678;1.250\n", &[], "SUM(kg)").exits(1).says("mr.csv.decimal");
 }
 
 #[test]
@@ -528,17 +529,14 @@ fn null_may_be_a_word_in_a_list_of_words() {
     quietly(select(format!("word,n\nnull,5\n{words}{words}"), &[], "COUNT(word)"), "52");
 }
 
-#[cfg(target_os = "linux")]
 #[test]
-fn saved_and_merged_word_counts_keep_their_words() {
+fn a_copy_of_a_part_reads_back_as_the_part_does() {
     let dir = Workdir::new();
-    dir.write("in", "the null is nan\n").mr("run wordcount -D mapreduce.job.reduces=2 in out").succeeds();
+    dir.mr("sql \"SELECT '1.10' AS v, 2 AS n\" -o out").succeeds();
+    let part = format!("out/{}", dir.parts("out").keys().next().unwrap());
     // Not every file system has extended attributes.
-    if rustix::fs::getxattr(dir.path("out/part-r-00000"), "user.mr.format", &mut [0u8; 200]).is_ok() {
-        dir.sh("$MR run wordcount in - > a.tsv && $MR fs -getmerge out b.tsv && $MR fs -cp a.tsv c.tsv")
-            .succeeds();
-        for table in ["a", "b", "c"] {
-            quietly(query(&dir, &[], &format!("SELECT COUNT(c1) FROM {table}")), "4");
-        }
+    if rustix::fs::getxattr(dir.path(&part), "user.mr.format", &mut [0u8; 200]).is_ok() {
+        dir.sh(&format!("$MR fs -getmerge out a.csv && $MR fs -cp {part} b.csv")).succeeds();
+        ["FROM a", "FROM b"].into_iter().for_each(|all| quietly(query(&dir, &[], all), "1.10,2"));
     }
 }

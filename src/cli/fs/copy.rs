@@ -13,7 +13,6 @@ use super::shell::BLOCK_BYTES;
 use super::{Options, Shell, change};
 use crate::api::{Config, usage};
 use crate::cli::console;
-use crate::format::text;
 use crate::os;
 use crate::storage::{self, Location, Status, checksum, interrupt};
 
@@ -92,7 +91,7 @@ pub(super) fn getmerge(shell: &mut Shell, options: &Options) -> Result<()> {
     if shell.failed {
         return Ok(());
     }
-    // Hadoop says nothing of other folders.
+    // Hadoop leaves out any folder in silence. Only partitions, and `**`, show that more was meant.
     let wants_any_depth = sources.iter().any(|source| source.contains("**"));
     let is_wanted =
         |status: &Status| status.is_partition() || wants_any_depth && status.is_dir && !status.is_hidden();
@@ -114,23 +113,19 @@ pub(super) fn getmerge(shell: &mut Shell, options: &Options) -> Result<()> {
         }
         Ok(())
     })?;
-    let filled: Vec<_> = files
+    let mut filled = files
         .iter()
-        .filter(|file| !file.is_dir() && file.status.as_ref().is_some_and(|status| status.len > 0))
-        .collect();
-    if !options.has("-nl") {
-        keep_description(&filled, &target);
+        .filter(|file| file.status.as_ref().is_some_and(|status| !status.is_dir && status.len > 0));
+    if let (Some(only), None, false) = (filled.next(), filled.next(), options.has("-nl")) {
+        keep_description(only, &target);
     }
     Ok(())
 }
 
-/// So that a copy of parts reads back as they do. Only lines, which have no header, stay the same when they are joined.
-fn keep_description(parts: &[&Item], target: &Item) {
-    let mut descriptions = parts.iter().map(|part| part.location.description());
-    if let Some(first) = descriptions.next().flatten().filter(|_| !is_device(target))
-        && descriptions.all(|other| other.as_ref() == Some(&first) && first == text::writer::DESCRIPTION)
-    {
-        target.location.set_description(&first);
+/// So that a copy of a part reads back as the part does.
+fn keep_description(source: &Item, target: &Item) {
+    if let Some(description) = source.location.description().filter(|_| !is_device(target)) {
+        target.location.set_description(&description);
     }
 }
 
@@ -287,7 +282,7 @@ fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> R
     if let Some(letters) = options.value("-p").filter(|_| !is_device(target)) {
         preserve(status, &target.location, letters)?;
     }
-    keep_description(&[source], target);
+    keep_description(source, target);
     Ok(())
 }
 

@@ -28,7 +28,7 @@ const HEAD_BYTES: usize = 16 << 10;
 const LEAST_HEAD_ROWS: usize = 8;
 /// Fewer rows do for a very wide table.
 const MOST_HEAD_CELLS: usize = 200_000;
-/// Several copies of its names are kept.
+/// A header is held several times over, outside the budget.
 const MOST_HEADER_BYTES: usize = 16 << 20;
 
 /// What the job expects of a file. A query expects nothing.
@@ -54,8 +54,9 @@ pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<Csv
         .and_then(WrittenStyle::parse)
         .filter(|written| settings.separator.is_none_or(|given| given == written.separator))
         .inspect(|written| written.complete(&mut settings));
-    let is_own_text = description.as_deref() == Some(text::writer::DESCRIPTION);
-    let origin = if written.is_some() || is_own_text { Origin::Job } else { Origin::of(&path) };
+    let origin = if written.is_some() { Origin::Job } else { Origin::of(&path) };
+    // Lines may be a user's table that a job has passed on, and another name then says so.
+    let is_own_text = origin == Origin::Job && description.as_deref() == Some(text::writer::DESCRIPTION);
     let head_bytes = head_len(split, &settings)?;
     let (bytes, at_end) = split.peek(head_bytes + 1)?;
     let (bytes, is_last) = (&bytes[..bytes.len().min(head_bytes)], at_end && bytes.len() <= head_bytes);

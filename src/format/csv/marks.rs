@@ -48,17 +48,19 @@ pub(super) fn decimal_mark(rows: &[HeadRow], separator: u8) -> Option<DecimalMar
     numbers().all(|cell| number::fits(cell.text(), mark)).then_some(mark)
 }
 
-/// Whether a column of numbers has one such as `1.234.567`, and no number needs a decimal point. With a third point,
+/// Whether there are numbers with points, and each column of them has one such as `1.234.567`. With a third point,
 /// it may be an address.
 fn has_only_points_between_thousands(rows: &[HeadRow]) -> bool {
-    let fits = |cell: Cell| number::fits(cell.text(), DecimalMark::Comma);
+    let column =
+        |position| rows.iter().map(move |row| row.fields().cell(position)).filter(|cell| !cell.is_missing());
+    let has_points =
+        |&position: &usize| column(position).any(|cell| cell.is_number() && cell.text().contains(&b'.'));
     let has_millions = |position| {
-        let column =
-            || rows.iter().map(move |row| row.fields().cell(position)).filter(|cell| !cell.is_missing());
-        column().any(|cell| cell.text().split_str(".").count() == 3) && column().all(fits)
+        column(position).any(|cell| cell.text().split_str(".").count() == 3)
+            && column(position).all(|cell| number::fits(cell.text(), DecimalMark::Comma))
     };
-    (0..rows.first().map_or(0, HeadRow::width)).any(has_millions)
-        && rows.iter().flat_map(|row| row.fields().cells()).filter(|cell| cell.is_number()).all(fits)
+    let mut pointed = (0..rows.first().map_or(0, HeadRow::width)).filter(has_points).peekable();
+    pointed.peek().is_some() && pointed.all(has_millions)
 }
 
 fn bare_amount(cell: Cell<'_>) -> &[u8] {

@@ -132,8 +132,8 @@ impl PlainReader {
         Some(Some(end))
     }
 
-    /// Whether a weak quote that would take in a tab is text: its line is a full row without it, and if the
-    /// quote does not close there, so is the next line, or the one in which it would.
+    /// Whether a weak quote that would take in a tab is text: its line is a full row without it, and so is the
+    /// next one if the quote does not close before that.
     fn is_text_by_width(&mut self, source: &mut Source, open: usize, start: usize) -> Option<bool> {
         if !self.dialect.has_weak_quotes {
             return Some(false);
@@ -149,13 +149,7 @@ impl PlainReader {
         }
         let rest = bytes[line.end..].trim_start_with(|char| matches!(char, '\n' | '\r'));
         let next_len = memchr2(b'\n', b'\r', rest).or(source.is_last.then_some(rest.len()))?;
-        if is_full(&rest[..next_len]) {
-            return Some(true);
-        }
-        let Some(len) = memchr::memchr(b'"', &bytes[line.end..]) else {
-            return source.is_last.then_some(false);
-        };
-        Some(is_full(&bytes[source.line_at(line.end + len)?]))
+        Some(is_full(&rest[..next_len]))
     }
 
     /// The second reading of a field that is not well formed: with `\"` for a quote, on one line.

@@ -16,6 +16,7 @@ pub(super) const INNER_WARNING: &str = "a row looks like the totals of others, b
 
 /// Fewer numbers often add up to the next by chance.
 const LEAST_SUMMED_ROWS: usize = 3;
+const MOST_SUMMED_ROWS: usize = 100;
 
 const LABELS: [&str; 21] = [
     "subtotals",
@@ -88,7 +89,6 @@ fn may_be_labelled(fields: Fields) -> bool {
 /// Whether its label can only be one of totals, or may be and, unlike in `Total Recall,1990`, a figure fits the rows
 /// `above`. The nearest of those comes first.
 pub(super) fn may_be_totals<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
-    const MOST_SUMMED_ROWS: usize = 100;
     /// A company, a size or a word may be called so.
     const ALSO_NAMES: [&str; 3] = ["total", "all", "sum"];
     if !may_be_labelled(last) {
@@ -112,10 +112,19 @@ pub(super) fn may_be_totals<'a>(last: Fields, above: impl Iterator<Item = Fields
 /// The last row comes first.
 pub(super) fn above_summary<'a>(mut rows: impl Iterator<Item = Fields<'a>> + Clone) -> Option<usize> {
     const MOST_SUMMARY_ROWS: usize = 8;
+    /// Words that a list may have.
+    const ALSO_WORDS: [&str; 3] = ["all", "overall", "sum"];
+    let is_totals = |row: &Fields| {
+        is_labelled(*row) && !label(*row).is_some_and(|label| ALSO_WORDS.contains(&label.as_str()))
+    };
     (0..MOST_SUMMARY_ROWS).find(|_| {
-        let row =
-            rows.next().filter(|&row| is_labelled(row) && rows.clone().nth(LEAST_SUMMED_ROWS - 1).is_some());
-        row.is_some_and(|row| may_be_totals(row, rows.clone()))
+        let Some(row) = rows.next().filter(is_totals) else { return false };
+        let above: Vec<_> = rows.clone().take(MOST_SUMMED_ROWS).collect();
+        row.cells().enumerate().any(|(position, cell)| {
+            let numbers = numbers_at(&above, position);
+            let sum: f64 = numbers.iter().sum();
+            numbers.len() >= LEAST_SUMMED_ROWS && sum > 0.0 && cell.float().is_ok_and(|total| total >= sum)
+        })
     })
 }
 

@@ -23,7 +23,7 @@ impl Seal {
         folder.join(SUCCESS).attribute(ATTRIBUTE)?.try_into().ok().map(Self)
     }
 
-    /// The next in the chain.
+    /// Chains one more step of a path, or a file's version, to it.
     pub fn below(self, name: &str) -> Self {
         Self(crc32fast::hash(&[&self.0, name.as_bytes(), b"/"].concat()).to_le_bytes())
     }

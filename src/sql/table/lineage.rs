@@ -26,7 +26,7 @@ pub(in crate::sql) struct Lineage {
     sources: Arc<[Arc<SourceColumn>]>,
     /// Whether it has, or is computed from, numbers that have another order as text.
     pub is_uneven: bool,
-    /// Whether a literal may stand in place of the values of each.
+    /// Whether it may be a literal instead, as in `COALESCE(name, 'NA')`, whichever source it comes from.
     pub has_literal: bool,
 }
 

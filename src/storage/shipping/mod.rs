@@ -101,7 +101,7 @@ fn sort_out(config: &Config) -> Result<(Vec<Shipment>, Vec<String>)> {
         for shipment in parse_list(&config.text(cargo.key()).unwrap_or_default(), cargo, config, false)? {
             match all.iter().find(|first| first.name == shipment.name && first.name != Path::new("")) {
                 None => all.push(shipment),
-                Some(first) if first.source == shipment.source => {}
+                Some(first) if first.source.resolved()? == shipment.source.resolved()? => {}
                 Some(first) => clashes.push(format!(
                     "{} is not shipped, as {} has the same name: -files PATH#NAME gives it another",
                     shipment.source, first.source
