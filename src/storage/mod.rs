@@ -50,6 +50,8 @@ pub(crate) use mapping::MappedFile;
 #[cfg(test)]
 pub(crate) use memory::Fault;
 pub(crate) use memory::MemoryFs;
+#[cfg(feature = "sql")]
+pub(crate) use pipe::PipeCopy;
 pub(crate) use temporary::{
     FOLDER as TEMPORARY_FOLDER, ScratchFolder, SpillFile, UniqueFolder, can_hold_temporary_files,
 };

@@ -27,19 +27,37 @@ impl Status {
         })?
     }
 
-    /// Reads this pipe to its end, into a file in `folder`.
+    /// Opens this pipe, and an empty copy of it in `folder`.
     #[cfg_attr(not(feature = "sql"), allow(dead_code))]
-    pub fn copy_pipe(&self, folder: &ScratchFolder) -> Result<Self> {
+    pub fn copy_pipe(&self, folder: &ScratchFolder) -> Result<PipeCopy> {
         let path = self.location.path();
         let top =
             Location::local(folder.path()).join(if path.is_absolute() { COPIES } else { RELATIVE_COPIES });
         let steps = path.components().filter(|step| matches!(step, Component::Normal(_)));
         let copy = steps.fold(top, |above, step| above.join(step));
         copy.parent().iter().try_for_each(Location::create_folder)?;
-        let mut sink = copy.create()?;
-        io::copy(&mut self.open_pipe()?, &mut sink)
-            .with_context(|| format!("cannot copy {}", self.location))?;
+        copy.write([])?;
+        Ok(PipeCopy { pipe: self.open_pipe()?, copy, has_ended: false })
+    }
+}
+
+/// A pipe, and the file that holds what has been read of it.
+#[cfg_attr(not(feature = "sql"), allow(dead_code))]
+pub(crate) struct PipeCopy {
+    pipe: Box<dyn Read + Send>,
+    copy: Location,
+    pub has_ended: bool,
+}
+
+#[cfg_attr(not(feature = "sql"), allow(dead_code))]
+impl PipeCopy {
+    /// Copies up to so many more bytes, and gives the file as it is then.
+    pub fn extend(&mut self, most_bytes: u64) -> Result<Status> {
+        let (copy, mut sink) = (&self.copy, self.copy.append()?);
+        let bytes = io::copy(&mut self.pipe.by_ref().take(most_bytes), &mut sink)
+            .with_context(|| format!("cannot copy {copy}"))?;
         sink.close()?;
+        self.has_ended = bytes < most_bytes;
         copy.status()?.with_context(|| format!("{copy} has gone"))
     }
 }

@@ -464,3 +464,19 @@ fn a_very_long_first_row_is_no_header() {
         .exits(1)
         .says("too long for a header");
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn an_endless_pipe_is_not_copied_for_a_query_that_its_top_refutes() {
+    let work = Workdir::new();
+    let query = |source: &str, columns: &str| {
+        work.sh(&format!(
+            "({source}) | $MR sql -D mr.record.max.bytes=64k \"SELECT {columns} FROM '/dev/stdin'\""
+        ))
+    };
+    query("echo id,name; yes 1,a", "nmae").exits(2).says("there is no column nmae");
+    query("yes | tr -d '\\n'", "COUNT(*)").exits(1).says("longer than the limit");
+    // The types are those of the whole.
+    let counted = query("echo id; seq 700000; seq -f %g.5 100000", "COUNT(*) AS n, MIN(id) AS least");
+    counted.succeeds().prints("n,least\n800000,1.0\n");
+}

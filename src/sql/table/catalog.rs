@@ -5,6 +5,7 @@
 //! its files are known.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::io::Read;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -13,6 +14,7 @@ use super::conditions::may_pass_unsurveyed;
 use super::definition::Table;
 use super::types::{Declaration, Types, retype};
 use crate::api::{Config, Usage, usage};
+use crate::format::ReadOptions;
 use crate::format::split::partition::partitions;
 use crate::format::table::TYPES;
 use crate::input::Surveyed;
@@ -20,12 +22,16 @@ use crate::runtime::key;
 use crate::sql::expr::Expr;
 use crate::sql::parse::{Position, refuse};
 use crate::sql::{QUERY, session};
-use crate::storage::{Location, MissingInput, ScratchFolder, Status, list_inputs};
+use crate::storage::{Location, MissingInput, PipeCopy, ScratchFolder, Status, list_inputs};
 
 /// Holds the tables once they are sampled, so that the job is built again without a look at the files.
 const KNOWN_TABLES: &str = "mr.sql.tables";
 /// The table of the job's own input paths.
 const INPUT: &str = "input";
+/// The top of a pipe has so much more than its longest record, so that no codec finds its first block cut short.
+const CODEC_BLOCK_BYTES: u64 = 4 << 20;
+/// Such a file is read from its end.
+const PARQUET_MAGIC: &[u8] = b"PAR1";
 /// How many files of a partitioned table are tried for a first idea of its columns.
 const MOST_GUESSES: usize = 16;
 /// A query for every column of a table up to this size waits for all of it to be searched for keys.
@@ -40,6 +46,8 @@ pub(in crate::sql) struct Catalog<'a> {
     types: Types,
     /// They hold copies of pipes.
     pub scratch: Vec<ScratchFolder>,
+    /// A table of one long pipe, by its path, of which only the top has been copied.
+    unfinished: Option<(String, PipeCopy)>,
 }
 
 /// The context of an error about a column or member that is not there. It may be a key that the samples lacked.
@@ -73,7 +81,7 @@ impl<'a> Catalog<'a> {
         let tables = serde_json::from_str(config.raw(KNOWN_TABLES).unwrap_or("{}")).context(KNOWN_TABLES)?;
         let types = config.get_or(TYPES.name, Types::default())?;
         let (studies, scratch) = Default::default();
-        Ok(Self { config, tables, studies, types, scratch })
+        Ok(Self { config, tables, studies, types, scratch, unfinished: None })
     }
 
     /// The folders that hold the tables' files, and those files that are links.
@@ -89,6 +97,16 @@ impl<'a> Catalog<'a> {
     pub fn settle<T>(&mut self, mut plan: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         loop {
             let outcome = plan(self).and_then(|planned| self.check_types().map(|()| planned));
+            // A name that a header lacks is not further down the pipe, and a table that was refused has no study.
+            let is_closed =
+                |study: &Study| study.extent == Extent::All && !study.surveyed.description.is_open;
+            let is_final = outcome.as_ref().is_err_and(|error| error.is::<UnknownName>())
+                && self.studies.values().all(is_closed)
+                || self.unfinished.as_ref().is_some_and(|(path, _)| !self.studies.contains_key(path));
+            if !is_final && self.finish_pipe()? {
+                self.tables.values().for_each(|table| table.uses.lock().expect("no holder panics").clear());
+                continue;
+            }
             let mut is_settled = true;
             for (path, study) in &mut self.studies {
                 let table = &self.tables[path];
@@ -141,7 +159,14 @@ impl<'a> Catalog<'a> {
             files => files?,
         };
         if files.iter().any(|file| file.is_pipe) {
-            files.iter_mut().filter(|file| file.is_pipe).try_for_each(|pipe| self.spool(pipe))?;
+            // One program may write to several pipes, each in its turn. The query is then planned again.
+            if let Some((_, copy)) = &mut self.unfinished {
+                copy.extend(u64::MAX)?;
+            }
+            let is_alone = files.len() == 1;
+            for pipe in files.iter_mut().filter(|file| file.is_pipe) {
+                self.spool(pipe, is_alone.then_some(path))?;
+            }
             paths = Some(files.iter().map(|file| file.location.uri()).collect());
         }
         let study = Study::begin(files, self.config)?;
@@ -171,12 +196,31 @@ impl<'a> Catalog<'a> {
         self.tables.iter().find(|(_, known)| Arc::ptr_eq(known, table)).map(|(path, _)| path.clone())
     }
 
-    /// A pipe can be read once, and a table is read for its types first.
-    fn spool(&mut self, pipe: &mut Status) -> Result<()> {
+    /// A pipe can be read once, and a table is read for its types first. If it is all of the table at `path`, and is
+    /// text, its top will do until the query is known to be sound.
+    fn spool(&mut self, pipe: &mut Status, path: Option<&str>) -> Result<()> {
         let folder = ScratchFolder::new(self.config)?;
-        *pipe = pipe.copy_pipe(&folder)?;
+        let mut copy = pipe.copy_pipe(&folder)?;
         self.scratch.push(folder);
+        let reading = ReadOptions::new(self.config, self.config.get_or(key::MEMORY, usize::MAX)?)?;
+        *pipe = copy.extend(2 * reading.record_bytes() as u64 + CODEC_BLOCK_BYTES)?;
+        let mut magic = Vec::new();
+        pipe.location.open(0)?.take(PARQUET_MAGIC.len() as u64).read_to_end(&mut magic)?;
+        match path.filter(|_| magic != PARQUET_MAGIC) {
+            _ if copy.has_ended => {}
+            Some(path) if self.scratch.len() == 1 => self.unfinished = Some((path.to_owned(), copy)),
+            _ => *pipe = copy.extend(u64::MAX)?,
+        }
         Ok(())
+    }
+
+    /// Copies the rest of the unfinished pipe, and learns its table anew. Tells whether there was one.
+    fn finish_pipe(&mut self) -> Result<bool> {
+        let Some((path, mut copy)) = self.unfinished.take() else { return Ok(false) };
+        let (study, old) = (Study::begin(vec![copy.extend(u64::MAX)?], self.config)?, &self.tables[&path]);
+        self.tables.insert(path.clone(), study.table(&old.name, old.paths.clone(), &self.types, self.config));
+        self.studies.insert(path, study);
+        Ok(true)
     }
 
     fn check_types(&self) -> Result<()> {
