@@ -11,6 +11,8 @@ use crate::table::{Batch, Column, Data, DigitBuffer, Field, Texts, Type, Value, 
 
 /// The slots of so many rows stay in the first cache.
 const ROWS: usize = 64;
+/// The slots of more would take several MiB outside the budget.
+const MOST_COLUMNS: usize = 2_000;
 /// A slot's last byte is its text's length. `LONG` there says that the slot holds a range of the long texts.
 const LEN: usize = size_of::<DigitBuffer>() - 1;
 const LONG: u8 = u8::MAX;
@@ -40,8 +42,9 @@ impl<'a> Grid<'a> {
     }
 
     pub fn write(&mut self, batch: &Batch, fields: &[Field], out: &mut Vec<u8>) {
-        if batch.len == 1 {
-            return self.write_row(batch, fields, out);
+        // A very long row comes alone, and two passes would copy it twice.
+        if batch.len == 1 || fields.len() > MOST_COLUMNS {
+            return (0..batch.len).for_each(|row| self.write_row(batch, row, fields, out));
         }
         let mut columns = vec![[DigitBuffer::default(); ROWS]; fields.len()];
         for start in (0..batch.len).step_by(ROWS) {
@@ -54,10 +57,9 @@ impl<'a> Grid<'a> {
         }
     }
 
-    /// A very long row comes alone, and two passes would copy it twice.
-    fn write_row(&self, batch: &Batch, fields: &[Field], out: &mut Vec<u8>) {
+    fn write_row(&self, batch: &Batch, row: usize, fields: &[Field], out: &mut Vec<u8>) {
         for (index, field) in fields.iter().enumerate() {
-            match batch.column(index).get(0) {
+            match batch.column(index).get(row) {
                 Value::Null => out.extend_from_slice(self.null),
                 value => self.style.write_value(value, field.of, out),
             }

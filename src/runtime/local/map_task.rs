@@ -76,7 +76,9 @@ impl<'a> MapWorker<'a> {
     }
 
     fn resume(&mut self, kept: KeptStage, number: u32, known: Option<Start>) -> Result<MapResult> {
-        let PlannedStage { plan, cancel, .. } = self.work;
+        let PlannedStage { plan, cancel, reading, .. } = self.work;
+        // To keep or restore its runs copies a task's records again.
+        let _turns = reading.long_records.as_ref().and_then(LongRecords::join);
         if known.is_none()
             && kept.has(Activity::Map, number)
             && let Some(runs) = kept.restore_runs(number, plan.reducers, self.store)?
