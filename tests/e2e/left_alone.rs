@@ -270,3 +270,11 @@ fn a_folder_a_file_or_a_key_that_is_passed_over_is_reported() {
         "streaming -D mapred.map.tasks=4 -input in -output out -file a/x -file a/deep/x -mapper 'cat x'";
     work.mr(job).succeeds().says("a/deep/x is not shipped").says("mapreduce.job.maps is not supported");
 }
+
+#[test]
+fn a_part_that_is_named_unlike_the_others_outlives_a_copy_of_its_output() {
+    let work = with_input();
+    work.write("out/part-r-00000", "old").write("out/part-00001", "mine").write("out/_SUCCESS", "");
+    work.mr("run sort --overwrite in out").succeeds().says(".out.mr-added-1");
+    assert_eq!(work.list(".out.mr-added-1"), ["part-00001"]);
+}

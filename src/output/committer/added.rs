@@ -3,6 +3,7 @@
 //! A [`Seal`] tells them from the job's own, or else only names and times do. Whatever is in doubt is moved to a
 //! folder beside the output, and the user is told.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -123,12 +124,17 @@ impl Outputs<'_> {
     /// Appends the paths of what was added below `folder`, and says whether a job's file is there too.
     fn find_added(&self, folder: &Path, mark: Option<Mark>, added: &mut Vec<PathBuf>) -> Result<bool> {
         let mut has_own = false;
-        for entry in self.old.join(folder).list()? {
+        let entries = self.old.join(folder).list()?;
+        // A copy has lost the times that told a user's part from the job's.
+        let trusts_names = matches!(mark, Some(Mark::Sealed(_))) || has_one_kind_of_part(&entries);
+        for entry in entries {
             let (path, before) = (folder.join(entry.location.file_name().unwrap_or_default()), added.len());
             let is_replaced = || self.new.join(&path).status().is_ok_and(|new| new.is_some());
             let is_bookkeeping =
                 if entry.is_dir { entry.location.name() == TEMPORARY } else { has_bookkeeping_name(&entry) };
-            if mark.is_some_and(|mark| mark.covers(&entry)) || is_bookkeeping || checksum::is_checksum(&entry)
+            if mark.is_some_and(|mark| trusts_names && mark.covers(&entry))
+                || is_bookkeeping
+                || checksum::is_checksum(&entry)
             {
                 has_own = true;
             } else if entry.is_dir && !entry.is_link {
@@ -153,6 +159,13 @@ impl Outputs<'_> {
         }
         Ok(has_own)
     }
+}
+
+/// Whether the names that begin with `part-` differ only in their numbers, as those of one job do.
+fn has_one_kind_of_part(entries: &[Status]) -> bool {
+    let names = entries.iter().filter(|entry| is_part(entry)).map(|entry| entry.location.name());
+    let kinds = names.filter(|name| name.starts_with("part-") && !is_from_spark(name));
+    kinds.map(|name| name.replace(|char: char| char.is_ascii_digit(), "")).collect::<HashSet<_>>().len() <= 1
 }
 
 /// Whether it is named as the parts and named outputs of Hadoop, Hive and Spark are. A longer number may be a date.
