@@ -540,3 +540,11 @@ fn a_copy_of_a_part_reads_back_as_the_part_does() {
         ["FROM a", "FROM b"].into_iter().for_each(|all| quietly(query(&dir, &[], all), "1.10,2"));
     }
 }
+
+#[test]
+fn a_footnote_does_not_hide_a_row_of_sums() {
+    for label in ["", "United Kingdom"] {
+        let file = format!("desc,amount\na,10\nb,20\nc,5\nd,25\n{label},60\nSource: a survey,\n");
+        with_warning(select(file, &[], "SUM(amount)"), "120", "mr.csv.totals");
+    }
+}

@@ -739,3 +739,23 @@ fn a_second_query_file_or_table_of_one_name_is_not_dropped_in_silence() {
     let run = dir.mr("sql -f a.sql -f b.sql --table t=x.csv --table t=y.csv");
     with_warning(run.says("a.sql is not run"), "2", "x.csv is not read");
 }
+
+#[test]
+fn a_number_in_quotes_does_not_match_or_miss_in_silence() {
+    let count =
+        |values: &str, test: &str| select(format!("v\n{values}\n"), &[], &format!("COUNT_IF({test})"));
+    with_warning(count("2134\n10001", "v = '02134'"), "1", "v:text");
+    with_warning(count("2134\n10001\n00501", "v = '02134'"), "0", "v:text");
+    with_warning(count("7\n8\nX2", "v IN ('007', '008')"), "0", "v:text");
+    with_warning(count("10.50\n9.00\n-", "v = '10.5'"), "0", "v:text");
+    quietly(count("02134\n10001\n00501", "v IN ('02134', '10001')"), "2");
+    quietly(count("2134\n10001", "v = '2134'"), "1");
+}
+
+#[test]
+fn numbers_past_a_sample_of_one_word_are_not_ordered_in_silence() {
+    let dir = Workdir::new();
+    let rows = format!("unknown,{}\n", "x".repeat(91));
+    dir.write("t.csv", format!("n,pad\n{}9,x\n10,x\n{}", rows.repeat(400), rows.repeat(39_600)));
+    with_warning(query(&dir, &[], "SELECT MAX(n) FROM t WHERE n <> 'unknown'"), "9", "no value like `9`");
+}

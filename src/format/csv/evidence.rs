@@ -292,6 +292,7 @@ impl Evidence {
                 && self.small_nulls <= 2
                 && self.changes.windows(2).all(|pair| pair[0] != pair[1])
                 && self.changes.len() as i64 >= self.small_words,
+            is_guessed_number: of == Type::Integer,
             is_uneven: !self.has(TEXT) && (self.lens.0 < self.lens.1 || self.has_negative),
             is_respelled: self.has(RESPELLED)
                 || match is_float {
@@ -304,8 +305,8 @@ impl Evidence {
             has_local_numbers: self.has_local_number && self.has(TEXT),
             order_rests_on: match self.padded_type() {
                 Some(_) => Some(OrderBasis::Width(self.lens.0 as usize)),
-                None if self.null_sign.is_some() && self.changes.first() == self.changes.last() => {
-                    Some(OrderBasis::OnlySign)
+                None if of == Type::Text && self.changes.first() == self.changes.last() => {
+                    Some(OrderBasis::OneWord)
                 }
                 None => (self.kinds == 0).then_some(OrderBasis::NoValue),
             },

@@ -100,6 +100,7 @@ pub(super) fn own_kind_of(cell: Cell, is_alone: bool) -> Kinds {
     };
     let mut written = Vec::new();
     match (text.parse::<i64>(), text.parse()) {
+        (Ok(_), _) if text.starts_with("-0") => return kinds | CODE,
         (Ok(_), _) => return kinds,
         (_, number) => write_float(number.unwrap_or_default(), &mut written),
     }

@@ -101,7 +101,7 @@ impl Head<'_> {
             doubts_quotes: self.settings.quoting.is_none() && self.origin != Origin::Job,
             doubts_points: guesses_points
                 || dialect.decimal.is_none() && (has_semicolons || !is_own && marks::doubts_points(&fields)),
-            has_row_labels: totals::has_row_labels(&fields),
+            has_row_labels: totals::has_row_labels(totals::above_footnotes(&fields)),
             empty_rows: or_else(
                 self.settings.empty_rows,
                 match self.expected.has_standard_order {
@@ -130,8 +130,12 @@ impl Head<'_> {
     ) -> Vec<(u64, String)> {
         let data = &table.rows[table.rows.len() - fields.len()..];
         let are_all = self.is_last && table.rows.len() < head::ROWS;
-        let closes = || are_all && (totals::closes_with_sums(fields) || totals::closes_with_means(fields));
-        let sums = totals::inner(fields, are_all).or_else(|| closes().then(|| fields.len() - 1));
+        let body = totals::above_footnotes(fields);
+        let closing = || {
+            let sums = totals::closes_with_sums(body).then(|| body.len() - 1);
+            sums.or_else(|| totals::closes_with_means(fields).then(|| fields.len() - 1))
+        };
+        let sums = totals::inner(fields, are_all).or_else(|| closing().filter(|_| are_all));
         let may_have_more = self.settings.header == Header::Auto && self.origin != Origin::Job;
         let unlike_data = header.filter(|_| may_have_more).map(|header| more_headers::find(header, data));
         let null_warning =

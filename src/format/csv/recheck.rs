@@ -75,7 +75,7 @@ fn disproves(basis: OrderBasis, cell: &Cell) -> bool {
     match basis {
         OrderBasis::Width(bytes) => cell.text().len() != bytes && !cell.is_missing(),
         OrderBasis::NoValue => !sorts_as_text() && !cell.is_number(),
-        OrderBasis::OnlySign => !sorts_as_text() || cell.is_number(),
+        OrderBasis::OneWord => !sorts_as_text() || cell.is_number(),
     }
 }
 

@@ -174,6 +174,10 @@ pub(super) fn is_footnote(fields: Fields) -> bool {
     filled(fields).nth(1).is_none() && !first.is_empty() || first.eq_ignore_ascii_case(b"average")
 }
 
+pub(super) fn above_footnotes<'a, 'b>(rows: &'a [Fields<'b>]) -> &'a [Fields<'b>] {
+    &rows[..rows.iter().rposition(|&row| !is_footnote(row)).map_or(0, |last| last + 1)]
+}
+
 /// A quick test for the end of each block: whether the next line plainly has two values, and so is no footnote.
 pub(super) fn is_followed_by_data(rest: &[u8], separator: u8) -> bool {
     let next = rest.trim_ascii_start();

@@ -67,6 +67,8 @@ pub(crate) struct ColumnTraits {
     pub is_word_list: bool,
     /// Of numbers that are kept as text.
     pub padding: Padding,
+    /// It is of numbers only because its sample has no code or word.
+    pub is_guessed_number: bool,
     /// Its numbers differ in length or sign, and so have another order as text.
     pub is_uneven: bool,
     /// Some of its numbers are not spelled as they are printed.
@@ -100,8 +102,8 @@ pub(crate) enum OrderBasis {
     Width(usize),
     /// The column was empty, and so is ordered as numbers, and then as text.
     NoValue,
-    /// It had only a sign such as `-`, and so is ordered as text.
-    OnlySign,
+    /// It had only one text, such as `-` or `unknown`, and so is ordered as text.
+    OneWord,
 }
 
 impl TableDescription {

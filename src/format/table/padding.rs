@@ -18,6 +18,11 @@ impl Padding {
         Self(std::array::from_fn(|len| self.0[len] | other.0[len]))
     }
 
+    /// Whether it has a number that may be `other`'s, but is padded otherwise.
+    pub fn differs_from(self, other: Self) -> bool {
+        self.0.iter().zip(other.0).any(|(own, other)| other != 0 && own & !other != 0)
+    }
+
     /// Whether one number may be spelled in two ways. Codes of one width never are.
     pub fn varies(self) -> bool {
         self.0.iter().any(|amounts| amounts.count_ones() > 1)

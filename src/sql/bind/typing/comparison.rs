@@ -10,7 +10,7 @@ use super::doubt::{warn_of_comparison, warn_of_order};
 use super::exact::{exactly, is_long};
 use super::matching::{
     warn_of_codes, warn_of_missing, warn_of_mixed_times, warn_of_nanoseconds, warn_of_other_dates,
-    warn_of_padding, warn_of_truths, warn_of_versions,
+    warn_of_padded_literals, warn_of_padding, warn_of_truths, warn_of_versions,
 };
 use super::times::{is_time, time_literal};
 use super::widening::{adapted, alike, case, spelled_beside_literals, wider};
@@ -25,6 +25,11 @@ const WHOLE: Type = Type::Decimal { precision: MOST_DIGITS, scale: 0 };
 
 /// Converts values that are tested for equality. Any number among them makes numbers of all, and any time times.
 pub(crate) fn comparable(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
+    warn_of_padded_literals(&exprs);
+    compared(exprs)
+}
+
+fn compared(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     let any = |test: fn(Type) -> bool| exprs.iter().any(|expr| test(expr.of));
     let is_plain_date = |expr: &Expr| match expr.as_constant() {
         Some(Value::Text(text)) => parse_plain_date(text).is_some(),
@@ -89,7 +94,7 @@ pub(crate) fn ordered(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if exprs.iter().all(|expr| expr.of == Type::Float) {
         return numbers(exprs);
     }
-    let exprs = comparable(exprs)?;
+    let exprs = compared(exprs)?;
     warn_of_comparison(&exprs);
     Ok(exprs)
 }

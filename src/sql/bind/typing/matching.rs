@@ -10,7 +10,7 @@ use crate::sql::expr::{Expr, Op};
 use crate::sql::session;
 use crate::sql::table::{Lineage, type_option};
 use crate::table::time::parse_plain_date;
-use crate::table::{Spelled, Type, Value};
+use crate::table::{Spelled, Type, Value, parse_number};
 
 /// Two columns of codes are equal by their digits, unless one of them happens to have no leading zero.
 pub(super) fn warn_of_codes(exprs: &[Expr]) {
@@ -154,6 +154,35 @@ pub(super) fn warn_of_padding(exprs: &[Expr]) {
              TRY_CAST({shown} AS FLOAT) matches the numbers, and {} says that text is meant",
             type_option(&name, Type::Text)
         ));
+    }
+}
+
+/// A number in quotes that is padded otherwise than its column's. One stray value decides whether the column is
+/// text, and so whether the two are equal.
+pub(super) fn warn_of_padded_literals(exprs: &[Expr]) {
+    let Some(column) = exprs.iter().find(|expr| expr.as_constant().is_none()) else { return };
+    for literal in exprs {
+        let Some(Value::Text(text)) = literal.as_constant() else { continue };
+        let mut padding = Padding::default();
+        padding.add(text);
+        let (name, outcome) = match column.of {
+            _ if parse_number(text).is_none() => continue,
+            Type::Integer if matches!(text, [b'0', b'0'..=b'9', ..]) => {
+                (column.lineage.find(|traits| traits.is_guessed_number), "as a number: '007' equals 7")
+            }
+            Type::Spelled(Spelled::Numeral { .. } | Spelled::MostlyNumbers) => (
+                column.lineage.find(|traits| traits.padding.differs_from(padding)),
+                "as text: '007' is not 7, nor '10.5' 10.50",
+            ),
+            _ => continue,
+        };
+        if let Some(name) = &name {
+            return session::warn(format!(
+                "{name} is matched with {literal} {outcome}. A number with no quotes says that numbers are meant, \
+                 and {} that digits are",
+                type_option(name, Type::Text)
+            ));
+        }
     }
 }
 
