@@ -69,6 +69,10 @@ fn is_scaled(text: &[u8]) -> bool {
         let digits = part.trim_with(|char| "+-− ".contains(char));
         digits.first().is_some_and(u8::is_ascii_digit) && digits.find_not_byteset("0123456789.").is_none()
     };
+    // Every sampled code comes here, and each search has a cost to set up.
+    if !text.iter().any(|byte| b"Dd^/".contains(byte)) {
+        return false;
+    }
     ["D+", "D-", "d+", "d-", "10^", "/"].into_iter().filter_map(|sign| text.rsplit_once_str(sign)).any(
         |(number, scale)| {
             let number = number.trim_end_with(|char| "x×* ".contains(char));
