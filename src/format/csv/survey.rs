@@ -95,15 +95,18 @@ impl Survey for CsvSurvey {
             if traits != ColumnTraits::default() {
                 table.traits.insert(column.name.clone(), traits);
             }
+            let is_as_written = is_exact && matches!(column.of, Type::Spelled(Spelled::Numeral { .. }));
             let doubt = match column.of {
                 _ if let Some(text) = evidence.null_sign.filter(|_| may_spell_null) => {
                     spelled_null(&column.name, text)
                 }
                 _ if evidence.has_formula && !is_exact => formula(&column.name),
                 _ if traits.truth_cases.varies() && !is_exact => TruthCases::warning(&column.name),
-                // A query has written these as they were read.
-                Type::Spelled(Spelled::Numeral { .. }) if is_exact => continue,
-                of if let Some(warning) = evidence.spellings.synonyms_warning(&column.name, of) => warning,
+                of if !is_as_written
+                    && let Some(warning) = evidence.spellings.synonyms_warning(&column.name, of) =>
+                {
+                    warning
+                }
                 of if !of.is_number() && guesses_lone_nulls && evidence.has_quoted_null => {
                     lone_null(&column.name)
                 }
