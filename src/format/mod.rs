@@ -21,7 +21,7 @@ pub use self::csv::{Column, Csv, FromCell, Row};
 #[cfg(feature = "sql")]
 pub(crate) use self::csv::{NumberReader, ParseFailure, is_missing_text};
 #[cfg(feature = "sql")]
-pub(crate) use registry::named;
+pub(crate) use registry::{PARQUET_MAGIC, named};
 pub use sequence::{FromSequence, SequenceInput};
 #[cfg(feature = "sql")]
 pub(crate) use split::reading::SPLIT_MIN;

@@ -7,6 +7,9 @@ use super::json::JsonReader;
 use super::split::Split;
 use super::table::TableFormat;
 
+/// Such a file is read from its end, so a stream of it or its top is of no use.
+pub(crate) const PARQUET_MAGIC: &[u8] = b"PAR1";
+
 /// A file has the first of these formats that recognises it. CSV is last, and takes whatever is left.
 const FORMATS: &[&dyn TableFormat] = &[
     #[cfg(feature = "parquet")]
@@ -30,7 +33,7 @@ impl Split {
             let (path, extension, head) = (self.path(), self.spec.extension(), self.head()?);
             // Parquet in a pipe or within a compressed file is refused as that, when it is read.
             ensure!(
-                !matches!(extension.as_str(), "parquet" | "pq") || head.starts_with(b"PAR1"),
+                !matches!(extension.as_str(), "parquet" | "pq") || head.starts_with(PARQUET_MAGIC),
                 "{path} is named as a Parquet file, but is not one"
             );
             format = FORMATS

@@ -12,7 +12,7 @@ use anyhow::{Result, ensure};
 use crate::api::{Binary, Config, Field, Key, usage};
 use crate::format::sequence;
 use crate::format::writer::{Buffer, Framing, PartFile, PartWriter, Record, Schema, Setup, Writer};
-use crate::table::{Batch, Type, Value, sortable};
+use crate::table::{Batch, Value, sortable};
 
 pub(crate) const PARTITION_BY: Key = Key::new(
     "mr.output.partition.by",
@@ -49,10 +49,7 @@ impl PartitionColumns {
             };
             let of = all[index].of;
             ensure!(!columns.contains(&index), usage!("cannot partition by {name} twice"));
-            ensure!(
-                !matches!(of, Type::List(_) | Type::Struct(_)),
-                usage!("cannot partition by {name}: its type is {of}")
-            );
+            ensure!(!of.is_nested(), usage!("cannot partition by {name}: its type is {of}"));
             columns.push(index);
         }
         ensure!(columns.len() < all.len(), usage!("cannot partition by every column: the files need one"));

@@ -60,8 +60,8 @@ const MOST_READ_AHEAD_BYTES: usize = 1024 * MIB;
 const RECORD_COPIES: usize = 4;
 /// How many copies of a record are held on its way from a mapper's command through a combiner's.
 const COMBINED_COPIES: usize = 8;
-/// Those may use this much of the 64 MiB by which the process may pass its budget.
-const MARGIN_BYTES: usize = 32 * MIB;
+/// Copies of a long record may use this much of the 64 MiB by which the process may pass its budget.
+pub(crate) const MARGIN_BYTES: usize = 32 * MIB;
 
 /// What `ulimit -v` and `-d` leave, unless that is too little for any job.
 pub(crate) fn room_bytes() -> Result<u64> {

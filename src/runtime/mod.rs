@@ -31,7 +31,7 @@ mod stage;
 mod summary;
 pub(crate) mod yarn;
 
-pub(crate) use budget::{room_bytes, total_bytes as budget_bytes};
+pub(crate) use budget::{MARGIN_BYTES, room_bytes, total_bytes as budget_bytes};
 pub use definition::Definition;
 pub(crate) use finished_stage::FinishedStage;
 pub use job::Job;

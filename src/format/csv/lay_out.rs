@@ -130,12 +130,12 @@ impl Head<'_> {
     ) -> Vec<(u64, String)> {
         let data = &table.rows[table.rows.len() - fields.len()..];
         let are_all = self.is_last && table.rows.len() < head::ROWS;
-        let body = totals::above_footnotes(fields);
         let closing = || {
+            let body = totals::above_footnotes(fields);
             let sums = totals::closes_with_sums(body).then(|| body.len() - 1);
             sums.or_else(|| totals::closes_with_means(fields).then(|| fields.len() - 1))
         };
-        let sums = totals::inner(fields, are_all).or_else(|| closing().filter(|_| are_all));
+        let sums = totals::inner(fields, are_all).or_else(|| are_all.then(closing)?);
         let may_have_more = self.settings.header == Header::Auto && self.origin != Origin::Job;
         let unlike_data = header.filter(|_| may_have_more).map(|header| more_headers::find(header, data));
         let null_warning =

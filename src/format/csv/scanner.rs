@@ -87,14 +87,16 @@ impl<'a> Scanner<'a> {
                     || layout.doubtful_rows.is_empty() && totals::dwarfs(last, above)
                     || layout.has_row_labels && totals::is_unlabelled(last);
                 let warning = if is_labelled { totals::WARNING } else { totals::UNSURE_WARNING };
-                totals_line = is_totals.then(|| (block.line_number(span), warning)).or_else(|| {
-                    let rows = block.spans.iter().rev().map(|&span| block.fields(span));
-                    let back = totals::above_summary(rows).filter(|_| layout.doubtful_rows.is_empty())?;
-                    Some((
-                        block.line_number(block.spans[block.spans.len() - 1 - back]),
-                        totals::INNER_WARNING,
-                    ))
-                });
+                let found = match is_totals {
+                    true => Some((span, warning)),
+                    false if layout.doubtful_rows.is_empty() => {
+                        let mut spans = block.spans.iter().rev();
+                        let back = totals::above_summary(spans.clone().map(|&span| block.fields(span)));
+                        back.and_then(|back| spans.nth(back)).map(|&span| (span, totals::INNER_WARNING))
+                    }
+                    false => None,
+                };
+                totals_line = found.map(|(span, warning)| (block.line_number(span), warning));
             }
             take(block, stats)
         };

@@ -114,9 +114,8 @@ pub(super) fn above_summary<'a>(mut rows: impl Iterator<Item = Fields<'a>> + Clo
     const MOST_SUMMARY_ROWS: usize = 8;
     /// Words that a list may have.
     const ALSO_WORDS: [&str; 3] = ["all", "overall", "sum"];
-    let is_totals = |row: &Fields| {
-        is_labelled(*row) && !label(*row).is_some_and(|label| ALSO_WORDS.contains(&label.as_str()))
-    };
+    let is_label = |label: &str| LABELS.contains(&label) && !ALSO_WORDS.contains(&label);
+    let is_totals = |row: &Fields| label(*row).is_some_and(|label| is_label(&label));
     (0..MOST_SUMMARY_ROWS).find(|_| {
         let Some(row) = rows.next().filter(is_totals) else { return false };
         let above: Vec<_> = rows.clone().take(MOST_SUMMED_ROWS).collect();

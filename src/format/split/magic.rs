@@ -40,9 +40,9 @@ pub(crate) fn other_format(name: &str, head: &[u8]) -> Option<String> {
         return Some(format!("{what}, which mr does not read: unpack it, or save it as text"));
     }
     // These may have no first bytes of their own.
-    if let Some(extension) = [".lzo", ".lzo.index", ".lzo_deflate", ".br", ".lzma"]
-        .iter()
-        .find(|end| name.to_ascii_lowercase().ends_with(*end))
+    let name = name.to_ascii_lowercase();
+    if let Some(extension) =
+        [".lzo", ".lzo.index", ".lzo_deflate", ".br", ".lzma"].iter().find(|end| name.ends_with(*end))
     {
         return Some(format!("compressed as {extension}, which mr does not read: decompress it first"));
     }

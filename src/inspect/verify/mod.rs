@@ -26,7 +26,7 @@ use super::probe;
 use crate::api::{Config, Key, Size, usage};
 use crate::format::{RECORD_MAX, ReadOptions};
 use crate::output::SEPARATOR;
-use crate::runtime::{JobRun, budget_bytes};
+use crate::runtime::{JobRun, MARGIN_BYTES, budget_bytes};
 use crate::storage::{Location, ScratchFolder, Status};
 
 /// The settings that this module reads.
@@ -34,8 +34,6 @@ pub(crate) const KEYS: &[Key] = &[SAMPLE, SKIP];
 
 /// How many copies of a record a trial may hold, with the job's own.
 const RECORD_COPIES: usize = 16;
-/// They may use this much of the 64 MiB by which the process may pass its budget.
-const MARGIN_BYTES: usize = 32 << 20;
 
 /// `config` and `files` are those of the job that is about to run. `say` is told what is checked.
 pub(crate) fn verify(run: &JobRun, config: &Config, files: &[Status], say: &dyn Fn(&str)) -> Result<()> {

@@ -125,8 +125,9 @@ impl Outputs<'_> {
     fn find_added(&self, folder: &Path, mark: Option<Mark>, added: &mut Vec<PathBuf>) -> Result<bool> {
         let mut has_own = false;
         let entries = self.old.join(folder).list()?;
+        let is_sealed = mark.and_then(Mark::seal).is_some();
         // A copy has lost the times that told a user's part from the job's.
-        let trusts_names = matches!(mark, Some(Mark::Sealed(_))) || has_one_kind_of_part(&entries);
+        let trusts_names = is_sealed || has_one_kind_of_part(&entries);
         for entry in entries {
             let (path, before) = (folder.join(entry.location.file_name().unwrap_or_default()), added.len());
             let is_replaced = || self.new.join(&path).status().is_ok_and(|new| new.is_some());
@@ -140,9 +141,8 @@ impl Outputs<'_> {
             } else if entry.is_dir && !entry.is_link {
                 // A partition that another job wrote goes only if this one writes it again.
                 let own_mark = Mark::of(&entry.location)?;
-                let is_its_folder =
-                    |mark: &Mark| matches!(mark, Mark::Sealed(_)) || entry.is_partition() || is_replaced();
-                let outer_mark = mark.filter(is_its_folder).map(|mark| mark.below(&entry.location.name()));
+                let outer_mark = mark.filter(|_| is_sealed || entry.is_partition() || is_replaced());
+                let outer_mark = outer_mark.map(|mark| mark.below(&entry.location.name()));
                 if own_mark.is_some() && !is_replaced() {
                     added.push(path);
                 } else if self.find_added(&path, own_mark.or(outer_mark), added)? {
@@ -151,7 +151,7 @@ impl Outputs<'_> {
                     // It is moved whole.
                     added.splice(before.., [path]);
                 }
-            } else if is_replaced() && !matches!(mark, Some(Mark::Sealed(_))) {
+            } else if is_replaced() && !is_sealed {
                 has_own = true;
             } else {
                 added.push(path);

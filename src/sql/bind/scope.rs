@@ -11,7 +11,6 @@ use crate::sql::parse::refuse;
 use crate::sql::plan::Plan;
 use crate::sql::suggest::advice;
 use crate::sql::table::UnknownName;
-use crate::table::Type;
 
 /// Names match in any letter case.
 pub(super) fn fold(name: &str) -> String {
@@ -157,7 +156,7 @@ impl<'a> Names<'a> {
             return Ok(Some((placed(&self.scope.columns[place].expr), rest)));
         }
         let (name, rest) = (&parts[0], &parts[1..]);
-        let fits = |expr: &&Expr| rest.is_empty() || matches!(expr.of, Type::Struct(_) | Type::List(_));
+        let fits = |expr: &&Expr| rest.is_empty() || expr.of.is_nested();
         let alias = self.aliases.and_then(|aliases| aliases.get(&fold(&name.value)));
         let expr = match (alias, self.scope.find(None, name)) {
             (Some(alias), _) if alias.hides_column && self.sees_groups => Some(&alias.expr),

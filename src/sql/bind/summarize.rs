@@ -45,8 +45,7 @@ pub(super) fn summarize(plan: Plan) -> Result<Plan> {
             calls.push(AggregateCall::plain(function, &input, columns, of));
             Expr::column(calls.len() - 1, &calls[calls.len() - 1].result.name, of)
         };
-        let (is_plain, is_number) =
-            (!matches!(field.of, Type::List(_) | Type::Struct(_)), field.of.is_number());
+        let (is_plain, is_number) = (!field.of.is_nested(), field.of.is_number());
         let count = call(true, Aggregate::Count, &[index], Type::Integer);
         let distinct = call(true, Aggregate::ApproxDistinct, &[index], Type::Integer);
         let ends = [(Aggregate::Min, Aggregate::MinBy), (Aggregate::Max, Aggregate::MaxBy)];

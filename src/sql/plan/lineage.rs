@@ -16,18 +16,16 @@ impl Plan {
 
     /// Of each of its columns.
     pub(super) fn lineages(&self) -> &Rc<[Lineage]> {
-        self.lineages.get_or_init(|| match &*self.node {
-            Node::Filter(input, _) | Node::Sort(input, _) | Node::Limit { input, .. } => {
-                input.lineages().clone()
-            }
-            _ => self.own_lineages().into(),
-        })
+        self.lineages.get_or_init(|| self.find_lineages())
     }
 
-    fn own_lineages(&self) -> Vec<Lineage> {
+    fn find_lineages(&self) -> Rc<[Lineage]> {
         let columns = 0..self.width();
         let of_inputs = || self.node.inputs().iter().flat_map(|input| input.lineages().iter().cloned());
         match &*self.node {
+            Node::Filter(input, _) | Node::Sort(input, _) | Node::Limit { input, .. } => {
+                input.lineages().clone()
+            }
             Node::Scan(table) => columns.map(|index| table.lineage(index)).collect(),
             Node::Project(_, exprs) => exprs.iter().map(|expr| expr.lineage.clone()).collect(),
             Node::Values(rows) | Node::Expand(_, rows) => {
@@ -39,7 +37,7 @@ impl Plan {
                     .map(|index| Lineage::merged(parts.iter().map(|part| &part.lineages()[index])))
                     .collect()
             }
-            Node::LastRound(_) => vec![Lineage::default(); self.width()],
+            Node::LastRound(_) => columns.map(|_| Lineage::default()).collect(),
             Node::Aggregate { input, keys, calls } => {
                 of_inputs().take(*keys).chain(calls.iter().map(|call| of_aggregate(call, input))).collect()
             }
@@ -59,9 +57,7 @@ impl Plan {
             Node::Join(join) if join.kind == JoinKind::Mark => {
                 of_inputs().take(self.width() - 1).chain(once(Lineage::default())).collect()
             }
-            Node::Join(_) | Node::Filter(..) | Node::Sort(..) | Node::Limit { .. } => {
-                of_inputs().take(self.width()).collect()
-            }
+            Node::Join(_) => of_inputs().take(self.width()).collect(),
         }
     }
 }

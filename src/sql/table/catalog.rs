@@ -8,15 +8,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::Read;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Error, Result};
 
 use super::conditions::may_pass_unsurveyed;
 use super::definition::Table;
 use super::types::{Declaration, Types, retype};
 use crate::api::{Config, Usage, usage};
-use crate::format::ReadOptions;
 use crate::format::split::partition::partitions;
 use crate::format::table::TYPES;
+use crate::format::{PARQUET_MAGIC, ReadOptions};
 use crate::input::Surveyed;
 use crate::runtime::key;
 use crate::sql::expr::Expr;
@@ -30,8 +30,6 @@ const KNOWN_TABLES: &str = "mr.sql.tables";
 const INPUT: &str = "input";
 /// The top of a pipe has so much more than its longest record, so that no codec finds its first block cut short.
 const CODEC_BLOCK_BYTES: u64 = 4 << 20;
-/// Such a file is read from its end.
-const PARQUET_MAGIC: &[u8] = b"PAR1";
 /// How many files of a partitioned table are tried for a first idea of its columns.
 const MOST_GUESSES: usize = 16;
 /// A query for every column of a table up to this size waits for all of it to be searched for keys.
@@ -97,13 +95,7 @@ impl<'a> Catalog<'a> {
     pub fn settle<T>(&mut self, mut plan: impl FnMut(&mut Self) -> Result<T>) -> Result<T> {
         loop {
             let outcome = plan(self).and_then(|planned| self.check_types().map(|()| planned));
-            // A name that a header lacks is not further down the pipe, and a table that was refused has no study.
-            let is_closed =
-                |study: &Study| study.extent == Extent::All && !study.surveyed.description.is_open;
-            let is_final = outcome.as_ref().is_err_and(|error| error.is::<UnknownName>())
-                && self.studies.values().all(is_closed)
-                || self.unfinished.as_ref().is_some_and(|(path, _)| !self.studies.contains_key(path));
-            if !is_final && self.finish_pipe()? {
+            if !outcome.as_ref().is_err_and(|error| self.is_final(error)) && self.finish_pipe()? {
                 self.tables.values().for_each(|table| table.uses.lock().expect("no holder panics").clear());
                 continue;
             }
@@ -214,9 +206,18 @@ impl<'a> Catalog<'a> {
         Ok(())
     }
 
-    /// Copies the rest of the unfinished pipe, and learns its table anew. Tells whether there was one.
+    /// Whether it is about a name that the headers lack, which the rest of a pipe cannot mend.
+    fn is_final(&self, error: &Error) -> bool {
+        let is_closed = |study: &Study| study.extent == Extent::All && !study.surveyed.description.is_open;
+        error.is::<UnknownName>() && self.studies.values().all(is_closed)
+    }
+
+    /// Copies the rest of the unfinished pipe, and learns its table anew, unless its top was refused. Tells whether it did.
     fn finish_pipe(&mut self) -> Result<bool> {
-        let Some((path, mut copy)) = self.unfinished.take() else { return Ok(false) };
+        let Some((path, mut copy)) = self.unfinished.take_if(|(path, _)| self.studies.contains_key(path))
+        else {
+            return Ok(false);
+        };
         let (study, old) = (Study::begin(vec![copy.extend(u64::MAX)?], self.config)?, &self.tables[&path]);
         self.tables.insert(path.clone(), study.table(&old.name, old.paths.clone(), &self.types, self.config));
         self.studies.insert(path, study);

@@ -45,7 +45,7 @@ fn compared(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if any(|of| of == Type::Interval) {
         return exprs.into_iter().map(interval).collect();
     }
-    if let Some(nested) = exprs.iter().find(|expr| matches!(expr.of, Type::List(_) | Type::Struct(_))) {
+    if let Some(nested) = exprs.iter().find(|expr| expr.of.is_nested()) {
         return match exprs.iter().find(|other| wider(nested.of, other.of) == Type::Text) {
             Some(other) => Err(mismatch(other, &format!("a {:.100}", nested.of.to_string()), "")),
             None => Ok(alike(exprs)),
