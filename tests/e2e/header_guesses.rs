@@ -273,3 +273,33 @@ fn a_long_files_closing_sum_is_warned_of_under_any_label() {
     with_warning(select(format!("r,p,v\n{rows}World,,2367\n"), &[], "SUM(v)"), "4734", "t.csv:302");
     quietly(select(format!("r,p,v\n{rows}Chad,,33\n"), &[], "SUM(v)"), "2400");
 }
+
+#[test]
+fn a_row_is_no_header_for_having_its_numbers_or_its_usual_values() {
+    let named = ["mr.csv.header=true"];
+    quietly(select(",0,1,2\n0,1,1,2\n1,0,1,2\n,0,1,2\n2,1,0,0\n", &named, "COUNT(*)"), "3");
+    quietly(select(",0,1,2\n0,1,1,2\n1,0,1,2\n2,1,0,0\n", &[], "COUNT(*)"), "3");
+    quietly(select("0,1\n1,1\n0,1\n1,0\n0,0\n", &named, "COUNT(*)"), "4");
+    quietly(select("A,B,C,D\nB,A,C,D\nC,C,D,A\nA,B,C,D\n", &named, "COUNT(*)"), "3");
+    quietly(select("2019,2020\n5,7\n2019,2020\n6,8\n", &named, "COUNT(*)"), "2");
+}
+
+#[test]
+fn the_headers_that_r_writes_need_no_warning() {
+    for file in [
+        "\"\",\"V1\",\"V2\"\n\"a\",NA,-2.5\n\"b\",1.5,3\n",
+        "\"\",\"foreign\",\"Home\"\n\"1\",\"ab\",\"Cd\"\n\"2\",\"ef\",\"Gh\"\n",
+        "\"\",\"1\",\"2\",\"3\"\n\"1\",2,3,9\n\"2\",4,4,1\n",
+        "Q1,Q2\n10,20\n30,45\n",
+    ] {
+        quietly(select(file, &[], "COUNT(*)"), "2");
+    }
+}
+
+#[test]
+fn a_lone_column_in_a_tsv_file_keeps_its_commas() {
+    let dir = Workdir::new();
+    dir.write("t.tsv", "location\n52.2,57.1\n18.2,20.4\n").write("u.tsv", "a,b\n1,2\n");
+    quietly(query(&dir, &[], "SELECT MAX(LENGTH(location)), COUNT(*) FROM t"), "9,2");
+    quietly(query(&dir, &[], "SELECT b FROM u"), "2");
+}

@@ -759,3 +759,32 @@ fn numbers_past_a_sample_of_one_word_are_not_ordered_in_silence() {
     dir.write("t.csv", format!("n,pad\n{}9,x\n10,x\n{}", rows.repeat(400), rows.repeat(39_600)));
     with_warning(query(&dir, &[], "SELECT MAX(n) FROM t WHERE n <> 'unknown'"), "9", "no value like `9`");
 }
+
+#[test]
+fn codes_that_sort_as_text_get_no_warning() {
+    let hashes = ["1130", "25c2", "3c1e", "0056", "5e0a", "7b71", "9d2f", "8866", "4ab0", "6f0d"];
+    for (values, greatest) in
+        [(&hashes[..], "9d2f"), (&["02134", "90210-1234", "10001", "60601-0001"], "90210-1234")]
+    {
+        in_each_format(values, "MAX(v)").into_iter().for_each(|run| quietly(run, greatest));
+    }
+    with_warning(select("v\n9\n10\n11-12\n13-14\n", &[], "MAX(v)"), "9", AS_TEXT);
+}
+
+#[test]
+fn nan_among_codes_of_two_or_three_letters_is_warned_of() {
+    with_warning(select("v,n\nen,1\nyue,2\nnan,3\n", &[], "COUNT(v)"), "2", "v:text");
+    quietly(select("v,n\nno,1\nyes,2\nnan,3\n", &[], "COUNT(v)"), "2");
+}
+
+#[test]
+fn a_table_that_is_given_but_not_used_is_warned_of() {
+    let dir = Workdir::new();
+    dir.write("orders.csv", "n\n1\n").write("new.csv", "n\n2\n");
+    with_warning(
+        dir.run(&["sql", "FROM orders", "--table", "order=new.csv"]),
+        "1",
+        "order=new.csv is not read",
+    );
+    quietly(dir.run(&["sql", "-q", "FROM Orders", "--table", "orders=new.csv"]), "2");
+}

@@ -165,6 +165,7 @@ fn layout_of(table: &TableDescription) -> Arc<CsvLayout> {
         has_row_labels: false,
         guesses_lone_nulls: false,
         quotes_names: false,
+        names_values: false,
         doubtful_rows: Vec::new(),
         has_separator_line: false,
         empty_rows: Policy::Keep,

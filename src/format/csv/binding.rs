@@ -208,7 +208,8 @@ impl Binding {
                 _ => Some(NotData::Nothing),
             };
         }
-        if self.layout.quotes_names && !line.contains(&b'"') {
+        let is_told_apart = self.layout.quotes_names;
+        if is_told_apart && !line.contains(&b'"') || !is_told_apart && self.layout.names_values {
             return None;
         }
         let texts = || fields.cells().map(|cell| cell.text());
@@ -230,10 +231,12 @@ impl Binding {
                 _ => Some(NotData::SameHeader),
             };
         }
-        if self.header.len() == 2 && texts().eq(self.header.iter().rev().map(Vec::as_slice)) {
+        // A number is no sign of a header, though one may be a name.
+        let words = || fields.cells().filter(|cell| !cell.is_number()).map(|cell| cell.text());
+        if self.header.len() == 2 && words().eq(self.header.iter().rev().map(Vec::as_slice)) {
             return self.lookalike(NotData::OtherHeader);
         }
-        let texts: HashSet<_> = texts().map(<[u8]>::to_ascii_lowercase).collect();
+        let texts: HashSet<_> = words().map(<[u8]>::to_ascii_lowercase).collect();
         let named = self.header.iter().filter(|name| !name.is_empty());
         let named = named.filter(|name| texts.contains(&name.to_ascii_lowercase())).count();
         if named < NAMES_OF_ANOTHER_HEADER || 2 * named <= fields.len() {

@@ -188,10 +188,15 @@ impl<'a> Head<'a> {
             None => {
                 let [comma, others @ ..] = USUAL_SEPARATORS;
                 let is_present = |&separator: &u8| memchr::memchr(separator, self.bytes).is_some();
-                // A lone column has none, and its quotes follow the rules of the separator that its name suggests.
-                let usual =
-                    if self.is_named_tsv && !USUAL_SEPARATORS.iter().any(is_present) { b'\t' } else { comma };
-                [usual].into_iter().chain(others.into_iter().filter(is_present)).collect()
+                // A lone column has none in its first line, and goes by the separator that its file's name suggests.
+                let first_line = self.bytes.lines().next().unwrap_or_default();
+                if self.is_named_tsv
+                    && !is_present(&b'\t')
+                    && first_line.find_byteset(USUAL_SEPARATORS).is_none()
+                {
+                    return vec![b'\t'];
+                }
+                [comma].into_iter().chain(others.into_iter().filter(is_present)).collect()
             }
         }
     }
@@ -239,7 +244,7 @@ impl<'a> Head<'a> {
         }
         Ok(match first.is_header_of(below) {
             // `AB12` above `1234` may be one more code.
-            Some(true) if !is_from_hadoop && first.heads_numbers_by_codes(below) => {
+            Some(true) if !is_from_hadoop && first.heads_numbers_by_code(below) => {
                 (true, likely_if(first.reads_as_names(below, true)))
             }
             Some(true)

@@ -145,7 +145,8 @@ impl Evidence {
         let text = cell.text();
         self.spellings.add(Spelling::of(text.trim_ascii()), text);
         self.likeness_to_na = self.likeness_to_na.max(Likeness::of(cell.spelling()));
-        self.are_small_codes &= matches!(cell.spelling(), [b'a'..=b'z', b'a'..=b'z', b'a'..=b'z']);
+        self.are_small_codes &=
+            matches!(cell.spelling(), [b'a'..=b'z', b'a'..=b'z'] | [b'a'..=b'z', b'a'..=b'z', b'a'..=b'z']);
         self.small_words += if cell.spelling().iter().all(u8::is_ascii_lowercase) { 1 } else { -1 };
         self.has_formula |= matches!(text, [b'=', b'"', .., b'"']);
         self.truth_cases = self.truth_cases.or(TruthCases::of(text));
@@ -287,7 +288,10 @@ impl Evidence {
             has_letter_codes: self.likeness_to_na == Likeness::Code,
             has_words: !is_na_settled
                 && (self.likeness_to_na == Likeness::Word || self.kinds == 0 && self.has_na),
-            has_small_codes: self.kinds == TEXT && self.are_small_codes,
+            has_small_codes: self.kinds == TEXT
+                && self.are_small_codes
+                && self.lens.1 == b"nan".len() as u32
+                && self.likeness_to_na != Likeness::Unlike,
             is_word_list: self.small_words >= LEAST_LISTED_WORDS
                 && self.small_nulls <= 2
                 && self.changes.windows(2).all(|pair| pair[0] != pair[1])

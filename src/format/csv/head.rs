@@ -1,5 +1,6 @@
 //! The first rows of a file, read with one separator: the evidence from which its layout is judged.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use bstr::ByteSlice;
@@ -221,6 +222,20 @@ impl HeadRow<'_> {
             })
     }
 
+    /// Whether, as a header, it could recur by chance among the rows `below`: its names are numbers that they have too,
+    /// or most of them have nothing but its names.
+    pub fn names_values(&self, below: &[Self]) -> bool {
+        let names: HashSet<_> = self.texts().collect();
+        let others = || below.iter().filter(|row| row.line != self.line);
+        match self.numbers() == self.width() {
+            true => others().any(|row| row.texts().any(|text| names.contains(text))),
+            false => {
+                let named = others().filter(|row| row.texts().all(|text| names.contains(text))).count();
+                self.filled() == self.width() && named > 1 && 2 * named > below.len()
+            }
+        }
+    }
+
     /// Whether a field has quotes for nothing but a `;` or a `|`, which a query gives it only if it writes no header.
     pub fn quotes_other_separator(&self) -> bool {
         self.fields().cells().filter(|cell| cell.is_quoted()).map(Cell::text).any(|text| {
@@ -282,12 +297,16 @@ impl HeadRow<'_> {
             && !below.iter().any(|row| row.line.iter().all(u8::is_ascii_digit))
     }
 
-    /// Whether only its first cell is empty, and the rows `below` are numbered from 0 there, as pandas writes them.
+    /// Whether only its first cell is empty, and the rows `below` are numbered there, from 0 as pandas does or from 1 as
+    /// R does.
     pub fn heads_index(&self, below: &[Self]) -> bool {
+        let counts_from = |start: usize| {
+            (start..).zip(below).all(|(number, row)| row.fields().cell(0).integer() == Ok(number))
+        };
         self.fields().cell(0).text().is_empty()
             && self.filled() + 1 == self.width()
             && below.len() > 1
-            && below.iter().enumerate().all(|(number, row)| row.fields().cell(0).integer() == Ok(number))
+            && (counts_from(0) || counts_from(1) && self.fields().cell(0).is_quoted())
     }
 
     /// How many columns it names. Separators at its end add none that the rows `below` lack.
@@ -328,13 +347,13 @@ impl HeadRow<'_> {
         self.words_above_numbers(below).next().is_some()
     }
 
-    /// Whether all such texts are capitals with digits.
-    pub fn heads_numbers_by_codes(&self, below: &[Self]) -> bool {
+    /// Whether there is one such text, of capitals with digits.
+    pub fn heads_numbers_by_code(&self, below: &[Self]) -> bool {
         let is_code = |text: &[u8]| {
             text.iter().any(u8::is_ascii_digit)
                 && text.iter().all(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
         };
-        self.heads_numbers(below) && self.words_above_numbers(below).all(is_code)
+        matches!(self.words_above_numbers(below).take(2).collect::<Vec<_>>()[..], [only] if is_code(only))
     }
 
     /// Whether its numbers rise, and each lies far from those of its column, as the months or wavelengths of a header do.

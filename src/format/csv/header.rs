@@ -28,6 +28,9 @@ const NAME_WORDS: &str = "abbr abbreviation account action addres age airline ai
 pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bool) -> bool {
     // Joined files repeat their header.
     let below: Vec<_> = below.iter().filter(|row| *row != first).collect();
+    if is_usual && numbers_columns(first) && !below.iter().any(|row| numbers_columns(row)) {
+        return true;
+    }
     let named = || first.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
     let votes = named().map(|(position, &cell)| {
         let column = below.iter().filter_map(|row| row.get(position).copied());
@@ -53,6 +56,17 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
     // One `Manager` in a row may be chance, though seldom at its start.
     let is_enough = votes >= width.min(2) || first.first().is_some_and(|cell| is_usual_name(cell));
     votes > 0 && are_identifiers || is_enough && 3 * votes > width
+}
+
+/// Whether it is like `V1,V2,V3`, as programs name the columns of a table that had no names.
+fn numbers_columns(row: &[&[u8]]) -> bool {
+    let stem = row[0].trim_end_with(|char| char.is_ascii_digit());
+    let counts_from = |start: usize| {
+        (start..)
+            .zip(row)
+            .all(|(number, cell)| cell.strip_prefix(stem) == Some(number.to_string().as_bytes()))
+    };
+    row.len() > 1 && !stem.is_empty() && (counts_from(0) || counts_from(1))
 }
 
 /// Whether `first`, which has `word` above numbers, has no usual name, and a cell that looks like those `below` it:
@@ -166,6 +180,7 @@ mod tests {
             "species,habitat\nOtter,River",
             "tail,makerName\nN1,acme",
             "x,y\nab,cd",
+            "V1,V2\nN12,Ann",
             "Name,Habitat\nOtter,River",
             "beast,lair\notter,river bank\nfox,Den",
         ] {
@@ -177,6 +192,7 @@ mod tests {
             "ann,paris\nbob,rome",
             "apple\npear",
             "user1\nuser2",
+            "A1,A2\nB1,B2",
             "Store 1,Region 1\nStore 2,Region 1",
             "customer_001,order_001\ncustomer_002,order_007",
             "Ann,Kansas City\nBob,Rome",

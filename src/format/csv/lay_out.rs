@@ -90,6 +90,7 @@ impl Head<'_> {
             guesses_lone_nulls,
             has_separator_line: hint.is_some(),
             quotes_names: header.is_some_and(|header| header.quotes_numbers_as_names(data)),
+            names_values: header.is_some_and(|header| header.names_values(data)),
             doubtful_rows,
             certainty,
             width,

@@ -40,6 +40,8 @@ pub(super) struct CsvLayout {
     pub(super) doubtful_rows: Vec<(u64, String)>,
     /// Whether quotes tell the header from a row of the same numbers.
     pub(super) quotes_names: bool,
+    /// Whether nothing does, as the header's names are usual values.
+    pub(super) names_values: bool,
     pub(super) empty_rows: Policy,
     pub(super) totals: Policy,
     /// What lies before the first row of data, after any byte-order mark.

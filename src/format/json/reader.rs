@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 use bstr::ByteSlice;
 
 use super::decoder::{Decoding, JsonDecoder, TooManyItems};
@@ -182,12 +182,12 @@ impl Batches<'_> {
             }
             (Err(TooManyItems), [place]) => {
                 // As a bad record it could be skipped, and the answer would then depend on the budget.
-                bail!(
-                    "at the record `{:.60}`: its lists hold more than {} values; -D {}=SIZE raises the limit",
-                    excerpt(source.text(place.span)),
+                let error = anyhow!(
+                    "its lists hold more than {} values; -D {}=SIZE raises the limit",
                     self.most_cells,
                     RECORD_MAX.name
-                )
+                );
+                Err(stats.fail(error, place.line))
             }
             (Err(TooManyItems), _) => {
                 drop((batch, decoding));

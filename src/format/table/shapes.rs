@@ -93,6 +93,15 @@ impl Shapes {
         if self.known.len() == 1 && !self.is_uneven { self.texts } else { 0 }
     }
 
+    /// The same, if they begin with a number of the length that `number_lens` has a bit for.
+    pub fn extending(&self, number_lens: u64) -> u64 {
+        if self.first_lens == number_lens { self.even_figures() } else { 0 }
+    }
+
+    pub fn are_many(&self) -> bool {
+        self.known.len() > MOST_SHAPES
+    }
+
     /// How many of the texts are figures that do not sort as text. Beside plainer amounts, none does.
     pub fn figures(&self, has_amounts: bool) -> u64 {
         let share_shapes = self.texts > self.known.len() as u64;

@@ -138,6 +138,9 @@ pub(crate) struct SpellingCounts {
     has_nanoseconds: bool,
     /// A bit for each length of a whole number that begins with a zero.
     padded_lens: u64,
+    /// The same for all numbers, and for all other values.
+    number_lens: u64,
+    text_lens: u64,
 }
 
 impl Default for SpellingCounts {
@@ -153,6 +156,8 @@ impl Default for SpellingCounts {
             times: Synonyms::default(),
             has_nanoseconds: false,
             padded_lens: 0,
+            number_lens: 0,
+            text_lens: 0,
         }
     }
 }
@@ -161,6 +166,8 @@ impl SpellingCounts {
     #[inline]
     pub fn add(&mut self, spelling: Spelling, text: &[u8]) {
         self.counts[spelling as usize] += 1;
+        let lens = if spelling == Spelling::Number { &mut self.number_lens } else { &mut self.text_lens };
+        *lens |= 1 << (text.len() % 64);
         if spelling == Spelling::Number {
             self.padding.add(text);
             self.numbers.add_number(text);
@@ -194,6 +201,8 @@ impl SpellingCounts {
         self.times.merge(&other.times);
         self.has_nanoseconds |= other.has_nanoseconds;
         self.padded_lens |= other.padded_lens;
+        self.number_lens |= other.number_lens;
+        self.text_lens |= other.text_lens;
         self.word_hashes =
             (self.word_hashes.0.min(other.word_hashes.0), self.word_hashes.1.max(other.word_hashes.1));
     }
@@ -246,6 +255,16 @@ impl SpellingCounts {
             && words > LEAST_LEAD + MOST_VALUES_PER_FIGURE * others.iter().sum::<u64>()
     }
 
+    /// Whether its numbers are codes like its other values, so that all sort as text: all have one width and many
+    /// shapes, as hashes have, or the others only extend the numbers, as `12345-6789` does.
+    fn are_codes(&self) -> bool {
+        let [numbers, .., words] = self.counts;
+        let has_one_width = (self.number_lens | self.text_lens).is_power_of_two();
+        let has_no_other = numbers + words == self.counts.iter().sum::<u64>();
+        has_one_width && self.shapes.are_many()
+            || has_no_other && words > 0 && self.shapes.extending(self.number_lens) == words
+    }
+
     /// The column's type, unless all its values are numbers.
     pub fn text_type(&self) -> Option<Type> {
         let [numbers, amounts, dates, timestamps, padded_times, other_times, words] = self.counts;
@@ -262,6 +281,7 @@ impl SpellingCounts {
             () if numbers == all => return None,
             () if dates == all => Spelled::Date,
             () if dates + timestamps == all => Spelled::Timestamp,
+            () if self.are_codes() => return Some(Type::Text),
             () if prevails(figures) => Spelled::MostlyNumbers,
             () if prevails(times) && other_times > 0 => Spelled::OtherDate,
             () if prevails(times) && padded_times < times => Spelled::MostlyTimes,

@@ -151,7 +151,7 @@ fn limits_are_refused_by_name() {
     dir.write("list.json", format!("{{\"l\":[{}0]}}", "0,".repeat(40_000)));
     dir.ask("-D mr.record.max.bytes=100k", "SELECT l FROM 'list.json'")
         .exits(1)
-        .says("its lists hold more than");
+        .says(":1: its lists hold more than");
 }
 
 #[test]
