@@ -16,7 +16,14 @@ const ENCODING: &str = "mr chooses how its output is laid out and compressed";
 const TOLERANCE: &str =
     "a task that fails for good fails the job. To skip bad records, set mr.bad.records.max";
 
-/// A key, the values or class names that ask for what `mr` does anyway, and why any other is not obeyed.
+/// Those that `mr` has, or whose files it refuses.
+#[rustfmt::skip]
+const CODECS: &[&str] = &[
+    ".DefaultCodec", ".DeflateCodec", ".GzipCodec", ".BZip2Codec", ".SnappyCodec", ".Lz4Codec", ".ZStandardCodec",
+    ".LzoCodec", ".LzopCodec",
+];
+
+/// A key, the values or the ends of class names and paths that ask for what `mr` does anyway, and why any other is not obeyed.
 type Foreign = (&'static str, &'static [&'static str], &'static str);
 
 #[rustfmt::skip]
@@ -64,6 +71,7 @@ const WARNED_OF: &[Foreign] = &[
     ("mapreduce.job.max.reduce", &["-1"], "a job may have 100,000 reducers"),
     ("mapreduce.job.local-fs.single-disk-limit.bytes", &["-1"], DISK),
     ("mapreduce.task.local-fs.write-limit.bytes", &["-1"], DISK),
+    ("mapreduce.cluster.local.dir", &["/mapred/local"], "hadoop.tmp.dir is the folder for spills"),
     ("mapreduce.job.working.dir", &[], "a relative path starts from the folder that mr was started in"),
     ("mapreduce.task.files.preserve.failedtasks", &["false"], DEBUGGING),
     ("mapreduce.task.files.preserve.filepattern", &[], "no task's files are kept"),
@@ -71,6 +79,7 @@ const WARNED_OF: &[Foreign] = &[
     ("mapreduce.reduce.debug.script", &[], DEBUGGING),
     ("mapreduce.task.profile", &["false"], "--report shows where a job's time goes"),
     ("mapreduce.totalorderpartitioner.path", &[], "a job that sorts finds its own key ranges"),
+    ("io.compression.codecs", CODECS, "a file in a codec that mr lacks is read as it is stored"),
     ("zlib.compress.level", &["DEFAULT_COMPRESSION"], ENCODING),
     ("io.compression.codec.zstd.level", &["3"], ENCODING),
     ("parquet.block.size", &[], ENCODING),
@@ -91,12 +100,14 @@ const MAP_HINT: Foreign = (
 pub(crate) fn check(config: &Config, own_keys: &[Key], is_streaming: bool) -> Result<Vec<String>> {
     let objection = |(key, usual, why): &Foreign| {
         let value = config.text(key)?.trim().to_owned();
-        let is_usual = |usual: &&str| match usual.starts_with('.') {
-            true => value.ends_with(usual),
-            false => value.eq_ignore_ascii_case(usual),
+        let is_usual = |item: &str| {
+            usual.iter().any(|usual| match usual.starts_with(['.', '/']) {
+                true => item.ends_with(usual),
+                false => item.eq_ignore_ascii_case(usual),
+            })
         };
-        let is_obeyed =
-            value.is_empty() || usual.iter().any(is_usual) || own_keys.iter().any(|own| own.is_called(key));
+        let mut items = value.split(',').map(str::trim).filter(|item| !item.is_empty());
+        let is_obeyed = items.all(is_usual) || own_keys.iter().any(|own| own.is_called(key));
         (!is_obeyed).then(|| format!("{key} is not supported: {why}"))
     };
     let roles = if is_streaming { &[] } else { ROLES };

@@ -129,6 +129,7 @@ fn job_of(query: &str, budget_bytes: usize, config: &Config, finished: &[Finishe
     if let Some(given) = given.filter(|_| !reads_input && question.answer == QueryMode::Rows) {
         session::warn(format!("{given} is not read, as the query does not use the table input"));
     }
+    paths.unused_warning(config).into_iter().for_each(session::warn);
     let stage = |pass: Pass| {
         let sources = pass.inputs.iter().map(|input| input.source()).collect();
         Stage { name: explain::name(&pass), sources, program: Arc::new(pass), settings: Config::new() }

@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use crate::api::{Config, Key};
 pub(super) use crate::runtime::child::keys::{
-    CHILD_ENVIRONMENT, MAP_ATTEMPTS, MAP_ENVIRONMENT, MAP_MEMORY, REDUCE_ATTEMPTS, REDUCE_ENVIRONMENT,
-    REDUCE_MEMORY, REPORTER_PREFIX, TIMEOUT,
+    ADMIN_ENVIRONMENT, CHILD_ENVIRONMENT, MAP_ATTEMPTS, MAP_ENVIRONMENT, MAP_MEMORY, REDUCE_ATTEMPTS,
+    REDUCE_ENVIRONMENT, REDUCE_MEMORY, REPORTER_PREFIX, TIMEOUT,
 };
 
 macro_rules! keys {
@@ -14,7 +14,7 @@ macro_rules! keys {
 
         /// The settings that this module reads.
         pub(crate) const KEYS: &[Key] = &[
-            $($constant,)* MAP_ENVIRONMENT, REDUCE_ENVIRONMENT, CHILD_ENVIRONMENT,
+            $($constant,)* MAP_ENVIRONMENT, REDUCE_ENVIRONMENT, CHILD_ENVIRONMENT, ADMIN_ENVIRONMENT,
             MAP_ATTEMPTS, REDUCE_ATTEMPTS, MAP_MEMORY, REDUCE_MEMORY, TIMEOUT, REPORTER_PREFIX,
         ];
     };

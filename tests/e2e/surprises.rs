@@ -340,3 +340,15 @@ fn long_column_names_count_against_the_limits() {
         format!("WITH x AS (SELECT 1 AS {}) SELECT {} FROM x", "y".repeat(200_000), ["*"; 200].join(","));
     work.write("q.sql", query).mr("sql --memory 32m -f q.sql").exits(2).says("--memory");
 }
+
+#[test]
+fn a_codec_or_a_spill_folder_that_is_not_used_is_warned_of() {
+    let dir = Workdir::new();
+    dir.write("in", "a\n");
+    let run = |key: &str| dir.mr(&format!("run wordcount --overwrite -D {key} in out")).succeeds();
+    let known =
+        "io.compression.codecs=org.apache.hadoop.io.compress.GzipCodec,com.hadoop.compression.lzo.LzoCodec";
+    run(known).never_says("warning");
+    run(&format!("{known},com.example.XzCodec")).says("io.compression.codecs is not supported");
+    run("mapreduce.cluster.local.dir=/big").says("hadoop.tmp.dir is the folder for spills");
+}

@@ -2,7 +2,7 @@
 
 use std::env;
 
-use super::keys::{CHILD_ENVIRONMENT, MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
+use super::keys::{ADMIN_ENVIRONMENT, CHILD_ENVIRONMENT, MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
 use crate::api::Config;
 use crate::runtime::key;
 
@@ -12,7 +12,10 @@ pub(crate) fn of_task(config: &Config) -> Vec<(String, String)> {
     let listed = config.text(own.name).or_else(|| config.text(CHILD_ENVIRONMENT.name)).unwrap_or_default();
     let prefix = format!("{}.", own.name);
     let single = config.keys().filter_map(|key| Some((key.strip_prefix(&prefix)?.into(), config.text(key)?)));
-    pairs(&listed, ',').chain(single).map(|(name, value)| (name, expand(&value))).collect()
+    // Site files set it for a cluster's nodes, so what the user has exported here stays.
+    let of_site = config.text(ADMIN_ENVIRONMENT.name).unwrap_or_default();
+    let unset = pairs(&of_site, ',').filter(|(name, _)| env::var_os(name).is_none());
+    unset.chain(pairs(&listed, ',')).chain(single).map(|(name, value)| (name, expand(&value))).collect()
 }
 
 pub(crate) fn pairs(list: &str, separator: char) -> impl Iterator<Item = (String, String)> {

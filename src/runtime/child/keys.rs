@@ -22,6 +22,8 @@ pub(crate) const MAP_ENVIRONMENT: Key =
 pub(crate) const REDUCE_ENVIRONMENT: Key = Key::new("mapreduce.reduce.env", "", "The same for reducers");
 pub(crate) const CHILD_ENVIRONMENT: Key =
     Key::new("mapred.child.env", "", "The same for either, where its own key is unset");
+pub(crate) const ADMIN_ENVIRONMENT: Key =
+    Key::new("mapreduce.admin.user.env", "", "The same for both, for variables that are otherwise unset");
 pub(crate) const TIMEOUT: Key = Key::new(
     "mapreduce.task.timeout",
     "600000",

@@ -45,6 +45,18 @@ impl TablePaths {
         Ok(())
     }
 
+    /// The warning about the paths that were given to names which no statement uses.
+    pub fn unused_warning(&self, config: &Config) -> Option<String> {
+        let used: Vec<_> = self.0.keys().map(|name| key_for(&TABLE, name)).collect();
+        let prefix = key_for(&TABLE, "");
+        let unused = config.keys().filter(|key| !used.iter().any(|used| used == key));
+        let unused: Vec<_> = unused
+            .filter_map(|key| Some(format!("{}={}", key.strip_prefix(&prefix)?, config.text(key)?)))
+            .collect();
+        (!unused.is_empty())
+            .then(|| format!("--table {} is not read, as the query does not use it", unused.join(", ")))
+    }
+
     fn find(&mut self, parts: &[&str], config: &Config, at: Position) -> Result<Option<String>> {
         let name = parts.join(".");
         if !self.0.contains_key(&name) {

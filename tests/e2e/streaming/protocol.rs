@@ -72,6 +72,15 @@ fn each_kind_of_task_gets_its_own_variables() {
 }
 
 #[test]
+fn a_sites_variables_yield_to_all_others() {
+    let work = with_input("a\n");
+    work.script("show", "#!/bin/sh\ncat\necho $A $B\n");
+    let flags = "-D mapreduce.admin.user.env=A=1,B=2,PATH=/nowhere -D mapreduce.map.env=B=3 \
+                 -files show -mapper show -reducer NONE";
+    assert_eq!(result(&work, flags), "a\t\n1 3\t\n");
+}
+
+#[test]
 fn a_command_is_not_expanded_as_settings_are() {
     let work = with_input("a\n");
     assert_eq!(result(&work, "-D x=1 -mapper 'echo ${x} 100%+' -reducer NONE"), "${x} 100%+\t\n");
