@@ -36,6 +36,9 @@ const NURSERY_BYTES_PER_TASK: usize = 32 * MIB;
 /// The system allows a socket's path about a hundred bytes.
 const MOST_SOCKET_PATH_BYTES: usize = 100;
 const CONNECT_PERIOD: Duration = Duration::from_millis(2);
+/// With room for fewer, a JVM crashes as it starts.
+const LEAST_THREADS: usize = 24;
+pub(super) const OPTION_VARIABLES: [&str; 2] = ["HADOOP_OPTS", "HADOOP_CLIENT_OPTS"];
 
 /// What to run.
 pub(crate) struct Driver<'a> {
@@ -80,6 +83,7 @@ impl Jvm {
             )
         );
         let heap_bytes = (budget_bytes - OVERHEAD_BYTES) / 5 * 3;
+        runtime::expect_threads(LEAST_THREADS)?;
         let threads = runtime::threads(driver.threads)?;
         let scratch = ScratchFolder::new(config)?;
         let socket_folder = folder_for_socket(&scratch)?;
@@ -208,7 +212,7 @@ impl Drop for JvmProcess {
 /// The options in Hadoop's variables come last, and so win.
 fn tune(command: &mut Command, heap_bytes: usize, threads: usize) -> Result<()> {
     let mut own = Vec::new();
-    for name in ["HADOOP_OPTS", "HADOOP_CLIENT_OPTS"] {
+    for name in OPTION_VARIABLES {
         let options = env::var(name).unwrap_or_default();
         own.extend(shlex::split(&options).ok_or_else(|| usage!("{name} has a quote that is not closed"))?);
     }

@@ -11,16 +11,17 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::channel::Closed;
-use super::jvm::Jvm;
+use super::jvm::{Jvm, OPTION_VARIABLES};
 use super::key::KeyClass;
 use super::program::JavaProgram;
 use super::resumption::Resumption;
 use crate::api::{Config, Counters, Notice, Notifier, counter};
 use crate::format::SplitSpec;
 use crate::output::committer::{self, OutputTarget};
+use crate::runtime::child::keys::{CHILD_ENVIRONMENT, MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
 use crate::runtime::{self, Job, JobRun, PartSummary, Progress, Summary, key};
 use crate::storage::shipping::Link;
-use crate::storage::{Location, SYNC, Status, TEMPORARY_FOLDER, UniqueFolder};
+use crate::storage::{Location, RECURSIVE, SYNC, Status, TEMPORARY_FOLDER, UniqueFolder};
 
 #[derive(Deserialize)]
 pub(crate) struct Submission {
@@ -71,7 +72,7 @@ impl Submission {
         summary: &mut Summary,
     ) -> Result<()> {
         let warn = |warning: &String| notifier(Notice::Warning(warning.clone()));
-        self.warnings.iter().for_each(warn);
+        self.warnings.iter().chain(&self.setting_warnings()).for_each(warn);
         let outcome = self.run_and_publish(jvm, progress, notifier, summary);
         self.settings.iter().for_each(|(name, value)| summary.config.set(name, value));
         summary.memory_bytes = jvm.budget_bytes;
@@ -85,6 +86,24 @@ impl Submission {
         }
         jvm.has_run_job |= outcome.is_ok();
         outcome
+    }
+
+    /// Of the settings that `mr` obeys only in its other jobs.
+    fn setting_warnings(&self) -> Vec<String> {
+        let is_environment = |key: &&String| {
+            [MAP_ENVIRONMENT, REDUCE_ENVIRONMENT, CHILD_ENVIRONMENT]
+                .iter()
+                .any(|own| key.starts_with(own.name))
+        };
+        let variables = self.settings.keys().filter(is_environment).map(|key| {
+            format!(
+                "{key} has no effect, as tasks run in the driver's JVM: export the variables before the job"
+            )
+        });
+        let deep = self.settings.get(key::INPUT_DIR).filter(|inputs| inputs.contains("**")).map(|_| {
+            format!("to a jar ** is *, as in Hadoop: name the folder, and set {}=true", RECURSIVE.name)
+        });
+        variables.chain(deep).collect()
     }
 
     /// Lets the driver go on. It fails if the JVM has gone.
@@ -176,7 +195,10 @@ impl Submission {
             notifier(Notice::Warning(warning.into()));
             return Ok(None);
         };
-        let premises = ask(jvm, &["premises"]).context("--resume cannot tell what the job depends on")?;
+        let mut premises: BTreeMap<_, _> =
+            ask(jvm, &["premises"]).context("--resume cannot tell what the job depends on")?;
+        premises
+            .extend(OPTION_VARIABLES.map(|name| (name.to_owned(), std::env::var(name).unwrap_or_default())));
         let tasks = Location::local(folder).hidden_sibling("mr-tasks");
         let resumption = Resumption { tasks, staging: staging.clone(), premises };
         resumption.clear().map(|()| Some(resumption))

@@ -45,6 +45,12 @@ pub(crate) fn threads(wanted: Option<usize>) -> Result<usize> {
     Ok((started / THREADS_PER_TASK).max(1))
 }
 
+/// Fails unless so many more threads can run.
+pub(crate) fn expect_threads(count: usize) -> Result<()> {
+    ensure!(try_threads(count) == count, os::NO_THREADS);
+    Ok(())
+}
+
 /// How many of `count` threads can run at once. Only trying tells: `ulimit -u` counts all of the user's
 /// processes, and a container has a limit of its own.
 fn try_threads(count: usize) -> usize {

@@ -37,7 +37,7 @@ pub(crate) use finished_stage::FinishedStage;
 pub use job::Job;
 pub(crate) use job::Stage;
 pub(crate) use job::StageInput;
-pub(crate) use machine::threads;
+pub(crate) use machine::{expect_threads, threads};
 #[cfg(feature = "sql")]
 pub(crate) use program::WidthBytes;
 pub(crate) use program::{Inspector, Needs, Program, Reducers, StageProperties};

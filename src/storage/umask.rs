@@ -5,7 +5,7 @@ use rustix::fs::Mode;
 
 use crate::api::{Config, Key, Setting};
 
-pub(super) const UMASK: Key = Key::new(
+pub(crate) const UMASK: Key = Key::new(
     "fs.permissions.umask-mode",
     "022",
     "What new files may not do, as 027 or u=rwx,g=rx,o=; if unset, the shell's umask holds on this machine",

@@ -17,6 +17,7 @@ use crate::cli::watch::Watcher;
 use crate::cli::{Caller, console};
 use crate::java::{Driver, JarFile, Jvm, Submission};
 use crate::runtime::{Progress, Summary, key, yarn};
+use crate::storage::umask::{self, UMASK};
 use crate::storage::{DEFAULT_FS, Location, stand_in};
 
 /// `mr`'s own options. They stand before the jar, since all that follows it is the driver's.
@@ -75,10 +76,11 @@ fn settings(caller: &Caller, options: &JarOptions, args: &[String]) -> Result<Co
     // These are needed before the JVM starts. Whether the rest is well formed is for the driver to say.
     let later = Generic::extract(args).map(|(generic, _)| generic.defines).unwrap_or_default();
     for (name, value) in later {
-        if name.starts_with("mr.") || name == "mapreduce.framework.name" {
+        if name.starts_with("mr.") || ["mapreduce.framework.name", UMASK.name].contains(&&*name) {
             config.set(&name, value);
         }
     }
+    umask::adopt(&config)?;
     if options.resume {
         config.set(key::RESUME, true);
     }

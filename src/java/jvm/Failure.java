@@ -36,6 +36,9 @@ final class Failure {
     /** Null if there is none. */
     static String advice(Throwable failure) {
         for (Throwable cause : causes(failure)) {
+            if (cause instanceof OutOfMemoryError && String.valueOf(cause.getMessage()).contains("native thread")) {
+                return "The JVM cannot start a thread: raise the limit on processes (ulimit -u) or on memory (ulimit -v).";
+            }
             if (cause instanceof OutOfMemoryError) {
                 return "The JVM's heap of " + (Runtime.getRuntime().maxMemory() >> 20) + " MiB is full. Give more with "
                         + "`mr jar --memory SIZE` or -D mr.memory.bytes=SIZE, or run fewer tasks at a time with --threads.";

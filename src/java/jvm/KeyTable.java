@@ -2,6 +2,9 @@ package mr.jvm;
 
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.BitSet;
+import java.util.PriorityQueue;
+import java.util.function.IntBinaryOperator;
 import org.apache.hadoop.io.WritableUtils;
 
 /**
@@ -9,7 +12,7 @@ import org.apache.hadoop.io.WritableUtils;
  *
  * <p>An entry in the arena is its partition, its key's length and the place of its last value, then the key, then
  * its first value. A value is the place of the next, how often it came in a row, and its length, then its bytes.
- * So the ones of a word count take no room.
+ * So the ones of a word count take no room. Places rise in input order, which so holds among keys that tie.
  *
  * <p>With many keys the cost is cache misses. So records wait until there are enough for their misses to overlap.
  */
@@ -28,6 +31,8 @@ final class KeyTable {
 
     private final Order order;
     private final boolean hasTextKeys;
+    /** Whether keys of other bytes may compare equal, and their values must then stay in input order. */
+    private final boolean ordersTies;
     private final Sink arena = new Sink();
     /** A key's hash in the high half, and the place of its entry plus one in the low half. */
     private long[] slots = new long[1 << 10];
@@ -44,9 +49,10 @@ final class KeyTable {
     /** Java has no prefetch. What is loaded ahead is added up here, so that the compiler keeps the loads. */
     private long loaded;
 
-    KeyTable(Order order, boolean hasTextKeys) {
+    KeyTable(Order order, boolean hasTextKeys, boolean ordersTies) {
         this.order = order;
         this.hasTextKeys = hasTextKeys;
+        this.ordersTies = ordersTies;
     }
 
     /** Takes the records of one partition, in order. */
@@ -125,7 +131,8 @@ final class KeyTable {
 
     private void addValue(int entry, int start, int length) {
         int last = at(entry + LAST_VALUE);
-        if (at(last + LENGTH) == length && at(last + REPEATS) < Integer.MAX_VALUE
+        boolean mayRepeat = !ordersTies || last + HEADER + length == arena.length;
+        if (mayRepeat && at(last + LENGTH) == length && at(last + REPEATS) < Integer.MAX_VALUE
                 && Words.same(arena.bytes, last + HEADER, records.bytes, start, length)) {
             put(last + REPEATS, at(last + REPEATS) + 1);
         } else {
@@ -172,7 +179,7 @@ final class KeyTable {
             while (end < keys && at(entries[end]) == at(entries[start])) {
                 end++;
             }
-            consumer.accept(at(entries[start]), new Cursor(sorted(Arrays.copyOfRange(entries, start, end))));
+            consumer.accept(at(entries[start]), sorted(Arrays.copyOfRange(entries, start, end)));
         }
         Arrays.fill(slots, 0);
         arena.length = 0;
@@ -180,7 +187,7 @@ final class KeyTable {
         overheadBytes = 0;
     }
 
-    private int[] sorted(int[] some) throws IOException {
+    private Cursor sorted(int[] some) throws IOException {
         byte[] bytes = arena.bytes;
         long[] prefixes = new long[some.length];
         Object[] objects = new Object[order.comparesObjects() ? some.length : 0];
@@ -194,12 +201,17 @@ final class KeyTable {
                 objects[key] = order.hold(null, bytes, start, length);
             }
         }
-        int[] ranks = MergeSort.ranks(prefixes, order.comparesObjects()
+        IntBinaryOperator comparison = order.comparesObjects()
                 ? (one, other) -> order.compare(objects[one], objects[other])
                 : (one, other) -> order.comparator.compare(bytes, some[one] + HEADER, at(some[one] + LENGTH),
-                        bytes, some[other] + HEADER, at(some[other] + LENGTH)));
+                        bytes, some[other] + HEADER, at(some[other] + LENGTH));
+        int[] ranks = MergeSort.ranks(prefixes, comparison);
+        BitSet ties = new BitSet();
+        for (int rank = 1; ordersTies && rank < ranks.length; rank++) {
+            ties.set(rank, comparison.applyAsInt(ranks[rank - 1], ranks[rank]) == 0);
+        }
         Arrays.setAll(ranks, rank -> some[ranks[rank]]);
-        return ranks;
+        return new Cursor(ranks, ties);
     }
 
     private int at(int place) {
@@ -212,34 +224,56 @@ final class KeyTable {
 
     private final class Cursor extends Records {
         private final int[] sorted;
+        /** The ranks whose key ties with the one before. */
+        private final BitSet ties;
+        /** The keys that wait for tying ones: the place of the next value in the high half, and the entry. */
+        private final PriorityQueue<Long> paused = new PriorityQueue<>();
         private int rank;
+        private int entry = -1;
         private int nextValue;
         private int repeatsLeft;
 
-        Cursor(int[] sorted) {
+        Cursor(int[] sorted, BitSet ties) {
             this.sorted = sorted;
+            this.ties = ties;
             keyBytes = arena.bytes;
             valueBytes = arena.bytes;
         }
 
         @Override
         boolean next() {
-            repeatsKey = repeatsLeft > 0 || nextValue != 0;
+            int before = entry;
             if (repeatsLeft == 0) {
-                if (nextValue == 0) {
-                    if (rank == sorted.length) {
-                        return false;
-                    }
-                    keyStart = sorted[rank] + HEADER;
-                    keyLength = at(sorted[rank++] + LENGTH);
-                    nextValue = keyStart + keyLength;
+                if ((nextValue == 0 || ties.get(rank) || !paused.isEmpty()) && !chooseKey()) {
+                    return false;
                 }
                 valueStart = nextValue + HEADER;
                 valueLength = at(nextValue + LENGTH);
                 repeatsLeft = at(nextValue + REPEATS);
                 nextValue = at(nextValue);
             }
+            repeatsKey = entry == before;
             repeatsLeft--;
+            return true;
+        }
+
+        /** Of the least keys, takes the one whose next value came first. */
+        private boolean chooseKey() {
+            if (nextValue != 0) {
+                paused.add((long) nextValue << Integer.SIZE | entry);
+            }
+            if (!paused.isEmpty() && !(ties.get(rank) && sorted[rank] < paused.peek() >>> Integer.SIZE)) {
+                long earliest = paused.poll();
+                entry = (int) earliest;
+                nextValue = (int) (earliest >>> Integer.SIZE);
+            } else if (rank < sorted.length) {
+                entry = sorted[rank++];
+                nextValue = entry + HEADER + at(entry + LENGTH);
+            } else {
+                return false;
+            }
+            keyStart = entry + HEADER;
+            keyLength = at(entry + LENGTH);
             return true;
         }
     }

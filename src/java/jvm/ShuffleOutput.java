@@ -35,8 +35,9 @@ final class ShuffleOutput extends Output {
         bytes = task.reporter.framework(TaskCounter.MAP_OUTPUT_BYTES);
         combiner = Reduction.combiner(task);
         boolean hasTextKeys = task.job.isSortedByMr() && conf.getMapOutputKeyClass() == Text.class;
+        // A combiner may run at any point, so no order of its values can be counted on.
         table = combiner == null && task.job.isSortedByMr() ? null
-                : new KeyTable(new Order(conf.getOutputKeyComparator()), hasTextKeys);
+                : new KeyTable(new Order(conf.getOutputKeyComparator()), hasTextKeys, combiner == null);
     }
 
     @SuppressWarnings("unchecked")

@@ -7,13 +7,16 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.apache.hadoop.fs.FSDataInputStream;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.Text;
+import org.apache.hadoop.io.compress.CompressionCodecFactory;
 import org.apache.hadoop.io.serializer.Deserializer;
 import org.apache.hadoop.io.serializer.SerializationFactory;
 import org.apache.hadoop.mapred.JobConf;
 import org.apache.hadoop.mapreduce.JobID;
+import org.apache.hadoop.mapreduce.MRJobConfig;
 import org.apache.hadoop.mapreduce.lib.input.CombineFileSplit;
 import org.apache.hadoop.mapreduce.lib.input.FileSplit;
 import org.apache.hadoop.mapreduce.split.JobSplit.TaskSplitMetaInfo;
@@ -21,6 +24,8 @@ import org.apache.hadoop.mapreduce.split.SplitMetaInfoReader;
 
 /** The splits that the job's input format gave, as Hadoop's client stored them. Each is one map task. */
 final class Splits {
+    private static final Pattern BINARY_NAME = Pattern.compile("(?i).*\\.(avro|orc|parquet|lzo)");
+
     /** The files that the splits name. */
     final Set<Path> files = new HashSet<>();
     private final TaskSplitMetaInfo[] stored;
@@ -38,6 +43,19 @@ final class Splits {
             long length = Math.max(0, stored[number].getInputDataLength());
             extents.add(split instanceof FileSplit file ? new Extent(file.getPath().toString(), file.getStart(), length)
                     : new Extent(split.getClass().getSimpleName() + " " + number, 0, length));
+        }
+    }
+
+    /** Hadoop's readers of lines would give the stored bytes of these files, and no error. */
+    void refuseBinaryFiles(JobConf conf) {
+        String format = conf.get(conf.getUseNewMapper() ? MRJobConfig.INPUT_FORMAT_CLASS_ATTR : "mapred.input.format.class");
+        if (format != null && !format.matches("org\\.apache\\.hadoop\\..*\\.((KeyValue|Combine)?Text|NLine)InputFormat")) {
+            return;
+        }
+        for (Path file : files) {
+            if (BINARY_NAME.matcher(file.getName()).matches() && new CompressionCodecFactory(conf).getCodec(file) == null) {
+                throw new Failure.Explained(file + " is not text: give the job an input format or a codec that reads it");
+            }
         }
     }
 

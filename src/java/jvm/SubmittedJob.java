@@ -75,6 +75,7 @@ final class SubmittedJob {
         loaders = new Loaders(host.driver, classPath(), shares);
         conf.setClassLoader(loaders.take());
         splits = new Splits(id, submitted, conf);
+        splits.refuseBinaryFiles(conf);
         long heap = Runtime.getRuntime().maxMemory();
         mostAtOnce = shares ? 1 : (int) Math.max(1, Math.min(host.threads, heap / LEAST_HEAP_PER_TASK));
         bufferBytes = Math.min(MOST_BUFFER_BYTES, heap / mostAtOnce / HEAP_PER_BUFFER);

@@ -139,3 +139,32 @@ fn streaming_takes_a_java_class_of_the_users() {
         ("A\t1\nA\t3\n".into(), "B\t2\n".into())
     );
 }
+
+#[test]
+fn keys_that_tie_keep_their_input_order_in_any_budget() {
+    let Some(work) = with_trials() else { return };
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut line =
+        |_| format!("{}{}\t{}\n", ["k", "K"][random.usize(..2)], random.u32(..30_000), random.u8(..3));
+    let mut lines: Vec<_> = (0..200_000).map(&mut line).collect();
+    work.write("in", lines.concat());
+    lines.sort_by_cached_key(|line| line[..line.len() - 3].to_lowercase());
+    for memory in ["128m", "1g"] {
+        jar(&work, &format!("--memory {memory} trials.jar Ties in {memory}")).succeeds();
+        assert!(work.output(memory) == lines.concat(), "{memory}");
+    }
+}
+
+#[test]
+fn a_jar_obeys_the_umask_and_reports_what_it_cannot_obey() {
+    let Some(work) = with_trials() else { return };
+    work.write("in/a/x.txt", "a\n").write("in/y.avro", "Obj\x01");
+    let keys = "-D fs.permissions.umask-mode=077 -D mapreduce.map.env=A=1";
+    jar(&work, &format!("trials.jar Words {keys} 'in/**/*.txt' out"))
+        .succeeds()
+        .says("mapreduce.map.env has no effect")
+        .says("to a jar ** is *");
+    work.sh("ls -ld out out/part-r-00000").succeeds().prints("drwx------").prints("-rw-------");
+    jar(&work, "trials.jar Words in/y.avro refused").exits(1).says("y.avro is not text");
+    work.assert_no_output("refused");
+}
