@@ -275,7 +275,7 @@ impl Program for Arc<Round> {
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        self.script.files.clone()
+        self.script.files()
     }
 
     fn show_key(&self, mut key: &[u8]) -> String {

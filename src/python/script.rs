@@ -12,6 +12,7 @@ use super::keys::{DESCRIPTION, FILE};
 use super::pickle::Pickled;
 use super::worker::{Pool, WorkerRequest};
 use crate::api::{Cancel, Config, Task, usage};
+use crate::runtime::child::neighbours;
 use crate::runtime::{key, yarn};
 use crate::storage::Location;
 use crate::storage::shipping::{self, Cargo, Shipment};
@@ -24,7 +25,7 @@ pub(super) struct Script {
     pub name: String,
     path: PathBuf,
     /// Itself and the neighbours that it imports.
-    pub files: Vec<PathBuf>,
+    imported: Vec<PathBuf>,
     pub pool: Arc<Pool>,
 }
 
@@ -58,14 +59,19 @@ impl Script {
         let shipped = Path::new(SHIPPED_FOLDER).join(Path::new(&name).file_name().unwrap_or_default());
         let is_shipped = yarn::is_chosen(config)? && shipped.is_file();
         let path = std::path::absolute(if is_shipped { &shipped } else { Path::new(&name) })?;
-        let mut script = Self { name, path, files: Vec::new(), pool: Pool::new(config)? };
+        let mut script = Self { name, path, imported: Vec::new(), pool: Pool::new(config)? };
         let text =
             config.raw(DESCRIPTION).map_or_else(|| script.describe(config), |text| Ok(text.to_owned()))?;
         let description: JobDescription = serde_json::from_str(&text)
             .with_context(|| format!("a step of {} has a bad argument", script.name))?;
         notes.set(DESCRIPTION, text);
-        script.files = description.files.iter().map(PathBuf::from).collect();
+        script.imported = description.files.iter().map(PathBuf::from).collect();
         Ok((Arc::new(script), description))
+    }
+
+    /// Those too that only a function may import.
+    pub fn files(&self) -> Vec<PathBuf> {
+        [self.imported.clone(), neighbours(&self.path)].concat()
     }
 
     fn describe(&self, config: &Config) -> Result<String> {

@@ -15,7 +15,7 @@ use rustix::fs::{Access, access};
 use super::keys::EXIT_IS_FAILURE;
 use super::{class, environment};
 use crate::api::{Config, usage};
-use crate::runtime::child::Termination;
+use crate::runtime::child::{Termination, neighbours};
 use crate::storage::Location;
 
 /// What Linux reads of a `#!` line.
@@ -108,15 +108,13 @@ impl Command {
                 unwritten
                     .flat_map(|text| text.split(is_shell_mark))
                     .chain([&**word])
-                    .map(|name| folder.join(name)),
+                    .map(|name| folder.join(name.trim_start_matches("$PWD/"))),
             );
         }
-        let script = folder.join(self.script().unwrap_or(&self.words[0]));
-        if let (Some(extension), Some(parent)) = (script.extension(), script.parent()) {
-            let entries = Location::local(parent).list().unwrap_or_default().into_iter();
-            let paths = entries.filter_map(|entry| entry.location.local_path().map(Path::to_owned));
-            files.extend(paths.filter(|path| path.extension() == Some(extension)));
-        }
+        // For `python -m name`, the script is that module.
+        let module =
+            self.words.windows(2).find(|pair| pair[0] == "-m").map(|pair| pair[1].replace('.', "/") + ".py");
+        files.extend(neighbours(&folder.join(module.as_deref().or(self.script()).unwrap_or(&self.words[0]))));
         files.retain(|file| file.is_file());
         files
     }

@@ -161,3 +161,27 @@ fn kept_work_goes_once_any_run_has_written_the_output() {
     work.mr("run sort in out").succeeds();
     assert!(!work.exists(KEPT));
 }
+
+#[test]
+fn an_edit_of_any_module_that_a_script_may_load_drops_the_kept_work() {
+    let streaming = "streaming -input in -output out -reducer NONE -mapper";
+    for (job, module) in [
+        ("run job.py in out".to_owned(), "late.py"),
+        ("run job.py in out".to_owned(), "lib/deep/value.py"),
+        (format!("{streaming} 'python3 -B -m command'"), "late.py"),
+        (format!("{streaming} 'python3 -B command.py'"), "lib/deep/value.py"),
+    ] {
+        let work = Workdir::new();
+        let code = "import importlib, os\ndef mapper(line):\n    from lib.deep import value\n    \
+                    late = importlib.import_module('la' + 'te')\n    \
+                    assert line != 'b' or late.N + value.N\n    yield line, late.N + value.N\n";
+        let command =
+            "import sys, job\nfor line in sys.stdin: print(*next(job.mapper(line.strip())), sep='\\t')\n";
+        work.write("job.py", code).write("command.py", command).write("in/a", "a\n").write("in/b", "b\n");
+        work.write("late.py", "N = 0\n").write("lib/deep/value.py", "N = 0\n");
+        let job = format!("{job} --resume --threads 1 -D mapreduce.input.fileinputformat.split.maxsize=2");
+        work.mr(&job).exits(1);
+        work.write(module, "N = 10\n").mr(&job).succeeds().says(&format!("{module} has changed"));
+        assert_eq!(work.output("out"), "a\t10\nb\t10\n");
+    }
+}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import contextlib
+import atexit
 import gc
 import json
 import os
@@ -29,6 +29,7 @@ PARSERS: dict[Any, Callable[[str], Any]] = {
     datetime: datetime.fromisoformat,
 }
 OUTPUT_TYPES = (*NATIVE_TYPES, *PARSERS)
+REGISTER_AT_EXIT = atexit.register
 
 
 class Job:
@@ -43,6 +44,8 @@ class Job:
         self.folders = {self.folder, os.path.dirname(path)}
         sys.path[:0] = [folder for folder in self.folders if folder not in sys.path]
         sys.modules[self.module.__name__] = self.module
+        self.at_exit: list[Callable[[], Any]] = []
+        vars(atexit)["register"] = self.register_at_exit
         with open(path, "rb") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
         exec(code, vars(self.module))  # noqa: S102
@@ -68,18 +71,10 @@ class Job:
             raise ValueError("only the first step has inputs or columns: the others map a key and a value")
         return steps
 
-    def describe(self, resumes: bool) -> dict[str, Any]:
+    def describe(self) -> dict[str, Any]:
         """What the engine needs to plan the job."""
-        files = {str(sys.modules[name].__file__) for name in self.own_modules()}
+        files = {getattr(sys.modules[name], "__file__", None) or "" for name in self.own_modules()} - {""}
         self.check_spelling(files)
-        if resumes:
-            import modulefinder
-
-            # It also finds the neighbours that only a function imports.
-            finder = modulefinder.ModuleFinder(list(self.folders))
-            with contextlib.suppress(ImportError, SyntaxError, AttributeError):
-                finder.run_script(str(self.module.__file__))
-            files |= {vars(module)["__file__"] or "" for module in finder.modules.values()} - {""}
         output = getattr(self.module, "OUTPUT_COLUMNS", None)
         for name, kind in columns_of(output):
             if kind not in OUTPUT_TYPES:
@@ -98,17 +93,29 @@ class Job:
         check_totals([parse_file(file) for file in files if file.endswith(".py")])
 
     def own_modules(self) -> list[str]:
-        """The job and its neighbours. A virtual environment in the same folder is not among them."""
+        """The job and its neighbours."""
+        return [name for name in set(sys.modules) - self.earlier_modules if self.owns(name)]
 
-        def is_neighbour(name: str) -> bool:
-            file = getattr(sys.modules[name], "__file__", None) or ""
-            tops = [os.path.join(folder, name.partition(".")[0]) for folder in self.folders]
-            return file == self.module.__file__ or any(file.startswith((f"{top}.py", top + os.sep)) for top in tops)
+    def owns(self, name: str) -> bool:
+        """A virtual environment in the job's folder is not its own. A package without `__init__.py` has no file."""
+        module = sys.modules.get(name)
+        file = getattr(module, "__file__", None)
+        places = [file] if file else getattr(getattr(module, "__spec__", None), "submodule_search_locations", None)
+        tops = [os.path.join(folder, name.partition(".")[0]) for folder in self.folders]
+        starts = tuple(top + end for top in tops for end in (".py", os.sep))
+        return file == self.module.__file__ or any((place + os.sep).startswith(starts) for place in places or ())
 
-        return [name for name in set(sys.modules) - self.earlier_modules if is_neighbour(name)]
+    def register_at_exit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
+        """Stands in for `atexit.register`: to the job's own code, the end of a task is the end of the program."""
+        if not self.owns(sys._getframe(1).f_globals.get("__name__", "")):
+            return REGISTER_AT_EXIT(function, *arguments, **keywords)
+        self.at_exit.append(lambda: function(*arguments, **keywords))
+        return function
 
     def close(self) -> None:
         """Forgets the job, which also closes the files that it left open."""
+        while self.at_exit:
+            self.at_exit.pop()()
         for name in self.own_modules():
             vars(sys.modules.pop(name)).clear()
         self.steps = []

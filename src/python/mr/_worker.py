@@ -216,7 +216,7 @@ class Worker:
 
     def describe(self, payload: bytes) -> dict[str, Any]:
         self.load(payload)
-        description = self.job.describe(resumes=mr.setting("mr.resume", False))
+        description = self.job.describe()
         self.job.close()
         return {"description": description}
 

@@ -12,12 +12,14 @@ pub(crate) mod environment;
 mod failure;
 mod group;
 pub(crate) mod keys;
+mod neighbours;
 mod process;
 mod stderr;
 mod supervisor;
 
 pub(crate) use failure::Failed;
 pub(crate) use group::{Sweeper, keep_exit_statuses};
+pub(crate) use neighbours::neighbours;
 pub(crate) use process::{OutputHandler, PIPE_BYTES, Process, Termination};
 pub(crate) use stderr::{Stderr, lines};
 pub(crate) use supervisor::{Attempt, Stdin, Supervisor};

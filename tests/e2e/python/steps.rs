@@ -81,3 +81,17 @@ fn mappers_and_reducers_get_their_own_variables() {
     run(&work, "-D mapred.child.env=A=map -D mapreduce.reduce.env.A=reduce").succeeds().never_says("warning");
     assert_eq!(work.output("out"), "map\treduce\n");
 }
+
+#[test]
+fn a_package_needs_no_init_file() {
+    let work = job("from lib import util\ndef mapper(line): yield line, util.twice(3)\n", "a\n");
+    run(work.write("lib/util.py", "def twice(n): return 2 * n\n"), "").succeeds();
+    assert_eq!(work.output("out"), "a\t6\n");
+}
+
+#[test]
+fn exit_handlers_run_at_the_end_of_each_task() {
+    let code = "import atexit, mr\nseen = []\natexit.register(lambda: mr.count('seen', len(seen)))\n\
+                def mapper(line): seen.append(line)\n";
+    assert_eq!(run(&job(code, "a\nb\n"), "").succeeds().counter("seen"), 2);
+}
