@@ -29,6 +29,20 @@ const TOPICS: &[(&str, &[&[Key]])] = &[
 /// Keys of Hadoop that `mr` does not read, but that lie within a slip or two of one that it knows.
 const LOOKALIKES: &[&str] = &["mapreduce.job.dir", "mapreduce.job.tags", "mapreduce.job.output.key.class"];
 
+/// The keys of Hive and Spark begin so, and a query would be expected to obey them.
+const OTHER_ENGINES: [&str; 5] = ["hive.", "spark.", "serialization.", "skip.", "field.delim"];
+/// Those of them that `mr` has under other names.
+const COUNTERPARTS: [(&str, &str); 8] = [
+    ("hive.local.time.zone", "sql.time.zone"),
+    ("spark.sql.session.timeZone", "sql.time.zone"),
+    ("hive.cli.print.header", "sql.output.header"),
+    ("hive.exec.compress.output", "mapreduce.output.fileoutputformat.compress"),
+    ("skip.header.line.count", "mr.csv.header"),
+    ("skip.footer.line.count", "mr.csv.totals"),
+    ("serialization.null.format", "mr.csv.missing"),
+    ("field.delim", "mr.csv.separator"),
+];
+
 /// Each heading with its keys.
 pub(super) fn by_topic() -> impl Iterator<Item = (&'static str, Vec<Key>)> {
     TOPICS.iter().map(|(topic, lists)| (*topic, lists.concat()))
@@ -53,6 +67,12 @@ pub(super) fn doubt(key: &str, own: &[Key]) -> Option<String> {
     }
     if [MAP_ENVIRONMENT, REDUCE_ENVIRONMENT].iter().any(|list| key.starts_with(&format!("{}.", list.name))) {
         return None;
+    }
+    let is_query = own.iter().any(|own| own.name == "sql.query");
+    if is_query && OTHER_ENGINES.iter().any(|start| key.starts_with(start)) {
+        let counterpart = COUNTERPARTS.iter().find(|(other, _)| *other == key);
+        let advice = counterpart.map_or("`mr help keys`", |(_, own)| own);
+        return Some(format!("{key} is a key of Hive or Spark, and has no effect: see {advice}"));
     }
     let meant = suggest::nearest(key, known.iter().copied())
         .or_else(|| own.iter().map(|key| key.name).find(|name| is_shortened(key, name)))

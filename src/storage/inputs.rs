@@ -172,9 +172,7 @@ impl Listing<'_> {
         if entry.is_dangling {
             bail!(MissingInput(vec![format!("Input path {} is a link that leads nowhere", entry.location)]));
         }
-        if ["/dev/stdin", "/dev/fd/0"].iter().any(|path| entry.location == Location::local(path)) {
-            crate::os::expect_stdin()?;
-        }
+        entry.location.local_path().map_or(Ok(()), super::local::refuse_closed_stdin)?;
         if !entry.is_dir {
             files.push(entry);
             return Ok(());

@@ -68,6 +68,7 @@ impl FileSystem for LocalFs {
     }
 
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>> {
+        refuse_closed_stdin(path)?;
         let mut file = File::open(path)?;
         // A pipe cannot seek, even to its start.
         if offset > 0 {
@@ -203,4 +204,10 @@ impl NamelessFile for File {
         // Where there are no holes, the space comes back when the file is closed.
         crate::os::punch_hole(self, offset, len);
     }
+}
+
+/// Fails if `path` names the standard input, and that is closed.
+pub(super) fn refuse_closed_stdin(path: &Path) -> io::Result<()> {
+    let is_stdin = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].iter().any(|name| path == *name);
+    if is_stdin { crate::os::expect_stdin() } else { Ok(()) }
 }

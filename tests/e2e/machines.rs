@@ -174,7 +174,14 @@ fn no_limit_on_memory_ends_in_an_abort_or_a_panic() {
 #[test]
 fn a_closed_stdin_is_not_an_empty_one() {
     let work = with_input();
-    for command in ["run sort - out", "run sort /dev/stdin out", "fs -put - out", "fs -appendToFile - out"] {
+    for command in [
+        "run sort - out",
+        "run sort /dev/stdin out",
+        "run sort /dev/fd/0 out",
+        "fs -put - out",
+        "fs -put /dev/stdin out",
+        "fs -appendToFile - out",
+    ] {
         work.sh(&format!("$MR {command} <&-")).exits(1).says("standard input is closed");
         work.assert_no_output("out");
     }

@@ -352,3 +352,11 @@ fn a_codec_or_a_spill_folder_that_is_not_used_is_warned_of() {
     run(&format!("{known},com.example.XzCodec")).says("io.compression.codecs is not supported");
     run("mapreduce.cluster.local.dir=/big").says("hadoop.tmp.dir is the folder for spills");
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn hives_keys_do_not_pass_for_obeyed() {
+    let run = |key: &str| Workdir::new().run(&["sql", "-D", key, "SELECT 1"]).succeeds();
+    run("hive.local.time.zone=Asia/Tokyo").says("has no effect: see sql.time.zone");
+    run("hive.default.nulls.last=true").says("has no effect");
+}

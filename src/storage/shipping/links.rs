@@ -68,8 +68,12 @@ impl Link {
             )
         );
         let (name, _on_interrupt) = interrupt::make_guarded(|| {
-            symlink(target, name)
-                .with_context(|| format!("cannot link to {} in the working directory", name.display()))?;
+            symlink(target, name).with_context(|| {
+                format!(
+                    "cannot link to {} in the working directory: start the job in one that you can write in",
+                    name.display()
+                )
+            })?;
             let link = name.to_owned();
             Ok((link.clone(), move || drop(fs::remove_file(link))))
         })?;
