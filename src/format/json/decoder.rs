@@ -91,6 +91,7 @@ impl Rows<'_> {
             Type::Struct(_) | Type::List(_) => return self.nested(node, values.collect(), decoding),
             of => Builder::new(of),
         };
+        out.reserve(values.len());
         let is_sure = decoding.is_sure;
         let mut parsed = |row, span| {
             let value = parse(source, span, node.of, is_sure);

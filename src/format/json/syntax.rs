@@ -4,7 +4,7 @@
 //!
 //! What is `inline(always)` here runs for each field, inside the caller's loop over the rows.
 
-use crate::buffer::append;
+use crate::buffer::{append, append_first};
 
 /// Objects and arrays may lie this deep within each other.
 pub(super) const MOST_DEPTH: usize = 128;
@@ -263,8 +263,19 @@ impl<'a> Source<'a> {
     }
 
     /// Appends what a valid string stands for. Half a surrogate pair becomes U+FFFD.
-    #[inline]
+    #[inline(always)]
     pub fn unescape(self, string: Span, out: &mut Vec<u8>) {
+        // Most are short and have no escape, and are copied with no branch on their length.
+        let (start, len) = (string.start as usize + 1, (string.end - string.start) as usize - 2);
+        match self.bytes[start..].first_chunk() {
+            Some(block) if special_bits(block).trailing_zeros() as usize == len && len < block.len() => {
+                append_first(out, block, len)
+            }
+            _ => self.unescape_any(string, out),
+        }
+    }
+
+    fn unescape_any(self, string: Span, out: &mut Vec<u8>) {
         let mut at = string.start as usize + 1;
         loop {
             let end = self.plain_text(at);
