@@ -278,3 +278,19 @@ fn a_part_that_is_named_unlike_the_others_outlives_a_copy_of_its_output() {
     work.mr("run sort --overwrite in out").succeeds().says(".out.mr-added-1");
     assert_eq!(work.list(".out.mr-added-1"), ["part-00001"]);
 }
+
+#[test]
+fn a_merge_keeps_the_mark_and_vouches_for_no_file_that_it_found() {
+    let work = with_input();
+    let merge = "run sort -D mr.output.merge=true -D mapreduce.output.basename=more";
+    work.mr("run sort in out").succeeds();
+    work.sh("cp -r out copy; touch -d 2001-01-01 copy/*; mkdir out/dt=1").succeeds();
+    for folder in ["copy", "out/dt=1"] {
+        work.write(format!("{folder}/part-r-00007"), "mine").mr(&format!("{merge} in {folder}")).succeeds();
+        work.mr(&format!("run sort --overwrite in {folder}")).succeeds().says("mr-added-1");
+    }
+    assert_eq!(work.read(".copy.mr-added-1/part-r-00007"), "mine");
+    assert_eq!(work.read("out/.dt=1.mr-added-1/part-r-00007"), "mine");
+    work.mr(&format!("{merge} -D mapreduce.fileoutputcommitter.marksuccessfuljobs=false in copy")).succeeds();
+    assert!(work.exists("copy/_SUCCESS"));
+}

@@ -29,10 +29,16 @@ pub(super) fn after_setting_aside(
     }
 }
 
-fn set_aside(output: &Location, staged: &Location, syncs: bool) -> Result<Option<String>> {
+/// The paths in `output` that would be kept if `staged` replaced it.
+pub(super) fn added_files(output: &Location, staged: &Location) -> Result<Vec<PathBuf>> {
     // Without the mark a part's name proves nothing, as `split` gives such names too.
     let (mark, mut added) = (Mark::of_any_job(output)?, Vec::new());
     Outputs { old: output, new: staged }.find_added(Path::new(""), mark, &mut added)?;
+    Ok(added)
+}
+
+fn set_aside(output: &Location, staged: &Location, syncs: bool) -> Result<Option<String>> {
+    let added = added_files(output, staged)?;
     let Some(first) = added.first() else { return Ok(None) };
     let aside = free_sibling(output)?;
     aside.create_folder()?;

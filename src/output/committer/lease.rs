@@ -31,6 +31,9 @@ pub(super) struct Journal {
     pub old: Vec<String>,
     /// Whether the output itself may have been changed.
     pub is_publishing: bool,
+    /// Whether it adds to an output that has a mark, which undoing then puts back.
+    #[serde(default)]
+    pub keeps_mark: bool,
 }
 
 #[derive(Serialize, Deserialize)]

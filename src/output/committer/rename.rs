@@ -7,7 +7,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::added::{Mark, after_setting_aside};
+use super::added::{Mark, added_files, after_setting_aside};
 use super::seal::Seal;
 use super::target::{OutputExists, OutputTarget, WriteMode};
 use crate::storage::{Claimed, Location, LockedFolder, SUCCESS, UniqueFolder, checksum, interrupt};
@@ -69,13 +69,17 @@ impl RenameCommitter {
         let arrival = target.arrival(Some(staging))?;
         let syncs = target.syncs(arrival);
         let success = staging.join(SUCCESS);
-        let marks = target.marks(arrival)? && success.status()?.is_none();
+        let mut marks = target.marks(arrival)? && success.status()?.is_none();
         let seal = match arrival {
+            WriteMode::Merge => Mark::of_any_job(&target.output)?.and_then(Mark::seal),
             _ if !marks => Mark::of_job_above(&target.output)?.and_then(Mark::seal),
-            WriteMode::Merge => Seal::of(&target.output),
             _ => Some(Seal::new()),
         };
         let is_sealed = seal.map_or(Ok(false), |seal| seal.seal_files(staging))?;
+        if arrival == WriteMode::Merge && !is_sealed {
+            // A new mark would vouch by its time for all that is there.
+            marks = marks && added_files(&target.output, staging)?.is_empty();
+        }
         if syncs {
             staging.sync_tree()?;
         }
@@ -135,7 +139,11 @@ fn merge(staging: &Location, output: &Location, syncs: bool) -> Result<()> {
     // The old mark must be gone from the disk before it could stand beside some of the new parts.
     let outcome = sync_if(syncs && had_mark, output)
         .and_then(|()| move_into(staging, output, &staged_mark, syncs, &mut moved))
-        .and_then(|()| staged_mark.status()?.map_or(Ok(()), |_| staged_mark.rename_new(&mark)));
+        .and_then(|()| match staged_mark.status()? {
+            Some(_) => staged_mark.rename_new(&mark),
+            None if had_mark => old_mark.rename_new(&mark),
+            None => Ok(()),
+        });
     if outcome.is_err() && moved.iter().all(|entry| entry.remove(true).is_ok()) && had_mark {
         let _ = old_mark.rename_new(&mark);
     }

@@ -72,11 +72,12 @@ impl UploadCommitter {
             WriteMode::Replace => files_below(&target.output)?.into_iter().map(|(name, _)| name).collect(),
             WriteMode::Create | WriteMode::Merge => Vec::new(),
         };
-        let marks = target.marks(arrival)?;
+        let keeps_mark = arrival == WriteMode::Merge && target.output.join(SUCCESS).status()?.is_some();
+        let marks = keeps_mark || target.marks(arrival)?;
         let files = files_below(staging)?;
         let new = files.iter().map(|(name, _)| name.clone()).collect();
         // With no old output to keep, undoing may remove every file that has one of the new names.
-        let journal = Journal { new, old, is_publishing: arrival == WriteMode::Create };
+        let journal = Journal { new, old, keeps_mark, is_publishing: arrival == WriteMode::Create };
         commit.steps.lease.record(journal.clone())?;
         let sent = commit.steps.send(&files)?;
         interrupt::deferring(|| {
@@ -170,18 +171,23 @@ impl Steps {
         let new: BTreeSet<_> = journal.new.iter().collect();
         self.delete(&journal.old.iter().filter(|name| !new.contains(name)).collect::<Vec<_>>())?;
         if mark_success {
-            let mark = self.output.join(SUCCESS);
-            mark.s3_object()?
-                .put(&[], Precondition::Always)
-                .with_context(|| format!("cannot write {mark}"))?;
+            self.mark()?;
         }
         // Once `_SUCCESS` is written the output is complete, so a failure to release the lease does not fail the job.
         self.lease.give_up().or_else(|error| if mark_success { Ok(()) } else { Err(error) })
     }
 
+    fn mark(&self) -> Result<()> {
+        let mark = self.output.join(SUCCESS);
+        mark.s3_object()?
+            .put(&[], Precondition::Always)
+            .with_context(|| format!("cannot write {mark}"))
+            .map(drop)
+    }
+
     /// Undoes what the journal records as begun.
     fn undo(&self) -> Result<()> {
-        let Journal { new, old, is_publishing } = self.lease.journal();
+        let Journal { new, old, is_publishing, keeps_mark } = self.lease.journal();
         if new.is_empty() && !is_publishing {
             return Ok(());
         }
@@ -193,6 +199,9 @@ impl Steps {
         // The mark is removed before any other change and written after all, so with it the output is whole.
         if is_publishing && self.output.join(SUCCESS).status()?.is_none() {
             self.delete(&[new, old].concat())?;
+            if keeps_mark {
+                self.mark()?;
+            }
         }
         self.lease.record(Journal::default())
     }

@@ -134,3 +134,15 @@ fn of_several_runs_at_once_one_wins() {
     assert_eq!(site.bucket.get(WHOLE[1]), format!("{}\n", winners[0]));
     assert_eq!(site.bucket.keys(), WHOLE[..2]);
 }
+
+#[test]
+fn a_merge_that_fails_leaves_the_output_with_its_mark() {
+    let Some(mut site) = site() else { return };
+    site.mr(JOB).succeeds();
+    site.through(|head| match completes(head) && head.contains("more-r-00001") {
+        true => refusal(403, "AccessDenied"),
+        false => Action::Pass,
+    });
+    site.mr(&format!("{JOB} -D mr.output.merge=true -D mapreduce.output.basename=more")).exits(1);
+    assert_eq!(site.bucket.keys(), WHOLE);
+}
