@@ -95,9 +95,14 @@ impl Command {
         })
     }
 
+    /// The file that it runs, were it started in `folder`.
+    pub fn program(&self, folder: &Path, config: &Config) -> Option<PathBuf> {
+        Search::new(folder, config).program(&self.words[0])
+    }
+
     /// The files that it runs or names, were it started in `folder`, and the modules beside its script.
     pub fn files(&self, folder: &Path, config: &Config) -> Vec<PathBuf> {
-        let mut files: Vec<_> = Search::new(folder, config).program(&self.words[0]).into_iter().collect();
+        let mut files: Vec<_> = self.program(folder, config).into_iter().collect();
         for word in &self.words {
             // What follows a `>` is written, not read.
             let unwritten = word.split('>').enumerate().map(|(place, text)| match place {

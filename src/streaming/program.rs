@@ -1,5 +1,6 @@
 //! Implements [`Program`] for a Streaming job: each task pipes its records through a command.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -47,6 +48,8 @@ struct Streaming {
     reduce_output: RecordDecoder,
     part: PartFormat,
     launcher: Launcher,
+    /// Where the commands' programs are looked for follows from it.
+    config: Config,
 }
 
 impl Streaming {
@@ -72,11 +75,16 @@ impl Streaming {
             combine_output: RecordDecoder::for_combiner(&map_output, &reduce_output),
             part: PartFormat::new(config, last_protocol)?,
             launcher: Launcher::new(config, &mut roles.commands(), record_bytes)?,
+            config: config.clone(),
             roles,
             source,
             map_output,
             reduce_output,
         })
+    }
+
+    fn commands(&self) -> impl Iterator<Item = &Command> {
+        [&self.roles.mapper, &self.roles.combiner, &self.roles.reducer].into_iter().flatten()
     }
 
     /// Gives `emit` the mapper's records.
@@ -260,12 +268,19 @@ impl Program for Arc<Streaming> {
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        let (CommandRoles { mapper, combiner, reducer, .. }, launch) =
-            (&self.roles, std::env::current_dir().unwrap_or_default());
-        [mapper, combiner, reducer]
-            .into_iter()
-            .flatten()
-            .flat_map(|command| command.files(&launch, &Config::new()))
+        let launch = std::env::current_dir().unwrap_or_default();
+        self.commands().flat_map(|command| command.files(&launch, &self.config)).collect()
+    }
+
+    /// The same words may name other files in another folder, or under another `PATH`.
+    fn premises(&self) -> BTreeMap<String, String> {
+        let launch = std::env::current_dir().unwrap_or_default();
+        let program = |command: &Command| {
+            (format!("the program of {command}"), format!("{:?}", command.program(&launch, &self.config)))
+        };
+        self.commands()
+            .map(program)
+            .chain([("the working folder".into(), launch.display().to_string())])
             .collect()
     }
 

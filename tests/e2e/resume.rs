@@ -185,3 +185,21 @@ fn an_edit_of_any_module_that_a_script_may_load_drops_the_kept_work() {
         assert_eq!(work.output("out"), "a\t10\nb\t10\n");
     }
 }
+
+#[test]
+fn kept_work_is_not_of_another_program_of_the_same_name() {
+    for (first, second) in [
+        ("cd v1; job ./m", "cd v2; job ./m"),
+        ("PATH=$TOP/v1:$PATH job m", "PATH=$TOP/v2:$PATH job m"),
+        ("job m -cmdenv PATH=$TOP/v1", "cp v2/m v1/m; job m -cmdenv PATH=$TOP/v1"),
+    ] {
+        let work = Workdir::new();
+        work.write("in", "a\n")
+            .script("v1/m", "#!/bin/sh\necho old\n")
+            .script("v2/m", "#!/bin/sh\necho new\n");
+        let job = "TOP=$PWD; job() { $MR streaming --resume -input $TOP/in -output $TOP/out -reducer 'grep new' -mapper $*; }";
+        work.sh(&format!("{job}; {first}")).exits(1);
+        work.sh(&format!("{job}; {second}")).succeeds().says("has changed");
+        assert_eq!(work.output("out"), "new\t\n");
+    }
+}
