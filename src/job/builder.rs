@@ -18,6 +18,7 @@ impl Job {
             group_fields: None,
             map_format: None,
             reduce_side: None,
+            warnings: Vec::new(),
         })
     }
 }
@@ -73,7 +74,15 @@ impl<K: Writable + 'static, V: Writable + 'static> Mapped<K, V> {
     }
 
     /// Groups, and hashes, by the key's first `fields` fields. The others then only sort the group's values.
+    ///
+    /// Only a tuple or a struct has fields. An array, a `Vec` or an `Option` counts as one.
     pub fn group_by_first(mut self, fields: usize) -> Self {
+        if K::FIELDS == 1 && fields > 0 {
+            let key = std::any::type_name::<K>();
+            self.0.warnings.push(format!(
+                "group_by_first has no effect on {key}, which is one field: use a tuple or a struct"
+            ));
+        }
         self.0.group_fields = (fields < K::FIELDS).then_some(fields);
         self
     }

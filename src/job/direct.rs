@@ -8,8 +8,9 @@ use anyhow::{Result, ensure};
 
 use super::foreign_keys;
 use crate::api::{Config, Counters, Notice, usage};
-use crate::runtime::{self, Job, JobRun, Progress, Summary, yarn};
-use crate::storage::MemoryFs;
+use crate::runtime::{self, Job, JobRun, Progress, Summary, key, yarn};
+use crate::storage::umask::UMASK;
+use crate::storage::{Location, MemoryFs};
 
 impl Job {
     /// Runs the job on files, folders or globs, into the new folder `output`. It prints only warnings, to stderr.
@@ -55,7 +56,17 @@ impl Job {
     ) -> Result<Summary> {
         // A container finds a job by its name among those of `main`.
         ensure!(!yarn::is_chosen(config)?, usage!("only a job that was given to mr::main can run on YARN"));
-        foreign_keys::check(config, &[], false)?.iter().for_each(|warning| warn(warning));
+        for config in self.stages.iter().map(|stage| &stage.settings).chain([config]) {
+            // Nothing shows what the caller built this job from, and so whether kept work is still its own.
+            ensure!(
+                !config.get_or(key::RESUME, false)?,
+                usage!("only a job that was given to mr::main can be resumed")
+            );
+            foreign_keys::check(config, &[], false)?.iter().for_each(|warning| warn(warning));
+        }
+        if config.raw(UMASK.name).is_some() && Location::parse(output, config)?.is_on_machine() {
+            warn(&format!("{} has no effect on this machine's files: set the process's umask", UMASK.name));
+        }
         let mut summary = Summary::default();
         let run = JobRun {
             name: "the job",

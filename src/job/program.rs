@@ -31,12 +31,14 @@ pub(super) struct Roles<K: Writable, V: Writable> {
     /// The output format of a job that only maps.
     pub map_format: Format<K, V>,
     pub reduce_side: Option<ReduceSide>,
+    /// About how it was built.
+    pub warnings: Vec<String>,
 }
 
 impl<K: Writable + 'static, V: Writable + 'static> Roles<K, V> {
     pub fn into_job(self) -> Job {
         let sources = self.inputs.iter().map(|(source, _)| source.clone()).collect();
-        let mut job = Job::of(self);
+        let mut job = Job { warnings: self.warnings.clone(), ..Job::of(self) };
         job.stages[0].sources = sources;
         job
     }

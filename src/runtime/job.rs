@@ -85,6 +85,7 @@ impl Job {
             }
             self.stages.push(stage);
         }
+        self.warnings.extend(next.warnings);
         self
     }
 

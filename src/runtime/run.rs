@@ -25,6 +25,9 @@ use crate::output::{self, committer};
 use crate::storage::{Location, Status, is_hidden, list_inputs};
 use crate::{codec, os};
 
+/// The settings that say how a job's input was written.
+const INPUT_KEYS: &[&[Key]] = &[format::FORMAT_KEYS, format::CSV_KEYS];
+
 /// Gets the settings, with the job's paths and its budget among them, and the stages that have run.
 type Build<'a> = &'a dyn Fn(&Config, &[FinishedStage]) -> Result<Job>;
 
@@ -87,7 +90,8 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
     // As in Hadoop, an existing output is refused before a missing input is.
     let listed = list_all(&job, run.inputs, &config);
     let files: Vec<Status> = listed.iter().flat_map(BTreeMap::values).flatten().cloned().collect();
-    let mut target = committer::OutputTarget::new(&output, run.overwrite, &files, &config)?;
+    let output_config = stage_config(&job, job.stages.len() - 1, &config);
+    let mut target = committer::OutputTarget::new(&output, run.overwrite, &files, &output_config)?;
     target.is_partitioned = is_partitioned(&job);
     target.names_files = job.stages.iter().any(|stage| stage.program.names_files());
     if run.overwrite {
@@ -97,7 +101,7 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
     }
     target.is_from_cluster = super::framework::is_yarn(&config)?;
     let warning = target.warning();
-    let committer = committer::claim(target, &config)?;
+    let committer = committer::claim(target, &output_config)?;
     let warnings = warning.into_iter().chain(files.iter().filter_map(Status::stray_pipe_warning));
     warnings.for_each(|warning| (run.notifier)(Notice::Warning(warning)));
     let (listed, staging) = (listed?, committer.staging());
@@ -244,6 +248,16 @@ fn describe(run: &JobRun, output: &Location, memory_bytes: usize, config: &mut C
 fn check(run: &JobRun, job: &Job, config: &Config) -> Result<()> {
     let last = job.stages.len() - 1;
     for (number, stage) in job.stages.iter().enumerate() {
+        // Parts that a query stores for itself are binary, and go by no such key.
+        let reads_both = !job.replans && (1..stage.sources.len()).contains(&stage.read_stages().count());
+        let is_users = |key: &&Key| config.raw(key.name).is_some() && stage.settings.raw(key.name).is_none();
+        for key in INPUT_KEYS.concat().iter().filter(|_| reads_both).filter(is_users) {
+            let warning = format!(
+                "{} holds for the parts of job {number} too, as the next one reads other files beside them",
+                key.name
+            );
+            (run.notifier)(Notice::Warning(warning));
+        }
         let config = stage_config(job, number, config);
         let properties = stage.program.properties(&config)?;
         if properties.writing(&config)?.is_database() && number != last {
@@ -288,7 +302,7 @@ fn stage_config(job: &Job, number: usize, config: &Config) -> Config {
         forget(&[output::KEYS, codec::KEYS]);
     }
     if stage.sources.iter().all(|source| matches!(source, StageInput::Stage(_))) {
-        forget(&[format::FORMAT_KEYS, format::CSV_KEYS]);
+        forget(INPUT_KEYS);
     }
     config.extend(&stage.settings);
     config

@@ -53,3 +53,40 @@ fn a_key_that_cannot_be_obeyed_is_refused_as_on_the_command_line() {
     let error = Job::map(Lines, Count).reduce(Sum).write(TextOutput).test(&config, ["a"]).unwrap_err();
     assert!(error.to_string().contains("pathFilter.class is not supported"), "{error}");
 }
+
+#[derive(Clone)]
+struct Pairs;
+
+impl Mapper<Lines> for Pairs {
+    type Key = [u32; 2];
+    type Value = u64;
+
+    fn map(&mut self, _: &[u8], out: &mut Context<[u32; 2], u64>) -> Result<()> {
+        out.emit([1, 2], 1)
+    }
+}
+
+#[test]
+fn what_a_job_asks_for_is_done_or_reported() {
+    let work = Workdir::new();
+    let [input, output] = ["in", "out"].map(|name| work.write("in", "a\n").path(name).display().to_string());
+    let count = || Job::map(Lines, Count).reduce(Sum).write(TextOutput);
+    let resumed = count().set("mr.resume", true).run(&Config::new(), &[&input], &output);
+    assert!(resumed.unwrap_err().to_string().contains("can be resumed"));
+
+    let (mut config, (warn, warnings)) = (Config::new(), channel());
+    config.set("fs.permissions.umask-mode", "077");
+    config.set("mr.csv.separator", ";");
+    let next =
+        Job::map(Lines, Pairs).and_map(&input, Lines, Pairs).group_by_first(1).reduce(Sum).write(TextOutput);
+    let job = count().then(next).set("mapreduce.fileoutputcommitter.marksuccessfuljobs", false);
+    job.run_with_warnings(&config, &[&input], &output, move |text| warn.send(text.to_owned()).unwrap())
+        .unwrap();
+    assert_eq!(work.list("out"), ["part-r-00000"]);
+    let warnings: String = warnings.try_iter().collect();
+    for text in
+        ["umask-mode has no effect", "no effect on [u32; 2]", "separator holds for the parts of job 1"]
+    {
+        assert!(warnings.contains(text), "{warnings}");
+    }
+}

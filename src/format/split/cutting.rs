@@ -12,6 +12,9 @@ pub enum Cutting {
     AtLines,
     /// Anywhere, though a record may span lines, as in [`Csv`](crate::Csv). A split guesses that its
     /// first line starts a record, and is read again if the split before it shows otherwise.
+    ///
+    /// It is for formats that read through `Csv`. [`Split::lines`](crate::Split::lines) ends with its split's last line,
+    /// so a format that joins lines itself must give [`Never`](Self::Never).
     Guessed,
     /// After every so many lines, as Hadoop's `NLineInputFormat` does. Compressed files stay whole.
     EveryLines(NonZeroU64),
