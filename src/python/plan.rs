@@ -9,6 +9,7 @@ use super::destination::Destination;
 use super::program::Round;
 use super::script::Script;
 use crate::api::{Config, Counters, usage};
+use crate::output::format_name;
 use crate::runtime::{FinishedStage, Job, Stage, StageInput, key};
 
 /// A counter that is not zero by then is taken for a mistake, unless the step has `rounds`.
@@ -22,14 +23,20 @@ pub(super) fn job(config: &Config, finished: &[FinishedStage]) -> Result<Job> {
     if steps.last().is_some_and(|step| step.until_zero.is_some()) {
         steps.push(JobStep { reducers: Some(0), ..JobStep::default() });
     }
+    let mut warnings = Vec::new();
     let output = if description.output.is_empty() {
+        if let format @ ("parquet" | "sqlite" | "json") = format_name(config)? {
+            warnings.push(format!(
+                "keys and values are stored in {format} as text, even if they are numbers: OUTPUT_COLUMNS gives them types"
+            ));
+        }
         Destination::Pairs
     } else {
         Destination::Rows(description.output)
     };
     let counters_of = |stage: usize| finished.get(stage).map(|stage| &stage.counters);
     let totals_of = |stage| counters_of(stage).cloned().unwrap_or_default();
-    let (mut stages, mut step_totals, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut stages, mut step_totals) = (Vec::new(), Vec::new());
     for (number, step) in steps.iter().enumerate() {
         let rounds = rounds(step, stages.len(), finished)?;
         if let (Some(name), Some(counters)) = (&step.until_zero, counters_of(stages.len())) {

@@ -172,3 +172,15 @@ fn text_that_is_named_as_parquet_fails_by_name() {
     let run = query(&work, "SELECT SUM(n) AS n FROM 'e.parquet'", "-D mapreduce.job.inputformat.class=csv");
     assert_eq!(run.succeeds().stdout, "n\n3\n");
 }
+
+/// The file has `r`, of 32 bits: 0.1, 0.3 and 0.7. Its times `fine` are a nanosecond apart, and `coarse` a microsecond.
+#[test]
+fn a_precision_that_mr_lacks_changes_no_answer_in_silence() {
+    let work = Workdir::new();
+    work.write("t.parquet", sample("precision/pyarrow.parquet"));
+    let select = |columns: &str| query(&work, &format!("SELECT {columns} FROM t"), "-q").succeeds();
+    let counts = "COUNT_IF(r = 0.3), COUNT_IF(r >= 0.7), COUNT_IF(r > 0.1), COUNT_IF(r IN (0.1, 0.7))";
+    select(&format!("{counts}, COUNT(DISTINCT coarse)")).prints("\n1,1,2,2,3\n").never_says("warning");
+    query(&work, "SELECT COUNT(*) FROM t WHERE r >= 0.7", "").prints("\n1\n");
+    select("COUNT(DISTINCT fine)").says("fine has nanoseconds");
+}

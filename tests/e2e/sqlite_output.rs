@@ -133,3 +133,16 @@ fn a_database_is_copied_to_storage_that_sqlite_cannot_open() {
     let database = &tested.files()["output.sqlite"];
     assert!(database.starts_with("SQLite format 3\0") && database.contains("7\t7\t7"));
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn decimals_are_numbers_unless_that_would_round_them() {
+    let work = Workdir::new();
+    let store = |values: &str| {
+        let query = format!("SELECT CAST(n AS DECIMAL(30,2)) AS n FROM (VALUES {values}) AS t (n)");
+        work.run(&["sql", &query, "--format", "sqlite", "-o", "out", "--overwrite"])
+    };
+    store("('9.50'), ('100.00')").succeeds();
+    assert_eq!(rows(&work, "out", r#""output" ("n" NUMERIC)"#), [[Real(9.5)], [Integer(100)]]);
+    store("('12345678901234567890.12')").exits(1).says("SQLite would round");
+}

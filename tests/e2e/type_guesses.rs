@@ -788,3 +788,25 @@ fn a_table_that_is_given_but_not_used_is_warned_of() {
     );
     quietly(dir.run(&["sql", "-q", "FROM Orders", "--table", "orders=new.csv"]), "2");
 }
+
+#[cfg(feature = "parquet")]
+#[test]
+fn files_of_different_formats_do_not_split_a_group_in_silence() {
+    let dir = Workdir::new();
+    let row = "SELECT TIMESTAMP '2024-01-01 00:00:00' AS t, TRUE AS ok, 1.0 AS n";
+    dir.run(&["sql", row, "--format", "parquet", "-o", "all"]).succeeds();
+    dir.write("all/b.csv", "t,ok,n\n2024-01-01,True,01\n");
+    dir.write("all/c.jsonl", "{\"t\": \"2024-01-01T02:00:00.000+02:00\"}\n");
+    let distinct = |keys, name: &str| query(&dir, keys, &format!("SELECT COUNT(DISTINCT {name}) FROM 'all'"));
+    quietly(distinct(&[], "t"), "1");
+    with_warning(distinct(&[], "n"), "2", "n:float");
+    with_warning(distinct(&[], "ok"), "2", "ok:boolean");
+    quietly(distinct(&["sql.types=ok:boolean"], "ok"), "1");
+}
+
+#[test]
+fn numbers_past_a_sample_of_empty_strings_are_ordered_as_numbers() {
+    let (dir, empty) = (Workdir::new(), "{\"x\": \"\"}\n".repeat(2_000));
+    dir.write("t.jsonl", format!("{}{{\"x\": 9}}\n{{\"x\": 10}}\n{empty}", &empty[..200]));
+    quietly(query(&dir, &["mr.json.sample.bytes=1k"], "SELECT MAX(x) FROM t"), "10");
+}

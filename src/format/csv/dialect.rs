@@ -67,8 +67,16 @@ pub(super) struct Dialect {
 }
 
 impl Dialect {
+    /// For the value in a partition folder's name, which has a spelling of its own for NULL.
+    pub const OF_FOLDERS: Self = Self {
+        quoting: Quoting::None,
+        keeps_spaces: true,
+        missing: Missing::HiveOnly,
+        ..Self::with_decimal(Some(DecimalMark::Point))
+    };
+
     /// Commas, standard quotes and the usual missing values.
-    pub fn with_decimal(decimal: Option<DecimalMark>) -> Self {
+    pub const fn with_decimal(decimal: Option<DecimalMark>) -> Self {
         let (quoting, missing) = (Quoting::Doubled, Missing::Usual);
         Self {
             separator: b',',

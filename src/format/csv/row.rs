@@ -9,6 +9,7 @@ use anyhow::{Error, Result};
 use super::block::{RowBlock, RowSpan};
 use super::cell::{Cell, Fields, FromCell};
 use super::dialect::DECIMAL;
+use super::dialect::Dialect;
 use super::integers::{MOST_BYTES, ROWS};
 use super::na::NA;
 use super::number::{self, ParseFailure};
@@ -86,7 +87,7 @@ impl<'a> Row<'a> {
 #[inline(always)]
 fn cell<'a>(block: &RowBlock<'a>, span: &RowSpan, column: usize) -> Cell<'a> {
     match block.binding.constants.get(column) {
-        Some(Some((bounds, bytes))) => Fields { bytes, bounds, ..block.fields }.cell(0),
+        Some(Some((bounds, bytes))) => Fields { bytes, bounds, dialect: &Dialect::OF_FOLDERS }.cell(0),
         _ if let Some(typed) = block.typed => typed.cell(column, block.fields.dialect),
         _ => block.cell(*span, block.binding.positions[column]),
     }

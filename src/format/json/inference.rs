@@ -254,6 +254,7 @@ impl Seen {
             self.item.as_deref().into_iter().chain(self.members.iter().map(|member| &member.seen));
         test(self) || within.any(|seen| seen.any(test))
     }
+
     fn fields(&self) -> Vec<Field> {
         let (mut fields, mut places): (Vec<Field>, Vec<usize>) = Default::default();
         for (place, member) in self.members.iter().enumerate() {
@@ -277,7 +278,9 @@ impl Seen {
             OBJECT => Type::structure(self.fields()),
             LIST => Type::list(self.item.as_ref().map_or(Type::Null, |item| item.type_of())),
             TRUTH => Type::Truth,
-            NOT_FINITE | EMPTY => Type::Text,
+            NOT_FINITE => Type::Text,
+            // As in CSV, since numbers may come later.
+            EMPTY => Type::Spelled(Spelled::Numeral { is_whole: false, mark: None }),
             _ if is_only(INTEGER | LONG) => Type::Integer,
             _ if is_only(INTEGER | LONG | WIDE) => Type::Decimal { precision: MOST_DIGITS, scale: 0 },
             _ if is_only(INTEGER | FRACTION | ROUNDED | NOT_FINITE) => Type::Float,

@@ -10,12 +10,14 @@ use std::io::{self, BufReader};
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rusqlite::{Connection, OpenFlags};
 
 use crate::api::{Config, Field, Key, usage};
+use crate::format::table::spelling::is_rounded;
 use crate::format::writer::{Framing, Record, Setup, Writer, WriterEntry};
 use crate::storage::{Location, ScratchFolder};
+use crate::table::Type;
 
 const TABLE: Key = Key::new("mr.sqlite.table", "output", "The name of the SQLite output's table.");
 const COLUMNS: Key = Key::new(
@@ -46,7 +48,13 @@ impl Writer for SqliteWriter {
     }
 
     fn encode(&self, record: Record, out: &mut Vec<u8>) -> Result<()> {
-        record.columns(|_, field| rows::write(field, out))
+        let columns = record.schema.columns();
+        record.columns(|index, field| {
+            if let (Type::Decimal { .. }, Field::Text(digits)) = (columns[index].of, field) {
+                check_decimal(digits, &columns[index].name)?;
+            }
+            rows::write(field, out)
+        })
     }
 
     fn conclude(&self, folder: &Location, config: &Config) -> Result<()> {
@@ -61,9 +69,9 @@ impl SqliteWriter {
         }
         let columns = schema.column_fields();
         let names = schema.given_names(&COLUMNS, config)?.unwrap_or_else(|| schema.unique_names());
-        let definitions: Vec<_> = std::iter::zip(names, &columns)
-            .map(|(name, column)| quote(&name) + sql_type(column.example))
-            .collect();
+        let types =
+            columns.iter().zip(schema.columns()).map(|(field, column)| sql_type(field.example, column.of));
+        let definitions: Vec<_> = std::iter::zip(names, types).map(|(name, of)| quote(&name) + of).collect();
         let name = quote(&config.read::<String>(&TABLE)?);
         let create = format!("CREATE TABLE {name} ({})", definitions.join(", "));
         // Try the statement now, so that a name that SQLite refuses fails the job before any work.
@@ -128,9 +136,20 @@ fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
+/// SQLite makes an integer or a float of it.
+fn check_decimal(digits: &[u8], column: &str) -> Result<()> {
+    let text = str::from_utf8(digits)?;
+    ensure!(
+        text.parse::<i64>().is_ok() || !is_rounded(digits, text.parse()?),
+        "SQLite would round {text} in the column {column}: cast it to FLOAT or to TEXT"
+    );
+    Ok(())
+}
+
 /// A column with no type keeps each value as it comes.
-fn sql_type(example: Field) -> &'static str {
+fn sql_type(example: Field, of: Type) -> &'static str {
     match example {
+        _ if matches!(of, Type::Decimal { .. }) => " NUMERIC",
         Field::Null => "",
         Field::Bool(_) | Field::Int(_) | Field::Long(_) | Field::Unsigned(_) => " INTEGER",
         Field::Float(_) | Field::Double(_) => " REAL",

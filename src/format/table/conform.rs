@@ -41,11 +41,16 @@ pub(crate) fn common_type(left: Type, right: Type) -> Type {
         Type::Decimal { precision, scale } => Some((precision.saturating_sub(scale), scale)),
         _ => None,
     };
+    let is_time = |of| matches!(of, Type::Date | Type::Spelled(Spelled::Date | Spelled::Timestamp));
     match (left, right) {
         _ if left == right => left,
         (Type::Null, other) | (other, Type::Null) => other,
         (Type::Float, other) | (other, Type::Float) if other.is_number() => Type::Float,
-        (Type::Date, Type::Timestamp) | (Type::Timestamp, Type::Date) => Type::Timestamp,
+        // As text, one moment would have a spelling for each file.
+        (Type::Timestamp, other) | (other, Type::Timestamp) if is_time(other) => Type::Timestamp,
+        (Type::Date, Type::Spelled(Spelled::Timestamp)) | (Type::Spelled(Spelled::Timestamp), Type::Date) => {
+            Type::Timestamp
+        }
         (Type::List(left), Type::List(right)) => Type::list(common_type(*left, *right)),
         (Type::Struct(left), Type::Struct(right)) => {
             let mut fields = left.to_vec();

@@ -1,11 +1,11 @@
 //! Finds the columns and size of a table whose files declare them, as Parquet's footers do.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Mutex;
 
 use anyhow::Result;
 
-use super::description::TableDescription;
+use super::description::{ColumnTraits, TableDescription};
 use super::reader::Survey;
 use crate::format::split::{Cutting, ReadOptions, Split, SplitSpec};
 use crate::table::Field;
@@ -18,12 +18,19 @@ pub(crate) struct FileSummary {
     pub bytes: u64,
     /// For each column, about how many different values it has, if that is known. It may be empty.
     pub distinct: Vec<Option<u64>>,
+    /// The columns whose floats have 32 bits.
+    pub narrow_floats: BTreeSet<String>,
+    /// As in [`TableDescription`].
+    pub doubts: BTreeMap<String, String>,
 }
+
+/// A file's columns, and its narrow floats.
+type Schema = (Vec<Field>, BTreeSet<String>);
 
 pub(crate) struct Declared {
     read: fn(&mut Split) -> Result<FileSummary>,
     /// Each schema, with the place of its first file and the sum of its files.
-    schemas: Mutex<HashMap<Vec<Field>, (usize, TableDescription)>>,
+    schemas: Mutex<HashMap<Schema, (usize, TableDescription)>>,
 }
 
 impl Declared {
@@ -34,13 +41,15 @@ impl Declared {
 
 impl Survey for Declared {
     fn enter(&self, place: usize, file: &mut Split) -> Result<Cutting> {
-        let FileSummary { columns, rows, bytes, distinct } = (self.read)(file)?;
+        let FileSummary { columns, rows, bytes, distinct, narrow_floats, doubts } = (self.read)(file)?;
         let mut schemas = self.schemas.lock().expect("no holder panics");
-        let (first, sum) = schemas.entry(columns).or_insert_with(|| (place, TableDescription::default()));
+        let (first, sum) =
+            schemas.entry((columns, narrow_floats)).or_insert_with(|| (place, TableDescription::default()));
         *first = place.min(*first);
         (sum.rows, sum.bytes) = (sum.rows.saturating_add(rows), sum.bytes.saturating_add(bytes));
         sum.distinct.resize(sum.distinct.len().max(distinct.len()), None);
         sum.distinct.iter_mut().zip(distinct).for_each(|(most, count)| *most = count.max(*most));
+        sum.doubts.extend(doubts);
         Ok(Cutting::Never)
     }
 
@@ -48,7 +57,11 @@ impl Survey for Declared {
         let mut schemas: Vec<_> = self.schemas.lock().expect("no holder panics").drain().collect();
         schemas.sort_by_key(|(_, (first, _))| *first);
         let mut table = TableDescription::default();
-        schemas.into_iter().for_each(|(columns, (_, sum))| table.merge(TableDescription { columns, ..sum }));
+        for ((columns, narrow_floats), (_, sum)) in schemas {
+            let narrow = ColumnTraits { is_narrow_float: true, ..ColumnTraits::default() };
+            let traits = narrow_floats.into_iter().map(|name| (name, narrow)).collect();
+            table.merge(TableDescription { columns, traits, ..sum });
+        }
         Ok(table)
     }
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::condition::Condition;
-use super::conform::{merge_fields, positions};
+use super::conform::{common_type, merge_fields, positions};
 use super::padding::Padding;
 use super::spelling::EXACT_FLOAT_DIGITS;
 use super::truth::TruthCases;
@@ -91,6 +91,8 @@ pub(crate) struct ColumnTraits {
     pub has_nanoseconds: bool,
     /// It has fractions of 16 digits or more, and all are printed floats.
     pub has_printed_floats: bool,
+    /// Its floats are stored in 32 bits.
+    pub is_narrow_float: bool,
     /// The kinds of its fractions, if they are floats that may be codes or versions.
     pub fractions: Option<u8>,
 }
@@ -112,6 +114,7 @@ impl TableDescription {
         let guessed = self.columns.get(index).filter(|_| !self.typed.contains(&index));
         guessed.and_then(|column| self.traits.get(&column.name)).copied().unwrap_or_default()
     }
+
     /// Of these columns, all read as text.
     pub fn of_text(names: Vec<String>) -> Self {
         let columns = names.into_iter().map(|name| Field { name, of: Type::Text }).collect();
@@ -139,14 +142,16 @@ impl TableDescription {
         if self.columns.is_empty() {
             self.distinct = other.distinct;
         }
-        let is_long = |of| matches!(of, Type::Decimal { precision, scale: 1.. } if usize::from(precision) > EXACT_FLOAT_DIGITS);
         for (more, own) in
             other.columns.iter().zip(positions(&other.columns, self.columns.iter().map(|own| &own.name)))
         {
-            if let Some(Field { name, of }) = own.map(|own| &self.columns[own])
-                && (*of == Type::Float && is_long(more.of) || more.of == Type::Float && is_long(*of))
-            {
-                self.doubts.insert(name.clone(), mixed_decimals_warning(name));
+            let Some(Field { name, of }) = own.map(|own| &self.columns[own]) else { continue };
+            self.doubts
+                .extend(mixed_types_warning(name, *of, more.of).map(|warning| (name.clone(), warning)));
+            if !other.traits.get(&more.name).is_some_and(|traits| traits.is_narrow_float) {
+                self.traits.entry(name.clone()).and_modify(|traits| traits.is_narrow_float = false);
+            } else {
+                self.traits.entry(name.clone()).or_default();
             }
         }
         merge_fields(&mut self.columns, &other.columns);
@@ -208,10 +213,28 @@ pub(crate) fn rounding_warning(name: &str) -> String {
     )
 }
 
-fn mixed_decimals_warning(name: &str) -> String {
-    let [exact, rounded] = [Type::Text, Type::Float].map(|of| type_option(name, of));
-    format!(
-        "{name} has floats in some files, so the decimals of the others are rounded to floats too: \
-         {exact} keeps their digits, and {rounded} agrees to it"
-    )
+/// For a column that has these types in two files, if their common type may change which values are equal.
+fn mixed_types_warning(name: &str, left: Type, right: Type) -> Option<String> {
+    let is_long = |of| matches!(of, Type::Decimal { precision, scale: 1.. } if usize::from(precision) > EXACT_FLOAT_DIGITS);
+    // Integers and dates are printed as files usually spell them.
+    let is_respelled =
+        |of| matches!(of, Type::Float | Type::Decimal { scale: 1.., .. } | Type::Truth | Type::Timestamp);
+    let as_text = || type_option(name, Type::Text);
+    match common_type(left, right).stored() {
+        Type::Float if is_long(left) || is_long(right) => Some(format!(
+            "{name} has floats in some files, so the decimals of the others are rounded to floats too: \
+             {} keeps their digits, and {} agrees to it",
+            as_text(),
+            type_option(name, Type::Float)
+        )),
+        Type::Text => [left, right].into_iter().find(|&of| is_respelled(of)).map(|of| {
+            format!(
+                "{name} is {of} in only some files, and so is text, in which one value may have two spellings: \
+                 {} gives all files that type, and {} says that text is meant",
+                type_option(name, of),
+                as_text()
+            )
+        }),
+        _ => None,
+    }
 }

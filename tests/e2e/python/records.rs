@@ -268,3 +268,17 @@ fn a_row_of_nulls_is_kept_from_a_query_and_warned_of_elsewhere() {
     work.run(&["sql", "SELECT 1 AS id, 'Al' AS name UNION ALL SELECT NULL, NULL", "-o", "rows"]).succeeds();
     assert_eq!(work.mr("run job.py rows again").succeeds().counter("Map input records"), 2);
 }
+
+#[test]
+fn numbers_are_not_stored_as_text_in_silence() {
+    run(&job(WORDS, "a\n"), "--format json").succeeds().says("OUTPUT_COLUMNS gives them types");
+}
+
+#[test]
+fn only_the_default_partition_is_none() {
+    let work = Workdir::new();
+    work.write("job.py", "COLUMNS = {'c': str, 'v': int}\ndef mapper(c, v): yield v, repr(c)\n");
+    work.write("in/c=NA/a.csv", "v\n1\n").write("in/c=__HIVE_DEFAULT_PARTITION__/a.jsonl", "{\"v\": 2}\n");
+    run(&work, "").succeeds().never_says("warning");
+    assert_eq!(work.output("out"), "1\t'NA'\n2\tNone\n");
+}

@@ -1,5 +1,6 @@
 //! What a footer's statistics say: which row groups cannot match, and how large a table is.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -7,7 +8,7 @@ use parquet::basic::{ColumnOrder, Type as Stored};
 use parquet::file::metadata::{ColumnChunkMetaData, RowGroupMetaData};
 
 use super::footer::Footer;
-use super::leaf::{Conversion, Leaf};
+use super::leaf::{Conversion, Leaf, TimePrecision};
 use super::schema::{self, SchemaNode};
 use super::values::{self, plain};
 use crate::format::parquet::spelled;
@@ -82,14 +83,26 @@ struct DistinctEstimate {
 pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let (mut rows, mut bytes, mut varieties) =
         (0u64, 0u64, vec![DistinctEstimate::default(); footer.columns.len()]);
+    let (mut narrow_floats, mut doubts) = (BTreeSet::new(), BTreeMap::new());
+    for (name, node) in &footer.columns {
+        if matches!(node, SchemaNode::Leaf(Leaf { stored: Stored::FLOAT, .. })) {
+            narrow_floats.insert(name.clone());
+        }
+    }
     for group in &footer.groups {
         let decoded = footer.decode(group)?;
         let group = decoded.row_group(0);
         rows = rows.saturating_add(group.num_rows() as u64);
         bytes = group.columns().iter().map(text_bytes).fold(bytes, u64::saturating_add);
-        for ((_, node), variety) in footer.columns.iter().zip(&mut varieties) {
+        for ((name, node), variety) in footer.columns.iter().zip(&mut varieties) {
             let SchemaNode::Leaf(leaf) = node else { continue };
             let chunk = group.column(leaf.index);
+            if shows_nanoseconds(leaf, chunk) {
+                doubts.entry(name.clone()).or_insert_with(|| {
+                    let option = table::type_option(name, Type::Timestamp);
+                    format!("{name} has nanoseconds, and is cut to microseconds: {option} agrees to it")
+                });
+            }
             let count = chunk.statistics().and_then(|statistics| statistics.distinct_count_opt());
             variety.has_many |= count.is_none_or(|count| count > group.num_rows() as u64 / 4);
             variety.count = variety.count.max(count);
@@ -109,7 +122,18 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let distinct = varieties.into_iter().map(distinct).collect();
     let mut columns = schema::fields(&footer.columns);
     spelled::apply(footer.file.key_value_metadata().map_or(&[], Vec::as_slice), &mut columns);
-    Ok(table::FileSummary { columns, rows, bytes, distinct })
+    Ok(table::FileSummary { columns, rows, bytes, distinct, narrow_floats, doubts })
+}
+
+/// Whether a timestamp's least or greatest value has any. pandas stores all its times in that unit.
+fn shows_nanoseconds(leaf: &Leaf, chunk: &ColumnChunkMetaData) -> bool {
+    let has_some = |end: Option<&[u8]>| {
+        end.and_then(|bytes| bytes.try_into().ok()).is_some_and(|bytes| i64::from_le_bytes(bytes) % 1000 != 0)
+    };
+    leaf.meaning == Conversion::Timestamp(TimePrecision::Nanos)
+        && chunk
+            .statistics()
+            .is_some_and(|ends| has_some(ends.min_bytes_opt()) || has_some(ends.max_bytes_opt()))
 }
 
 /// About what a chunk's values take once they are decoded.

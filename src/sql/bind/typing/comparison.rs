@@ -119,6 +119,7 @@ fn numbers(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     for expr in exprs.iter_mut().filter(|expr| expr.of == Type::Float && is_long(expr)) {
         *expr = expr.as_decimal().unwrap_or(expr.clone());
     }
+    narrow_literals(&mut exprs);
     let exprs = adapted(exprs);
     let of = exprs.iter().map(|expr| expr.of).fold(Type::Null, wider);
     // Left unfolded, such an integer is still there for `exactly`.
@@ -127,6 +128,22 @@ fn numbers(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
         _ => held_as(expr, of),
     };
     Ok(exprs.into_iter().map(convert).collect())
+}
+
+/// Beside floats that are stored in 32 bits, `0.3` means the nearest of those, or it would equal none.
+fn narrow_literals(exprs: &mut [Expr]) {
+    let is_narrow =
+        |expr: &Expr| expr.lineage.sources().map(|source| source.traits.is_narrow_float).min() == Some(true);
+    let mut others = exprs.iter().filter(|expr| expr.as_constant().is_none()).peekable();
+    if others.peek().is_some() && others.all(is_narrow) {
+        for expr in exprs {
+            if let Some(Value::Float(number)) = expr.as_constant()
+                && (number as f32).is_normal()
+            {
+                *expr = Expr::constant(Value::Float((number as f32).into()), expr.at);
+            }
+        }
+    }
 }
 
 /// Decimals of one scale need no cast, which would hide a column from its file's statistics.
