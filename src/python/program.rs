@@ -17,7 +17,7 @@ use super::script::Script;
 use super::shuffling::{self, Shuffler};
 use super::worker::{LeasedWorker, REQUEST_BYTES, WorkerRequest, YieldSink};
 use super::{reducing, sort_key};
-use crate::api::{Config, Counters, Task};
+use crate::api::{Config, Counters, Notice, Task};
 use crate::buffer::append;
 use crate::format::split::reading::BAD_RECORDS_MAX;
 use crate::format::{InputFormat, Lines, SplitPolicy, SplitSize};
@@ -160,14 +160,15 @@ fn end(worker: &mut LeasedWorker, task: &mut Task, sink: &mut impl YieldSink) ->
 }
 
 /// The worker of one task's combiner, which the shuffle drops when the task ends.
-struct Combiner(Option<LeasedWorker>);
+struct Combiner(Option<LeasedWorker>, Task);
 
 impl Drop for Combiner {
     fn drop(&mut self) {
-        if let Some(worker) = &mut self.0
-            && worker.call(WorkerRequest::End, b"", &mut |_: Pickled| Ok(())).is_ok()
-        {
-            worker.release();
+        let Some(worker) = &mut self.0 else { return };
+        match worker.call(WorkerRequest::End, b"", &mut |_: Pickled| Ok(())) {
+            Ok(_) => worker.release(),
+            Err(_) if self.1.cancel().check().is_err() => {}
+            Err(error) => self.1.notify(Notice::Warning(format!("after its last group, {error:#}"))),
         }
     }
 }
@@ -235,8 +236,8 @@ impl Program for Arc<Round> {
         shuffler.finish(&mut task.counters)
     }
 
-    fn combiner(&self, _: &mut Task) -> Result<Option<Combining>> {
-        let (round, mut worker) = (Arc::clone(self), Combiner(None));
+    fn combiner(&self, task: &mut Task) -> Result<Option<Combining>> {
+        let (round, mut worker) = (Arc::clone(self), Combiner(None, task.fork()));
         Ok(self.step.has_combiner.then(|| {
             Combining::Sorted(Box::new(move |task, partition, groups, combined| {
                 round.combine(&mut worker, task, partition, groups, combined)

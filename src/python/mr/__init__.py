@@ -20,7 +20,7 @@ class _Task:
 
     def __init__(self) -> None:
         self.settings: dict[str, str] = {}
-        self.input_file = ""
+        self.input_file: str | None = None
         self.counters: dict[tuple[str, str], int] = {}
         # Counters by group and name: of the round before this one, and of each earlier step's last round.
         self.last_totals: dict[str, dict[str, int]] = {}
@@ -73,6 +73,8 @@ def total(name: str, *, step: int | None = None, group: str = _GROUP) -> int:
 
 def input_file() -> str:
     """The path of the file that the mapper's record comes from."""
+    if _task.input_file is None:
+        raise RuntimeError("call mr.input_file() in the mapper itself: a task may read several files")
     return _task.input_file
 
 

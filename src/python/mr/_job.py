@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import gc
+import io
 import json
 import os
 import sys
@@ -30,6 +32,7 @@ PARSERS: dict[Any, Callable[[str], Any]] = {
 }
 OUTPUT_TYPES = (*NATIVE_TYPES, *PARSERS)
 REGISTER_AT_EXIT = atexit.register
+FIRST_PATH = frozenset(sys.path)
 
 
 class Job:
@@ -93,7 +96,9 @@ class Job:
         check_totals([parse_file(file) for file in files if file.endswith(".py")])
 
     def own_modules(self) -> list[str]:
-        """The job and its neighbours."""
+        """The job and its neighbours, and the modules in the folders that it put on `sys.path`."""
+        added = (os.path.abspath(folder) for folder in set(sys.path) - FIRST_PATH - self.folders)
+        self.folders |= set(filter(has_no_packages, added))
         return [name for name in set(sys.modules) - self.earlier_modules if self.owns(name)]
 
     def owns(self, name: str) -> bool:
@@ -101,9 +106,15 @@ class Job:
         module = sys.modules.get(name)
         file = getattr(module, "__file__", None)
         places = [file] if file else getattr(getattr(module, "__spec__", None), "submodule_search_locations", None)
-        tops = [os.path.join(folder, name.partition(".")[0]) for folder in self.folders]
+        tops = [os.path.join(os.path.abspath(folder), name.partition(".")[0]) for folder in self.folders]
         starts = tuple(top + end for top in tops for end in (".py", os.sep))
-        return file == self.module.__file__ or any((place + os.sep).startswith(starts) for place in places or ())
+        return file == self.module.__file__ or any(
+            (os.path.abspath(place) + os.sep).startswith(starts) for place in places or ()
+        )
+
+    def extends(self, kind: Any) -> bool:
+        """Whether the job defines a subclass of it."""
+        return any(self.owns(child.__module__) or self.extends(child) for child in kind.__subclasses__())
 
     def register_at_exit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         """Stands in for `atexit.register`: to the job's own code, the end of a task is the end of the program."""
@@ -116,10 +127,19 @@ class Job:
         """Forgets the job, which also closes the files that it left open."""
         while self.at_exit:
             self.at_exit.pop()()
+        # The collector may close a file before the buffers above it.
+        for file in [thing for thing in gc.get_objects() if type(thing) in (io.TextIOWrapper, io.BufferedWriter)]:
+            with contextlib.suppress(ValueError, BrokenPipeError):
+                file.flush()
         for name in self.own_modules():
             vars(sys.modules.pop(name)).clear()
         self.steps = []
         gc.collect(1)
+
+
+def has_no_packages(folder: str) -> bool:
+    """Whether nothing was installed there. What was may not bear being loaded twice."""
+    return os.path.isdir(folder) and not any(name.endswith((".dist-info", ".egg-info")) for name in os.listdir(folder))
 
 
 def describe_step(step: mr.Step) -> dict[str, Any]:

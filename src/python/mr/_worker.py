@@ -226,9 +226,11 @@ class Worker:
         self.takes_order = role == "reducer" and step.secondary_sort
         self.cleanup = getattr(step, f"{role}_cleanup", None)
         if role == "mapper":
+            mr._task.input_file = None
             source = step.inputs[self.request["input"]]
             self.role = iterable(with_parsers(source.mapper, source.columns))
-            self.sends_words = self.request["sends_words"]
+            # Words are sent as their text alone.
+            self.sends_words = self.request["sends_words"] and not self.job.extends(str)
             self.takes_lines = self.request["reads_input"] and not source.columns
         else:
             self.role = iterable(getattr(step, role))
@@ -240,6 +242,8 @@ class Worker:
     def end(self, _: bytes) -> None:
         if self.cleanup:
             self.send(iter(iterable(self.cleanup)()))
+        if self.request["role"] == "mapper":
+            mr._task.input_file = None
         self.job.close()
 
     def enter_file(self, payload: bytes) -> None:
@@ -298,20 +302,26 @@ class Worker:
         self.send(chain.from_iterable(map(self.role, keys, map(iter, groups[1::2]))))
 
     def reduce_large_group(self, payload: bytes) -> None:
-        key, first = pickle.loads(payload)
+        key, chunk = pickle.loads(payload)
+        is_dropped = False
+
+        def next_chunk() -> Any:
+            self.answer(None)
+            return pickle.loads(self.channel.receive()[1])
 
         def chunks() -> Iterator[list[Any]]:
-            chunk = first
+            nonlocal chunk
             while chunk:
                 yield chunk
-                self.answer(None)
-                chunk = pickle.loads(self.channel.receive()[1])
+                chunk = [] if is_dropped else next_chunk()
+            if is_dropped:
+                raise RuntimeError("a key's values are gone once the reducer has returned: keep list(values)")
 
-        rest = chunks()
         keys = self.take([key[0] if self.takes_order else key])
-        self.send(iter(self.role(next(keys), chain.from_iterable(rest))))
-        for _ in rest:
-            pass
+        self.send(iter(self.role(next(keys), chain.from_iterable(chunks()))))
+        is_dropped = bool(chunk)
+        while chunk:
+            chunk = next_chunk()
 
     def send(self, items: Iterator[Any]) -> None:
         """Sends all that `items` gives, in frames of about `FRAME_BYTES`."""

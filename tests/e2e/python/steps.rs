@@ -95,3 +95,34 @@ fn exit_handlers_run_at_the_end_of_each_task() {
                 def mapper(line): seen.append(line)\n";
     assert_eq!(run(&job(code, "a\nb\n"), "").succeeds().counter("seen"), 2);
 }
+
+#[test]
+fn no_task_sees_what_an_earlier_one_left() {
+    let code = "import sys\nsys.path.append('lib')\nimport tally\n\
+                def mapper(line): tally.seen.append(line)\ndef mapper_cleanup(): yield 'n', len(tally.seen)\n\
+                def reducer(key, counts): yield key, sum(counts)\n";
+    let work = job(code, "a\n".repeat(9));
+    work.write("lib/tally.py", "seen = []\n");
+    run(&work, "--threads 1 -D mapreduce.input.fileinputformat.split.maxsize=4").succeeds();
+    assert_eq!(work.output("out"), "n\t9\n");
+    let early = "import mr\ndef mapper_setup(): mr.input_file()\ndef mapper(line): pass\n";
+    run(&job(early, "a\n"), "").exits(1).says("a task may read several files");
+}
+
+#[test]
+fn a_large_input_gives_what_a_small_one_does_or_fails() {
+    let lines = "a\n".repeat(100_000);
+    let members = "import enum\nclass Kind(str, enum.Enum): A = 'a'\ndef mapper(line): yield Kind(line), 1\n\
+                   def combiner(key, ones): yield key, sum(ones)\ndef reducer(key, ones): yield key.name, sum(ones)\n";
+    assert_eq!(output(members, &lines), "A\t100000\n");
+    let late = "kept = []\ndef mapper(line): yield line, 1\ndef reducer(key, ones): kept.append(ones)\n\
+                def reducer_cleanup(): yield 'n', sum(kept[0])\n";
+    run(&job(late, &lines), "").exits(1).says("keep list(values)");
+}
+
+#[test]
+fn a_file_that_a_job_leaves_open_is_whole() {
+    let work = job("class Log: file = open('side', 'a')\ndef mapper(line): Log.file.write(line)\n", "a\nb\n");
+    run(&work, "").succeeds();
+    assert_eq!(work.read("side"), "ab");
+}
