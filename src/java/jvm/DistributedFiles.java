@@ -92,9 +92,22 @@ final class DistributedFiles {
         }
         if (!Files.exists(link, LinkOption.NOFOLLOW_LINKS)) {
             links.putIfAbsent(name, copy.toString());
-        } else if (copy.isFile() != Files.isRegularFile(link) || copy.isFile() && Files.mismatch(link, copy.toPath()) >= 0) {
+        } else if (!holds(link.toFile(), copy)) {
             warnings.add("the working folder has another " + name + " than the distributed cache, and a task that opens "
                     + "that name gets it: move it away, or run the job from another folder");
         }
+    }
+
+    /** Whether {@code local} has all that {@code copy} has. */
+    private static boolean holds(File local, File copy) throws IOException {
+        if (!copy.isDirectory()) {
+            return local.isFile() && Files.mismatch(local.toPath(), copy.toPath()) < 0;
+        }
+        for (File entry : copy.listFiles()) {
+            if (!holds(new File(local, entry.getName()), entry)) {
+                return false;
+            }
+        }
+        return local.isDirectory();
     }
 }

@@ -3,16 +3,35 @@ package mr.jvm;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.hadoop.fs.FSDataOutputStream;
 import org.apache.hadoop.fs.FileSystem;
 
 /** A file being written. Hadoop's stream takes two locks and counts in a thread-local at each write; this one copies. */
 final class FileOutput extends FSDataOutputStream {
+    /** Each with the thread that made it. HDFS completes a file that was never closed, and jobs rely on that. */
+    private static final Map<Buffer, Thread> OPEN = new ConcurrentHashMap<>();
+
     private final Buffer buffer;
 
     private FileOutput(Buffer buffer) throws IOException {
         super(buffer, null);
         this.buffer = buffer;
+        OPEN.put(buffer, Thread.currentThread());
+    }
+
+    /** Writes out what the files that this thread left open still hold. */
+    static void flushOwn() {
+        OPEN.forEach((buffer, maker) -> {
+            if (maker == Thread.currentThread()) {
+                buffer.flush();
+            }
+        });
+    }
+
+    static void flushAll() {
+        OPEN.keySet().forEach(Buffer::flush);
     }
 
     static FileOutput of(OutputStream file, FileSystem.Statistics statistics) throws IOException {
@@ -80,7 +99,7 @@ final class FileOutput extends FSDataOutputStream {
         }
 
         @Override
-        public void flush() throws IOException {
+        public void flush() {
             if (filled > 0) {
                 pass(bytes, 0, filled);
                 filled = 0;
@@ -103,6 +122,7 @@ final class FileOutput extends FSDataOutputStream {
 
         @Override
         public void close() throws IOException {
+            OPEN.remove(this);
             try (file) {
                 flush();
             }

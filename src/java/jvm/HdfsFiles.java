@@ -30,5 +30,7 @@ public final class HdfsFiles extends FilterFileSystem {
 
     /** Tasks share the instance, and many close it. */
     @Override
-    public void close() { }
+    public void close() {
+        FileOutput.flushOwn();
+    }
 }

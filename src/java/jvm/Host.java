@@ -49,7 +49,10 @@ final class Host {
         serve("mr orders", () -> instance.orders.add(instance.control.receiveWords()));
         serve("mr jobs", instance::runJob);
         serve("mr tasks", instance::startTask);
-        Runtime.getRuntime().addShutdownHook(new Thread(instance::finishJobs));
+        Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+            instance.finishJobs();
+            FileOutput.flushAll();
+        }));
         return instance;
     }
 

@@ -13,5 +13,7 @@ public final class LocalFiles extends LocalFileSystem {
 
     /** Tasks share the instance, and many close it. */
     @Override
-    public void close() { }
+    public void close() {
+        FileOutput.flushOwn();
+    }
 }

@@ -64,6 +64,7 @@ abstract class Task {
             committer.setupTask(context);
             work();
             if (!hasFailed) {
+                FileOutput.flushOwn();
                 commit(bytesWritten() - bytesBefore);
                 job.loaders.giveBack(loader);
                 channel.end();

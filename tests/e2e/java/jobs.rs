@@ -168,3 +168,11 @@ fn a_jar_obeys_the_umask_and_reports_what_it_cannot_obey() {
     jar(&work, "trials.jar Words in/y.avro refused").exits(1).says("y.avro is not text");
     work.assert_no_output("refused");
 }
+
+#[test]
+fn files_left_open_are_whole_and_a_hidden_cache_folder_is_warned_of() {
+    let Some(work) = with_trials() else { return };
+    work.write("in/a", "a\n").write("model/a", "other\n");
+    jar(&work, "trials.jar Careless").succeeds().says("the working folder has another in");
+    assert_eq!((work.read("out/copy-m-00000"), work.read("note")), ("a\n".into(), "42".into()));
+}
