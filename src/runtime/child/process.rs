@@ -145,7 +145,9 @@ impl Process {
                 if moved_bytes > 0 {
                     *quiet_since = Instant::now();
                 }
-                let is_over = self.stdout.is_none() || !status.success();
+                // A child may still pass on counters, or finish a side file.
+                let is_closed = self.stdout.is_none() && (self.stderr.is_none() || !self.is_filter);
+                let is_over = is_closed || !status.success();
                 if is_over && (moved_bytes + logged_bytes == 0 || quiet_since.elapsed() > GRACE) {
                     self.ending = Some(Termination::Exited(status));
                 } else if quiet_since.elapsed() > GRACE {

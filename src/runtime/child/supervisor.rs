@@ -79,8 +79,9 @@ impl Supervisor {
         let failure = match ending {
             Ok(Termination::Exited(status)) if status.success() || !exit_is_failure => None,
             Ok(Termination::Abandoned) => {
-                let warning =
-                    format!("{attempt} left a process running with its stdout; mr ended that process");
+                let warning = format!(
+                    "{attempt} left a process running with its stdout or stderr; mr ended that process"
+                );
                 task.notify(Notice::Warning(warning));
                 None
             }

@@ -81,6 +81,13 @@ fn a_sites_variables_yield_to_all_others() {
 }
 
 #[test]
+fn a_child_that_has_only_stderr_may_still_count() {
+    let work = with_input("a\n");
+    work.script("late", "#!/bin/sh\n(sleep 0.2; echo reporter:counter:G,late,5 >&2) > /dev/null &\ncat\n");
+    assert_eq!(work.mr("streaming -input in -output out -mapper ./late").succeeds().counter("late"), 5);
+}
+
+#[test]
 fn a_command_is_not_expanded_as_settings_are() {
     let work = with_input("a\n");
     assert_eq!(result(&work, "-D x=1 -mapper 'echo ${x} 100%+' -reducer NONE"), "${x} 100%+\t\n");
