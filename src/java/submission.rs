@@ -126,7 +126,7 @@ impl Submission {
             config.set("mapreduce.fileoutputcommitter.marksuccessfuljobs", false);
             let syncs = self.settings.get(SYNC.name).cloned().or_else(|| jvm.config.text(SYNC.name));
             syncs.iter().for_each(|syncs| config.set(SYNC.name, syncs));
-            committer::claim(OutputTarget::new(&Location::local(folder), false, &[], &config)?, &config)
+            committer::claim(OutputTarget::new(&Location::local(folder), false, [].into(), &config)?, &config)
         };
         let committer = self.new_folder.as_ref().map(claim).transpose()?;
         let staging = committer.as_ref().map(|committer| committer.staging());

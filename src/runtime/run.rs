@@ -1,8 +1,9 @@
 //! A whole job: claims the output, runs the stages in turn, and commits.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -88,10 +89,11 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
     };
     warn(&job);
     // As in Hadoop, an existing output is refused before a missing input is.
-    let listed = list_all(&job, run.inputs, &config);
-    let files: Vec<Status> = listed.iter().flat_map(BTreeMap::values).flatten().cloned().collect();
+    let mut files = Vec::new();
+    let listed = list_all(&job, run.inputs, &config, &mut files);
+    let files: Arc<[Status]> = files.into();
     let output_config = stage_config(&job, job.stages.len() - 1, &config);
-    let mut target = committer::OutputTarget::new(&output, run.overwrite, &files, &output_config)?;
+    let mut target = committer::OutputTarget::new(&output, run.overwrite, files.clone(), &output_config)?;
     target.is_partitioned = is_partitioned(&job);
     target.names_files = job.stages.iter().any(|stage| stage.program.names_files());
     if run.overwrite {
@@ -127,10 +129,10 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
         folder.create_folder()?;
         let files_of = |source: &StageInput| match source {
             StageInput::Stage(earlier) => files_within(&folder_of(*earlier)),
-            StageInput::JobInput => Ok(listed[run.inputs].clone()),
-            StageInput::Paths(paths) => {
-                listed.get(paths).cloned().map_or_else(|| list_inputs(paths, &config), Ok)
-            }
+            StageInput::JobInput => Ok(files[listed[run.inputs].clone()].to_vec()),
+            StageInput::Paths(paths) => listed
+                .get(paths)
+                .map_or_else(|| list_inputs(paths, &config), |own| Ok(files[own.clone()].to_vec())),
         };
         let sources = stage.sources.iter().map(files_of).collect::<Result<_>>()?;
         let clock = Clock { began, spans: Mutex::default() };
@@ -276,8 +278,13 @@ fn check(run: &JobRun, job: &Job, config: &Config) -> Result<()> {
     Ok(())
 }
 
-/// The files of every source that lies outside the job, by its paths.
-fn list_all(job: &Job, inputs: &[String], config: &Config) -> Result<BTreeMap<Vec<String>, Vec<Status>>> {
+/// Appends the `files` of every source that lies outside the job, and gives their places by its paths.
+fn list_all(
+    job: &Job,
+    inputs: &[String],
+    config: &Config,
+    files: &mut Vec<Status>,
+) -> Result<BTreeMap<Vec<String>, Range<usize>>> {
     let mut listed = BTreeMap::new();
     for (number, stage) in job.stages.iter().enumerate() {
         for source in &stage.sources {
@@ -287,7 +294,9 @@ fn list_all(job: &Job, inputs: &[String], config: &Config) -> Result<BTreeMap<Ve
                 StageInput::Stage(_) => continue,
             };
             if !listed.contains_key(paths) {
-                listed.insert(paths.to_vec(), list_inputs(paths, &stage_config(job, number, config))?);
+                let start = files.len();
+                files.extend(list_inputs(paths, &stage_config(job, number, config))?);
+                listed.insert(paths.to_vec(), start..files.len());
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Where a job's output is to go, and the rules for what is there already.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
@@ -44,7 +45,7 @@ pub(crate) struct OutputTarget {
     /// Whether the tasks run on other machines, which must all reach the staging folder.
     #[cfg_attr(not(feature = "s3"), allow(dead_code))]
     pub is_from_cluster: bool,
-    inputs: Vec<Status>,
+    inputs: Arc<[Status]>,
     /// What the job reads besides its inputs, if it may overwrite.
     own_files: Vec<Location>,
     merge: bool,
@@ -62,7 +63,7 @@ pub(super) enum WriteMode {
 
 impl OutputTarget {
     /// `inputs` are never removed, and must be unchanged when the job commits.
-    pub fn new(output: &Location, overwrite: bool, inputs: &[Status], config: &Config) -> Result<Self> {
+    pub fn new(output: &Location, overwrite: bool, inputs: Arc<[Status]>, config: &Config) -> Result<Self> {
         let merge = config.read::<bool>(&MERGE)?;
         ensure!(
             !(overwrite && merge),
@@ -92,7 +93,7 @@ impl OutputTarget {
             is_partitioned: false,
             names_files: true,
             is_from_cluster: false,
-            inputs: inputs.to_vec(),
+            inputs,
             own_files,
             merge,
             mark_success: config.read(&MARK_SUCCESS)?,
@@ -191,7 +192,7 @@ impl OutputTarget {
 
     fn input_within_output(&self) -> Result<Option<&Location>> {
         let mut folders_seen = BTreeSet::new();
-        for input in &self.inputs {
+        for input in self.inputs.iter() {
             // An anonymous pipe has no path to resolve.
             if !input.is_pipe && input.location.is_within(&self.output)? {
                 return Ok(Some(&input.location));

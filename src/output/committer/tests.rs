@@ -9,7 +9,7 @@ fn begin(
     inputs: &[Status],
     config: &Config,
 ) -> Result<Box<dyn Committer>> {
-    claim(OutputTarget::new(output, overwrite, inputs, config)?, config)
+    claim(OutputTarget::new(output, overwrite, inputs.into(), config)?, config)
 }
 
 /// Runs `test` in an empty folder on the machine, and in one that, like HDFS, has no locks and no exchange.
