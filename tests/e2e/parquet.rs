@@ -184,3 +184,10 @@ fn a_precision_that_mr_lacks_changes_no_answer_in_silence() {
     query(&work, "SELECT COUNT(*) FROM t WHERE r >= 0.7", "").prints("\n1\n");
     select("COUNT(DISTINCT fine)").says("fine has nanoseconds");
 }
+
+#[test]
+fn an_empty_text_that_is_read_as_a_date_is_found_as_null() {
+    let work = Workdir::new();
+    query(&work, "SELECT '' AS u", "-o t.parquet").succeeds();
+    query(&work, "SELECT COUNT(*) FROM t WHERE u IS NULL", "-D 'sql.types=u:date(%d/%m/%Y)'").prints("\n1\n");
+}

@@ -78,7 +78,7 @@ impl Compiler<'_> {
         if let Some(stored) =
             held_rows.filter(|_| held_bytes <= room_bytes.min(MOST_BROADCAST_BYTES) && room_bytes > 0)
         {
-            self.small_joins_bytes += if is_small { held_bytes } else { 0 };
+            self.small_joins_bytes += if is_fixed { held_bytes } else { 0 };
             let mut flow = std::mem::take(&mut flows[streamed]);
             if flow.shared_bytes() + held_bytes > room_bytes {
                 flow = self.stages.restart(flow, &spec.sides[streamed].layout)?;

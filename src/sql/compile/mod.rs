@@ -42,7 +42,7 @@ pub(super) fn compile(plan: &Plan, config: &Config, finished: &[FinishedStage]) 
         has_order: false,
         small_joins_bytes: 0,
     };
-    compiler.survey(plan);
+    compiler.survey(plan, &[]);
     let flow = compiler.flow(plan, Demand { is_shown: true, ..Demand::all(plan) })?;
     compiler.stages.end(flow, Destination::User(plan.fields.to_vec()));
     let mut passes = compiler.stages.passes;
@@ -83,17 +83,22 @@ struct Sharing {
 }
 
 impl Compiler<'_> {
-    fn survey(&mut self, plan: &Plan) -> &Sharing {
+    /// `recursions` are the names of those that the plan lies in.
+    fn survey(&mut self, plan: &Plan, recursions: &[&str]) -> &Sharing {
         let node = Rc::as_ptr(&plan.node);
         if !self.shared.contains_key(&node) {
-            let mut sharing = Sharing::default();
+            let (mut sharing, mut inner) = (Sharing::default(), recursions.to_vec());
             match &*plan.node {
                 Node::Sort(..) => self.has_order = true,
                 Node::LastRound(_) => sharing.varies = true,
+                Node::Recursive(recursion) => {
+                    sharing.varies = recursions.iter().any(|name| plan.reads_last_round(name));
+                    inner.push(&recursion.name);
+                }
                 _ => {}
             }
             for input in plan.node.inputs() {
-                let input = self.survey(input);
+                let input = self.survey(input, &inner);
                 sharing.varies |= input.varies && !matches!(&*plan.node, Node::Recursive(_));
             }
             self.shared.insert(node, sharing);

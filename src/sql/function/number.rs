@@ -57,7 +57,7 @@ functions! {
     ASIN (x: Float) -> Float, "The angle that has this sine", Kernel(|call| one(call, f64::asin));
     ACOS (x: Float) -> Float, "The angle that has this cosine", Kernel(|call| one(call, f64::acos));
     ATAN (x: Float) -> Float, "The angle that has this tangent", Kernel(|call| one(call, f64::atan));
-    ATAN2 (y: Float, x: Float) -> Float, "The angle of the point (x, y)", Kernel(|call| two(call, f64::atan2));
+    ATAN2 (y: Float, x: Float) -> Float, "The angle of the point (x, y)", Kernel(|call| two(call, angle));
     HYPOT (x: Float, y: Float) -> Float, "Its distance from the origin", Kernel(|call| two(call, f64::hypot));
     SINH (x: Float) -> Float, "The hyperbolic sine", Kernel(|call| one(call, f64::sinh));
     COSH (x: Float) -> Float, "The hyperbolic cosine", Kernel(|call| one(call, f64::cosh));
@@ -220,6 +220,11 @@ fn rounded(value: f64, places: i64, rounding: Rounding) -> f64 {
         _ => scaled.round(),
     };
     whole / scale
+}
+
+/// A sort turns -0 into 0, so its sign must not show.
+fn angle(y: f64, x: f64) -> f64 {
+    (y + 0.0).atan2(x + 0.0)
 }
 
 #[cfg(test)]

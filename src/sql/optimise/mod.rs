@@ -49,7 +49,8 @@ impl Optimiser {
     fn count_uses(&mut self, plan: &Plan) {
         let uses = self.uses.entry(plan.identity()).or_default();
         *uses += 1;
-        if *uses == 1 {
+        // Each use of a product has its own copy, and all must get the same rows from a `LIMIT` below it.
+        if *uses == 1 || *uses == 2 && is_product(plan) {
             plan.node.inputs().iter().for_each(|input| self.count_uses(input));
         }
     }

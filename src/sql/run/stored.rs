@@ -16,7 +16,7 @@ use crate::output::Outputs;
 use crate::parallel::lock;
 use crate::sql::expr::list;
 use crate::storage::{Location, is_hidden};
-use crate::table::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, Layout, Type, columnar};
+use crate::table::{BATCH_BYTES, BATCH_ROWS, Batch, BatchBuilder, Column, Data, Layout, Type, columnar};
 
 /// No byte comes twice in it.
 const MARKER: [u8; 16] = *b"\xD7mr-batch\x01\xA6\x5E\xF1\x8C\x39\xE4";
@@ -102,7 +102,9 @@ impl<'a> StoredWriter<'a> {
     }
 
     fn write_frame(&mut self, batch: Batch, outputs: &mut Outputs) -> Result<()> {
-        self.bytes += batch.copy_bytes() as u64;
+        // The size decides later joins, and whether text stays under a NULL may depend on the budget.
+        let dead_bytes: usize = batch.columns.iter().flatten().map(|column| text_under_nulls(column)).sum();
+        self.bytes += (batch.copy_bytes() - dead_bytes) as u64;
         outputs.write(batch.len as u64, |out| {
             let start = out.len();
             out.resize(start + HEADER_BYTES, 0);
@@ -120,6 +122,12 @@ impl<'a> StoredWriter<'a> {
             Ok(())
         })
     }
+}
+
+fn text_under_nulls(column: &Column) -> usize {
+    let Data::Texts(texts) = &column.data else { return 0 };
+    let bytes = |(&(start, end), &is_null): (&(u32, u32), &bool)| (end - start) as usize * usize::from(is_null);
+    texts.spans.iter().zip(&column.nulls).map(bytes).sum()
 }
 
 /// Reads a frame's batch into `bytes`, and gives the frame's length.

@@ -62,8 +62,9 @@ fn evaluated(expr: &Expr, row: &Batch) -> Option<Arc<Column>> {
 /// The condition as a test of one column that the files hold, if it is one.
 pub(super) fn simple(table: &Table, condition: &Expr) -> Option<Condition> {
     let stored = |expr: &Expr| {
-        expr.as_column()
-            .filter(|index| *index < table.stored.columns.len() && !table.partitioned.contains(index))
+        let index = expr.as_column().filter(|index| !table.partitioned.contains(index))?;
+        // Statistics know the text of such a column, and an empty one is not NULL to them.
+        (!table.stored.time_formats.contains_key(&table.stored.columns.get(index)?.name)).then_some(index)
     };
     let (column, test) = match (&condition.op, &condition.operands[..]) {
         (Op::IsNull, [operand]) => (stored(operand)?, Test::IsNull),

@@ -74,3 +74,27 @@ fn no_budget_or_room_for_joins_changes_how_ties_are_settled() {
         }
     }
 }
+
+#[test]
+fn every_use_of_a_limit_below_a_product_gets_the_same_rows() {
+    let dir = Workdir::new();
+    let rows: String = (0..100_000).map(|k| format!("{k},{}\n", 99_999 - k)).collect();
+    dir.write("big.csv", format!("k,v\n{rows}")).write("one.csv", "n\n1\n");
+    let top = "SELECT a.k, b.v FROM big a JOIN big b ON a.k = b.k ORDER BY a.k * 0 LIMIT 2";
+    let query = format!("WITH p AS (SELECT * FROM ({top}) x, one) SELECT k, v, MEDIAN(v) OVER () FROM p");
+    assert_eq!(dir.rows(&query, &[]), "0,99999,99998.5|1,99998,99998.5");
+}
+
+#[test]
+fn a_join_of_loose_rows_does_not_decide_the_order_of_a_later_one() {
+    let dir = Workdir::new();
+    dir.write("big.csv", format!("k\n{}", (0..100_000).rev().map(|k| format!("{k}\n")).collect::<String>()));
+    let query = "WITH l AS (SELECT COUNT(*) c FROM (SELECT k FROM big GROUP BY k) g \
+                     LEFT JOIN (SELECT k FROM big WHERE k < 20000) s ON g.k = s.k), \
+                 r AS (SELECT GROUP_CONCAT(b.k, '-') t FROM (SELECT k FROM big WHERE k < 3) b \
+                     LEFT JOIN (SELECT k FROM big WHERE k < 20001) u ON b.k = u.k) \
+                 SELECT c::text FROM l UNION ALL SELECT t FROM r ORDER BY 1";
+    for room in ["-Dsql.join.memory.bytes=0", "-Dsql.join.memory.bytes=100m"] {
+        assert_eq!(dir.rows(query, &[room]), "100000|2-1-0");
+    }
+}

@@ -65,7 +65,10 @@ impl Percentile {
             return results.push(Value::Integer(low + ((high - low) as f64 * self.share).round() as i64));
         }
         let (low, high) = (pair.as_floats()[0], pair.as_floats()[1]);
-        results.push(Value::Float(low + (high - low) * self.share));
+        results.push(Value::Float(match high - low {
+            gap if gap.is_finite() => low + gap * self.share,
+            _ => low * (1.0 - self.share) + high * self.share,
+        }));
     }
 }
 
