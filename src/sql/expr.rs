@@ -124,7 +124,8 @@ impl Expr {
     }
 
     pub fn typed(value: Value, of: Type, at: Position) -> Self {
-        Self::new(Op::Constant(Constant::new(value, of)), vec![], of, at)
+        let lineage = if matches!(value, Value::Null) { Lineage::of_null() } else { Lineage::default() };
+        Self { lineage, ..Self::new(Op::Constant(Constant::new(value, of)), vec![], of, at) }
     }
 
     /// A number such as `0.06`: a float that remembers its digits, for where a decimal can use them.

@@ -182,6 +182,9 @@ fn a_precision_that_mr_lacks_changes_no_answer_in_silence() {
     let counts = "COUNT_IF(r = 0.3), COUNT_IF(r >= 0.7), COUNT_IF(r > 0.1), COUNT_IF(r IN (0.1, 0.7))";
     select(&format!("{counts}, COUNT(DISTINCT coarse)")).prints("\n1,1,2,2,3\n").never_says("warning");
     query(&work, "SELECT COUNT(*) FROM t WHERE r >= 0.7", "").prints("\n1\n");
+    let mixed = "COUNT_IF(IF(r > 0.2, r, -999.9) = -999.9), COUNT_IF(IF(r > 0.2, r, NULL) = 0.3), MIN(GREATEST(r, 9.1))";
+    select(mixed).prints("\n1,1,9.1\n");
+    query(&work, "SELECT 1 AS n FROM t QUALIFY LAG(r, 1, 9.1) OVER () = 9.1", "").prints("n\n1\n");
     select("COUNT(DISTINCT fine)").says("fine has nanoseconds");
 }
 
@@ -190,4 +193,13 @@ fn an_empty_text_that_is_read_as_a_date_is_found_as_null() {
     let work = Workdir::new();
     query(&work, "SELECT '' AS u", "-o t.parquet").succeeds();
     query(&work, "SELECT COUNT(*) FROM t WHERE u IS NULL", "-D 'sql.types=u:date(%d/%m/%Y)'").prints("\n1\n");
+}
+
+#[test]
+fn text_beside_parquet_is_warned_of_only_if_a_value_may_change() {
+    let work = Workdir::new();
+    query(&work, "SELECT TIMESTAMP '2024-01-01 10:00:00' AS at, 1.5::float AS x", "-o t.parquet").succeeds();
+    work.write("t.parquet/more.csv", "at,x\n2024-01-01 10:00:00.000000001,\n");
+    query(&work, "SELECT at FROM t", "").succeeds().says("at has nanoseconds");
+    query(&work, "SELECT x FROM t", "").succeeds().never_says("two spellings");
 }

@@ -143,6 +143,6 @@ fn decimals_are_numbers_unless_that_would_round_them() {
         work.run(&["sql", &query, "--format", "sqlite", "-o", "out", "--overwrite"])
     };
     store("('9.50'), ('100.00')").succeeds();
-    assert_eq!(rows(&work, "out", r#""output" ("n" NUMERIC)"#), [[Real(9.5)], [Integer(100)]]);
+    assert_eq!(rows(&work, "out", r#""output" ("n" REAL)"#), [[Real(9.5)], [Real(100.0)]]);
     store("('12345678901234567890.12')").exits(1).says("SQLite would round");
 }

@@ -50,8 +50,8 @@ impl Writer for SqliteWriter {
     fn encode(&self, record: Record, out: &mut Vec<u8>) -> Result<()> {
         let columns = record.schema.columns();
         record.columns(|index, field| {
-            if let (Type::Decimal { .. }, Field::Text(digits)) = (columns[index].of, field) {
-                check_decimal(digits, &columns[index].name)?;
+            if let (Type::Decimal { scale, .. }, Field::Text(digits)) = (columns[index].of, field) {
+                check_decimal(digits, scale, &columns[index].name)?;
             }
             rows::write(field, out)
         })
@@ -136,11 +136,11 @@ fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-/// SQLite makes an integer or a float of it.
-fn check_decimal(digits: &[u8], column: &str) -> Result<()> {
+/// SQLite makes an integer of it, or a float if it has a scale.
+fn check_decimal(digits: &[u8], scale: u8, column: &str) -> Result<()> {
     let text = str::from_utf8(digits)?;
     ensure!(
-        text.parse::<i64>().is_ok() || !is_rounded(digits, text.parse()?),
+        if scale == 0 { text.parse::<i64>().is_ok() } else { !is_rounded(digits, text.parse()?) },
         "SQLite would round {text} in the column {column}: cast it to FLOAT or to TEXT"
     );
     Ok(())
@@ -149,7 +149,8 @@ fn check_decimal(digits: &[u8], column: &str) -> Result<()> {
 /// A column with no type keeps each value as it comes.
 fn sql_type(example: Field, of: Type) -> &'static str {
     match example {
-        _ if matches!(of, Type::Decimal { .. }) => " NUMERIC",
+        _ if matches!(of, Type::Decimal { scale: 0, .. }) => " INTEGER",
+        _ if matches!(of, Type::Decimal { .. }) => " REAL",
         Field::Null => "",
         Field::Bool(_) | Field::Int(_) | Field::Long(_) | Field::Unsigned(_) => " INTEGER",
         Field::Float(_) | Field::Double(_) => " REAL",

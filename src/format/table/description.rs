@@ -146,12 +146,20 @@ impl TableDescription {
             other.columns.iter().zip(positions(&other.columns, self.columns.iter().map(|own| &own.name)))
         {
             let Some(Field { name, of }) = own.map(|own| &self.columns[own]) else { continue };
-            self.doubts
-                .extend(mixed_types_warning(name, *of, more.of).map(|warning| (name.clone(), warning)));
-            if !other.traits.get(&more.name).is_some_and(|traits| traits.is_narrow_float) {
-                self.traits.entry(name.clone()).and_modify(|traits| traits.is_narrow_float = false);
+            let traits = [self.traits.get(name), other.traits.get(&more.name)];
+            let [own, new] = traits.map(|traits| traits.copied().unwrap_or_default());
+            let warning = if common_type(*of, more.of) == Type::Timestamp {
+                (own.has_nanoseconds || new.has_nanoseconds).then(|| nanoseconds_warning(name))
             } else {
-                self.traits.entry(name.clone()).or_default();
+                let have_values =
+                    ![own, new].iter().any(|one| one.order_rests_on == Some(OrderBasis::NoValue));
+                mixed_types_warning(name, *of, more.of).filter(|_| have_values)
+            };
+            self.doubts.extend(warning.map(|warning| (name.clone(), warning)));
+            let is_narrow = |traits: ColumnTraits, of| traits.is_narrow_float || of == Type::Null;
+            let is_narrow_float = is_narrow(own, *of) && is_narrow(new, more.of);
+            if own.is_narrow_float || new.is_narrow_float {
+                self.traits.insert(name.clone(), ColumnTraits { is_narrow_float, ..own });
             }
         }
         merge_fields(&mut self.columns, &other.columns);
@@ -237,4 +245,10 @@ fn mixed_types_warning(name: &str, left: Type, right: Type) -> Option<String> {
         }),
         _ => None,
     }
+}
+
+/// The warning for a column of times that lose digits as timestamps.
+pub(crate) fn nanoseconds_warning(name: &str) -> String {
+    let option = type_option(name, Type::Timestamp);
+    format!("{name} has nanoseconds, and is cut to microseconds: {option} agrees to it")
 }

@@ -279,7 +279,7 @@ fn converted(function: &Function, arguments: Vec<Expr>) -> Result<Vec<Expr>> {
         (Some(ArgumentType::Ordered), _) => {
             // One of them is the result, so none may be rounded for the comparison.
             let are_numbers = operands.iter().all(|operand| operand.of.is_number());
-            Ok(typing::alike(typing::ordered(if are_numbers { typing::alike(operands) } else { operands })?))
+            Ok(typing::alike(if are_numbers { operands } else { typing::ordered(operands)? }))
         }
         (Some(ArgumentType::Item), [list, value]) => {
             let item = Expr::column(

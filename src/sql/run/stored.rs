@@ -126,7 +126,8 @@ impl<'a> StoredWriter<'a> {
 
 fn text_under_nulls(column: &Column) -> usize {
     let Data::Texts(texts) = &column.data else { return 0 };
-    let bytes = |(&(start, end), &is_null): (&(u32, u32), &bool)| (end - start) as usize * usize::from(is_null);
+    let bytes =
+        |(&(start, end), &is_null): (&(u32, u32), &bool)| (end - start) as usize * usize::from(is_null);
     texts.spans.iter().zip(&column.nulls).map(bytes).sum()
 }
 

@@ -28,29 +28,42 @@ pub(in crate::sql) struct Lineage {
     pub is_uneven: bool,
     /// Whether it may be a literal instead, as in `COALESCE(name, 'NA')`, whichever source it comes from.
     pub has_literal: bool,
+    /// Whether each of its values is NULL, or a float that is stored in 32 bits.
+    pub is_narrow: bool,
 }
 
 impl Lineage {
     pub(super) fn of(source: &Arc<SourceColumn>) -> Self {
-        Self { is_uneven: source.traits.is_uneven, sources: [source.clone()].into(), has_literal: false }
+        let ColumnTraits { is_uneven, is_narrow_float: is_narrow, .. } = source.traits;
+        Self { sources: [source.clone()].into(), is_uneven, has_literal: false, is_narrow }
     }
 
     /// Of a value that is any one of these.
     pub fn merged<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut sources, mut is_uneven, mut has_literal) = (Vec::new(), false, true);
+        let (mut sources, mut is_uneven, mut has_literal, mut is_narrow) = (Vec::new(), false, true, true);
         for one in all {
             sources.extend_from_slice(&one.sources);
             is_uneven |= one.is_uneven;
+            is_narrow &= one.is_narrow;
             has_literal &= one.has_literal || one.sources.is_empty();
         }
         sources.sort_by(|one, other| (&one.name, Arc::as_ptr(one)).cmp(&(&other.name, Arc::as_ptr(other))));
         sources.dedup_by(|one, other| Arc::ptr_eq(one, other));
-        Self { sources: sources.into(), is_uneven, has_literal }
+        Self { sources: sources.into(), is_uneven, has_literal, is_narrow }
     }
 
     /// Of a value that is computed from these.
     pub fn derived<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
         Self { is_uneven: all.into_iter().any(|one| one.is_uneven), ..Self::default() }
+    }
+
+    /// The same, where values of another kind may be among them.
+    pub fn mixed(&self) -> Self {
+        Self { is_narrow: false, ..self.clone() }
+    }
+
+    pub fn of_null() -> Self {
+        Self { is_narrow: true, ..Self::default() }
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &SourceColumn> {

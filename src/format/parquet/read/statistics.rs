@@ -98,10 +98,7 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
             let SchemaNode::Leaf(leaf) = node else { continue };
             let chunk = group.column(leaf.index);
             if shows_nanoseconds(leaf, chunk) {
-                doubts.entry(name.clone()).or_insert_with(|| {
-                    let option = table::type_option(name, Type::Timestamp);
-                    format!("{name} has nanoseconds, and is cut to microseconds: {option} agrees to it")
-                });
+                doubts.entry(name.clone()).or_insert_with(|| table::nanoseconds_warning(name));
             }
             let count = chunk.statistics().and_then(|statistics| statistics.distinct_count_opt());
             variety.has_many |= count.is_none_or(|count| count > group.num_rows() as u64 / 4);
