@@ -1,5 +1,7 @@
 //! The description of a Python job's steps, as `mr/_job.py` reports it after loading the job's file.
 
+use std::path::PathBuf;
+
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -9,6 +11,8 @@ pub(super) struct JobDescription {
     pub output: Columns,
     /// The job's file, and the neighbours that it imports.
     pub files: Vec<String>,
+    /// Where it imports its own modules from.
+    pub folders: Vec<PathBuf>,
 }
 
 #[derive(Clone, Default, Deserialize)]

@@ -11,7 +11,7 @@ use super::description::JobDescription;
 use super::keys::{DESCRIPTION, FILE};
 use super::pickle::Pickled;
 use super::worker::{Pool, WorkerRequest};
-use crate::api::{Cancel, Config, Task, usage};
+use crate::api::{Cancel, Config, OLD_KEYS, Task, usage};
 use crate::runtime::child::neighbours;
 use crate::runtime::{key, yarn};
 use crate::storage::Location;
@@ -26,6 +26,7 @@ pub(super) struct Script {
     path: PathBuf,
     /// Itself and the neighbours that it imports.
     imported: Vec<PathBuf>,
+    folders: Vec<PathBuf>,
     pub pool: Arc<Pool>,
 }
 
@@ -59,19 +60,22 @@ impl Script {
         let shipped = Path::new(SHIPPED_FOLDER).join(Path::new(&name).file_name().unwrap_or_default());
         let is_shipped = yarn::is_chosen(config)? && shipped.is_file();
         let path = std::path::absolute(if is_shipped { &shipped } else { Path::new(&name) })?;
-        let mut script = Self { name, path, imported: Vec::new(), pool: Pool::new(config)? };
+        let mut script =
+            Self { name, path, imported: Vec::new(), folders: Vec::new(), pool: Pool::new(config)? };
         let text =
             config.raw(DESCRIPTION).map_or_else(|| script.describe(config), |text| Ok(text.to_owned()))?;
         let description: JobDescription = serde_json::from_str(&text)
             .with_context(|| format!("a step of {} has a bad argument", script.name))?;
         notes.set(DESCRIPTION, text);
         script.imported = description.files.iter().map(PathBuf::from).collect();
+        script.folders.clone_from(&description.folders);
         Ok((Arc::new(script), description))
     }
 
     /// Those too that only a function may import.
     pub fn files(&self) -> Vec<PathBuf> {
-        [self.imported.clone(), neighbours(&self.path)].concat()
+        let modules = self.folders.iter().flat_map(|folder| neighbours(&folder.join("any.py")));
+        self.imported.iter().cloned().chain(modules).collect()
     }
 
     fn describe(&self, config: &Config) -> Result<String> {
@@ -88,7 +92,8 @@ impl Script {
 
     /// What a worker needs to run the file.
     pub fn request(&self, config: &Config) -> BTreeMap<&'static str, Value> {
-        let settings = config.keys().map(|key| (key.to_owned(), Value::from(config.text(key)))).collect();
+        let keys = config.keys().chain(OLD_KEYS.iter().map(|(old, _)| *old));
+        let settings = keys.filter_map(|key| Some((key.to_owned(), config.text(key)?.into()))).collect();
         BTreeMap::from([
             ("path", self.path.to_string_lossy().into()),
             ("settings", Value::Object(settings)),

@@ -9,9 +9,12 @@ import io
 import json
 import os
 import sys
+import traceback
 import types
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
+from functools import partial
+from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any, Union, get_args, get_origin
 
 import mr
@@ -31,7 +34,7 @@ PARSERS: dict[Any, Callable[[str], Any]] = {
     datetime: datetime.fromisoformat,
 }
 OUTPUT_TYPES = (*NATIVE_TYPES, *PARSERS)
-REGISTER_AT_EXIT = atexit.register
+REGISTER_AT_EXIT, UNREGISTER_AT_EXIT = atexit.register, atexit.unregister
 FIRST_PATH = frozenset(sys.path)
 
 
@@ -47,8 +50,8 @@ class Job:
         self.folders = {self.folder, os.path.dirname(path)}
         sys.path[:0] = [folder for folder in self.folders if folder not in sys.path]
         sys.modules[self.module.__name__] = self.module
-        self.at_exit: list[Callable[[], Any]] = []
-        vars(atexit)["register"] = self.register_at_exit
+        self.at_exit: list[partial[Any]] = []
+        vars(atexit).update(register=self.register_at_exit, unregister=self.unregister_at_exit)
         with open(path, "rb") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
         exec(code, vars(self.module))  # noqa: S102
@@ -87,6 +90,7 @@ class Job:
             "steps": [describe_step(step) for step in self.steps],
             "output": [(name, kind.__name__) for name, kind in columns_of(output)],
             "files": sorted(files),
+            "folders": sorted(self.folders),
         }
 
     def check_spelling(self, files: set[str]) -> None:
@@ -97,9 +101,15 @@ class Job:
 
     def own_modules(self) -> list[str]:
         """The job and its neighbours, and the modules in the folders that it put on `sys.path`."""
+        self.note_folders()
+        names = [name for name in set(sys.modules) - self.earlier_modules if self.owns(name)]
+        # Compiled code does not bear being loaded twice, and so its whole package stays.
+        kept = {name.partition(".")[0] for name in names if is_compiled(sys.modules[name])}
+        return [name for name in names if name.partition(".")[0] not in kept]
+
+    def note_folders(self) -> None:
         added = (os.path.abspath(folder) for folder in set(sys.path) - FIRST_PATH - self.folders)
         self.folders |= set(filter(has_no_packages, added))
-        return [name for name in set(sys.modules) - self.earlier_modules if self.owns(name)]
 
     def owns(self, name: str) -> bool:
         """A virtual environment in the job's folder is not its own. A package without `__init__.py` has no file."""
@@ -114,19 +124,30 @@ class Job:
 
     def extends(self, kind: Any) -> bool:
         """Whether the job defines a subclass of it."""
+        self.note_folders()
         return any(self.owns(child.__module__) or self.extends(child) for child in kind.__subclasses__())
 
     def register_at_exit(self, function: Callable[..., Any], /, *arguments: Any, **keywords: Any) -> Any:
         """Stands in for `atexit.register`: to the job's own code, the end of a task is the end of the program."""
+        self.note_folders()
         if not self.owns(sys._getframe(1).f_globals.get("__name__", "")):
             return REGISTER_AT_EXIT(function, *arguments, **keywords)
-        self.at_exit.append(lambda: function(*arguments, **keywords))
+        self.at_exit.append(partial(function, *arguments, **keywords))
         return function
 
-    def close(self) -> None:
+    def unregister_at_exit(self, function: Callable[..., Any], /) -> None:
+        self.at_exit = [handler for handler in self.at_exit if handler.func != function]
+        UNREGISTER_AT_EXIT(function)
+
+    def close(self, *, ran_task: bool = True) -> None:
         """Forgets the job, which also closes the files that it left open."""
         while self.at_exit:
-            self.at_exit.pop()()
+            try:
+                self.at_exit.pop()()
+            except Exception:  # noqa: BLE001
+                # As in Python itself, it is shown and fails nothing.
+                if ran_task:
+                    traceback.print_exc()
         # The collector may close a file before the buffers above it.
         for file in [thing for thing in gc.get_objects() if type(thing) in (io.TextIOWrapper, io.BufferedWriter)]:
             with contextlib.suppress(ValueError, BrokenPipeError):
@@ -135,6 +156,10 @@ class Job:
             vars(sys.modules.pop(name)).clear()
         self.steps = []
         gc.collect(1)
+
+
+def is_compiled(module: Any) -> bool:
+    return str(getattr(module, "__file__", "")).endswith(tuple(EXTENSION_SUFFIXES))
 
 
 def has_no_packages(folder: str) -> bool:

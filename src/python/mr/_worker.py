@@ -217,7 +217,7 @@ class Worker:
     def describe(self, payload: bytes) -> dict[str, Any]:
         self.load(payload)
         description = self.job.describe()
-        self.job.close()
+        self.job.close(ran_task=False)
         return {"description": description}
 
     def begin(self, payload: bytes) -> None:

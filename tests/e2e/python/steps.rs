@@ -126,3 +126,17 @@ fn a_file_that_a_job_leaves_open_is_whole() {
     run(&work, "").succeeds();
     assert_eq!(work.read("side"), "ab");
 }
+
+#[test]
+fn exit_handlers_can_be_withdrawn_and_fail_nothing() {
+    let code = "import atexit, mr\ndef note(): mr.count('ran')\natexit.register(note)\natexit.unregister(note)\n\
+                atexit.register(lambda: 1 / 0)\ndef mapper(line): mr.count('ran')\n";
+    assert_eq!(run(&job(code, "a\n"), "").succeeds().says("ZeroDivisionError").counter("ran"), 1);
+}
+
+#[test]
+fn a_setting_is_found_under_its_old_name_too() {
+    let work = job("import mr\ndef mapper(line): yield line, mr.setting('mapred.job.name')\n", "a\n");
+    run(&work, "-D mapred.job.name=old").succeeds();
+    assert_eq!(work.output("out"), "a\told\n");
+}
