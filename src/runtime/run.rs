@@ -272,7 +272,8 @@ fn check(run: &JobRun, job: &Job, config: &Config) -> Result<()> {
         {
             let has = if reducers == 0 { "no reducers".to_owned() } else { format!("{reducers}") };
             let scope = if last > 0 { " in the last stage" } else { "" };
-            let warning = format!("{}={asked} is ignored{scope}: {} always has {has}", key::REDUCES, run.name);
+            let warning =
+                format!("{}={asked} is ignored{scope}: {} always has {has}", key::REDUCES, run.name);
             (run.notifier)(Notice::Warning(warning));
         }
     }

@@ -29,7 +29,7 @@ const NAP: Duration = Duration::from_micros(700);
 const LONG_BYTES: usize = 16 * PIPE_BYTES;
 /// How often the exit, the clock and cancellation are looked at while nothing moves.
 const TICK: Duration = Duration::from_millis(50);
-/// How long the children of a command that has succeeded may keep its stdout open and silent.
+/// How long the children of a command that has succeeded may keep its pipes open with no output.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// Takes the whole records at the start of some output, and returns their length. The flag marks its end.
@@ -135,6 +135,9 @@ impl Process {
             log.tick();
             // The exit is looked at first, so that an empty turn then proves that the pipes are drained.
             let status = self.group.status()?;
+            // A child may still pass on counters, or finish a side file. A daemon is not waited for.
+            let is_stderr_held = status.is_some() && self.stdout.is_none() && self.stderr.is_some();
+            let awaits_stderr = self.is_filter && (!is_stderr_held || self.group.has_children());
             let (moved_bytes, logged_bytes) = (self.write(input)? + self.drain(sink)?, self.listen(log)?);
             if moved_bytes + logged_bytes > 0 || self.has_read(&mut unread_bytes) {
                 last_sign = Instant::now();
@@ -145,8 +148,7 @@ impl Process {
                 if moved_bytes > 0 {
                     *quiet_since = Instant::now();
                 }
-                // A child may still pass on counters, or finish a side file.
-                let is_closed = self.stdout.is_none() && (self.stderr.is_none() || !self.is_filter);
+                let is_closed = self.stdout.is_none() && (self.stderr.is_none() || !awaits_stderr);
                 let is_over = is_closed || !status.success();
                 if is_over && (moved_bytes + logged_bytes == 0 || quiet_since.elapsed() > GRACE) {
                     self.ending = Some(Termination::Exited(status));

@@ -134,3 +134,11 @@ fn commands_run_side_by_side_as_far_as_memory_allows() {
     stream(&work, &format!("{flags} -mapper 'sh meet.sh'")).succeeds();
     stream(&work, &format!("{flags} -mapper 'sh alone.sh' -D mapreduce.map.memory.mb=100000000")).succeeds();
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_that_inherits_stderr_is_not_waited_for() {
+    let work = Workdir::new();
+    work.write("in", "a\n").script("start.sh", "#!/bin/sh\nsetsid sleep 60 >/dev/null </dev/null &\ncat\n");
+    stream(&work, "-mapper start.sh").succeeds().never_says("warning");
+}
