@@ -58,6 +58,11 @@ impl LockedFolder {
         Ok(Claimed::Ours(folder))
     }
 
+    /// Removes all that it holds.
+    pub fn clear(&self) -> io::Result<()> {
+        empty(&self.path)
+    }
+
     pub fn path(&self) -> &Path {
         &self.path
     }

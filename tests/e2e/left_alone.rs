@@ -286,11 +286,22 @@ fn a_merge_keeps_the_mark_and_vouches_for_no_file_that_it_found() {
     work.mr("run sort in out").succeeds();
     work.sh("cp -r out copy; touch -d 2001-01-01 copy/*; mkdir out/dt=1").succeeds();
     for folder in ["copy", "out/dt=1"] {
-        work.write(format!("{folder}/part-r-00007"), "mine").mr(&format!("{merge} in {folder}")).succeeds();
+        work.write(format!("{folder}/part-r-00007"), "mine");
+        work.sh(&format!("sleep 1.1; touch -d 2001-01-01 {folder}/part-r-00007")).succeeds();
+        work.mr(&format!("{merge} in {folder}")).succeeds();
         work.mr(&format!("run sort --overwrite in {folder}")).succeeds().says("mr-added-1");
     }
     assert_eq!(work.read(".copy.mr-added-1/part-r-00007"), "mine");
     assert_eq!(work.read("out/.dt=1.mr-added-1/part-r-00007"), "mine");
     work.mr(&format!("{merge} -D mapreduce.fileoutputcommitter.marksuccessfuljobs=false in copy")).succeeds();
     assert!(work.exists("copy/_SUCCESS"));
+}
+
+#[test]
+fn a_file_that_is_named_as_bookkeeping_is_told_from_it() {
+    let work = with_input();
+    work.mr("run sort in out").succeeds();
+    work.write("out/_logs", "mine").write("out/_temporary/draft", "mine too");
+    work.mr("run sort --overwrite in out").succeeds().says("mr-added-1");
+    assert_eq!(work.list(".out.mr-added-1"), ["_logs", "_temporary"]);
 }

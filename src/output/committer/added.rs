@@ -137,8 +137,11 @@ impl Outputs<'_> {
         for entry in entries {
             let (path, before) = (folder.join(entry.location.file_name().unwrap_or_default()), added.len());
             let is_replaced = || self.new.join(&path).status().is_ok_and(|new| new.is_some());
-            let is_bookkeeping =
-                if entry.is_dir { entry.location.name() == TEMPORARY } else { has_bookkeeping_name(&entry) };
+            let is_bookkeeping = match entry.is_dir {
+                _ if is_sealed => !entry.is_dir && entry.location.name() == SUCCESS,
+                true => entry.location.name() == TEMPORARY,
+                false => has_bookkeeping_name(&entry),
+            };
             if mark.is_some_and(|mark| trusts_names && mark.covers(&entry))
                 || is_bookkeeping
                 || checksum::is_checksum(&entry)

@@ -18,12 +18,12 @@ pub(super) struct RenameCommitter {
     /// The parent, and the folders above it that got a new entry when it was made.
     changed_folders: Vec<Location>,
     pub staging: Location,
-    _sibling: Sibling,
+    sibling: Sibling,
 }
 
 /// The hidden folder around the staging folder. It is removed on drop and on interrupt.
 enum Sibling {
-    Locked { _folder: LockedFolder },
+    Locked(LockedFolder),
     Unique { _folder: UniqueFolder },
 }
 
@@ -47,7 +47,7 @@ impl RenameCommitter {
         let claimed =
             folder.local_path().map_or(Ok(Claimed::NoLocks), |path| LockedFolder::claim(path, 0o777));
         let (staging, sibling) = match claimed.with_context(context)? {
-            Claimed::Ours(locked) => (folder.join("_new"), Sibling::Locked { _folder: locked }),
+            Claimed::Ours(locked) => (folder.join("_new"), Sibling::Locked(locked)),
             Claimed::Taken => bail!(target.taken()),
             Claimed::NoLocks => {
                 let unique = UniqueFolder::new(&parent, &folder.name());
@@ -59,7 +59,7 @@ impl RenameCommitter {
         if arrival != WriteMode::Create {
             staging.take_access_of(&target.output);
         }
-        Ok(Self { target, parent, changed_folders, staging, _sibling: sibling })
+        Ok(Self { target, parent, changed_folders, staging, sibling })
     }
 
     pub fn publish(&self) -> Result<Option<String>> {
@@ -70,16 +70,17 @@ impl RenameCommitter {
         let syncs = target.syncs(arrival);
         let success = staging.join(SUCCESS);
         let mut marks = target.marks(arrival)? && success.status()?.is_none();
+        // A mark with no seal would vouch by its time for all that is there.
+        let holds_others = arrival == WriteMode::Merge && !added_files(&target.output, staging)?.is_empty();
         let seal = match arrival {
-            WriteMode::Merge => Mark::of_any_job(&target.output)?.and_then(Mark::seal),
+            WriteMode::Merge => {
+                Mark::of_any_job(&target.output)?.and_then(Mark::seal).or(holds_others.then(Seal::new))
+            }
             _ if !marks => Mark::of_job_above(&target.output)?.and_then(Mark::seal),
             _ => Some(Seal::new()),
         };
         let is_sealed = seal.map_or(Ok(false), |seal| seal.seal_files(staging))?;
-        if arrival == WriteMode::Merge && !is_sealed {
-            // A new mark would vouch by its time for all that is there.
-            marks = marks && added_files(&target.output, staging)?.is_empty();
-        }
+        marks &= is_sealed || !holds_others;
         if syncs {
             staging.sync_tree()?;
         }
@@ -89,11 +90,28 @@ impl RenameCommitter {
             sync_if(syncs, &success)?;
             sync_if(syncs, staging)?;
         }
-        interrupt::deferring(|| match arrival {
+        let aside = target.output.hidden_sibling(&format!("mr-tmp-old-{:016x}", fastrand::u64(..)));
+        let added = interrupt::deferring(|| match arrival {
             WriteMode::Create => self.create(syncs).map(|()| None),
-            WriteMode::Replace => after_setting_aside(&target.output, staging, syncs, || self.replace(syncs)),
+            WriteMode::Replace => {
+                after_setting_aside(&target.output, staging, syncs, || self.replace(&aside, syncs))
+            }
             WriteMode::Merge => merge(staging, &target.output, syncs).map(|()| None),
-        })
+        })?;
+        let left = if arrival == WriteMode::Replace { self.remove_old(&aside) } else { None };
+        Ok(added.into_iter().chain(left).reduce(|first, second| format!("{first}; {second}")))
+    }
+
+    /// The job has succeeded, whether or not this does. What stays must not be in the way of the next run.
+    fn remove_old(&self, aside: &Location) -> Option<String> {
+        if let Sibling::Locked(folder) = &self.sibling
+            && folder.clear().is_err()
+        {
+            self.staging.rename_new(aside).ok()?;
+        }
+        aside.status().ok()??;
+        let error = aside.remove(true).err()?;
+        Some(format!("some of the old {} is left: {error:#}", self.target.output))
     }
 
     fn create(&self, syncs: bool) -> Result<()> {
@@ -106,7 +124,7 @@ impl RenameCommitter {
     }
 
     /// The old output goes only once the new one's name is on the disk.
-    fn replace(&self, syncs: bool) -> Result<()> {
+    fn replace(&self, aside: &Location, syncs: bool) -> Result<()> {
         let output = &self.target.output;
         // After an exchange the old output is in the staging folder, and goes with it.
         if self.staging.exchange(output)? {
@@ -114,16 +132,12 @@ impl RenameCommitter {
         }
         // HDFS and NFS need two renames. A run that dies between them leaves the old output under a name that
         // no later run clears.
-        let aside = output.hidden_sibling(&format!("mr-tmp-old-{:016x}", fastrand::u64(..)));
-        output.rename_new(&aside)?;
+        output.rename_new(aside)?;
         if let Err(error) = self.staging.rename_new(output) {
             aside.rename_new(output).with_context(|| format!("{error:#}; the old output is in {aside}"))?;
             return Err(error);
         }
-        sync_if(syncs, &self.parent)?;
-        // The job has succeeded, whether or not the old output can be removed.
-        let _ = aside.remove(true);
-        Ok(())
+        sync_if(syncs, &self.parent)
     }
 }
 
