@@ -66,7 +66,7 @@ impl Flights {
         };
         let file = Location::local(name);
         ensure!(file.status()?.is_none(), "{name} already exists: name a new file");
-        whole_file::write(&file, |sink| match Codec::of_file(name) {
+        whole_file::write(&file, None, |sink| match Codec::of_file(name) {
             None => self.write(sink),
             Some(codec) => {
                 let budget_bytes = runtime::budget_bytes(&Config::new())?;

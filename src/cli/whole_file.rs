@@ -8,13 +8,17 @@ use crate::storage::{Location, checksum, interrupt};
 
 /// Writes `file` under a hidden name and then renames it, over any file that has its name.
 /// The folders that lead to it are made.
-pub(super) fn write(file: &Location, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
+pub(super) fn write(
+    file: &Location,
+    syncs: Option<bool>,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
     with_draft(file, |draft| {
         let mut sink = draft.create()?;
         fill(&mut sink)?;
         sink.close()?;
         checksum::forget(file)?;
-        draft.replace_durably(file, None)
+        draft.replace_durably(file, syncs)
     })
 }
 

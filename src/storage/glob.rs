@@ -181,8 +181,14 @@ fn with_folders_below(tops: Vec<Match>, for_job: bool) -> Result<Vec<Match>> {
     while let Some((folder, is_top)) = pending.pop() {
         if folder.status.is_dir && (for_job || is_top || !folder.status.is_link) {
             folder.status.refuse_loop()?;
-            let is_wanted =
-                |entry: &Status| entry.is_dir && !entry.is_hidden() && (for_job || is_top || !entry.is_link);
+            // A link with no extension may have led to a folder, which a job must not miss in silence.
+            let is_lost =
+                |entry: &Status| for_job && entry.is_dangling && !entry.location.name().contains('.');
+            let is_wanted = |entry: &Status| {
+                (entry.is_dir || is_lost(entry))
+                    && !entry.is_hidden()
+                    && (for_job || is_top || !entry.is_link)
+            };
             let entries = folder.status.location.list()?.into_iter().filter(is_wanted);
             pending.extend(entries.map(|entry| (folder.child(entry), false)));
         }

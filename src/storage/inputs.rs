@@ -172,7 +172,7 @@ impl Listing<'_> {
         if entry.is_dangling {
             bail!(MissingInput(vec![format!("Input path {} is a link that leads nowhere", entry.location)]));
         }
-        entry.location.local_path().map_or(Ok(()), super::local::refuse_closed_stdin)?;
+        entry.location.local_path().map_or(Ok(()), super::stdin::refuse_closed)?;
         if !entry.is_dir {
             files.push(entry);
             return Ok(());
@@ -198,13 +198,14 @@ impl Listing<'_> {
 
     /// `depth` counts the folders between `children` and the one that was named.
     fn add_children(&self, mut children: Vec<Status>, depth: usize, files: &mut Vec<Status>) -> Result<()> {
+        refuse_versioned_table(&children)?;
         children.retain(|child| {
             !(child.is_hidden() || (child.is_dir && self.ignore_subfolders && !self.recursive))
         });
         for child in &children {
             if child.is_dir && !self.recursive && !child.is_partition() {
                 bail!(MissingInput(vec![format!(
-                    "Not a file: {}. To read folders within an input folder, give -r or -D {}=true; to pass over them, -D {}=true",
+                    "Not a file: {}. To read folders within an input folder, give -r or -D {}=true; to pass over them and any partitions, -D {}=true",
                     child.location, RECURSIVE.name, IGNORE_SUBFOLDERS.name
                 )]));
             }
@@ -239,6 +240,20 @@ fn describe_hidden(file: &Status) -> String {
         "Input path {} is hidden: jobs skip names that start with _ or a dot, so rename it",
         file.location
     )
+}
+
+/// Such a table keeps the files that it has replaced, and only its log tells them from the current ones.
+fn refuse_versioned_table(entries: &[Status]) -> Result<()> {
+    for (log, kind) in [("_delta_log", "Delta Lake"), (".hoodie", "Hudi")] {
+        if let Some(log) = entries.iter().find(|entry| entry.is_dir && entry.location.name() == log) {
+            bail!(
+                "{} is the log of a {kind} table, which mr cannot read, and the files beside it may hold old or \
+                 deleted rows: export the table, or name its current files",
+                log.location
+            );
+        }
+    }
+    Ok(())
 }
 
 /// On S3 the parts of an output appear one by one, and a run that is killed just then leaves some.
@@ -339,7 +354,7 @@ mod tests {
 
     #[test]
     fn nothing_that_was_named_is_dropped_in_silence() {
-        let tree = Tree::with(&["a", "_c", "in/_b", "links/a"]);
+        let tree = Tree::with(&["a", "_c", "in/_b", "links/a", "delta/part-0", "delta/_delta_log/0.json"]);
         std::fs::create_dir(tree.0.path().join("only")).unwrap();
         std::fs::write(tree.0.path().join("only/_data"), "x").unwrap();
         std::os::unix::fs::symlink("gone", tree.0.path().join("links/b")).unwrap();
@@ -350,6 +365,8 @@ mod tests {
             ("@/only", "@/only/_data is hidden"),
             ("@/a,@/_c", "@/_c is hidden"),
             ("@/links", "@/links/b is a link that leads nowhere"),
+            ("@/links/**/a", "@/links/b is a link that leads nowhere"),
+            ("@/delta", "is the log of a Delta Lake table"),
             ("@/a,", "a path is empty"),
             ("@/[a", "Illegal file pattern"),
             (&format!("@/{}", "{a,b}".repeat(40)), "more than 100000 patterns"),

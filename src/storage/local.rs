@@ -14,7 +14,10 @@ use rustix::io::Errno;
 
 use super::file_system::{FileSystem, NamelessFile};
 use super::metadata::Metadata;
-use super::{Account, FileSink, WriteAt, interrupt};
+use super::{Account, FileSink, Stdin, WriteAt, interrupt, stdin};
+
+/// The bits of a mode that Hadoop knows.
+const PERMISSION: u32 = 0o1777;
 
 pub(super) struct LocalFs;
 
@@ -44,14 +47,15 @@ impl FileSystem for LocalFs {
         let is_link = own.is_symlink();
         let metadata = if is_link { fs::metadata(path).unwrap_or(own) } else { own };
         let is_dangling = metadata.is_symlink();
-        let has_len = metadata.is_file() && !crate::os::has_false_len(path, &metadata);
+        let is_file = metadata.is_file() && !stdin::is_stream_at(path);
+        let has_len = is_file && !crate::os::has_false_len(path, &metadata);
         Ok(Some(Metadata {
-            is_pipe: !(metadata.is_file() || metadata.is_dir() || is_dangling),
+            is_pipe: !(is_file || metadata.is_dir() || is_dangling),
             is_link,
             is_dangling,
             modified: metadata.modified()?,
             accessed: metadata.accessed()?,
-            permission: metadata.mode() & 0o1777,
+            permission: metadata.mode() & PERMISSION,
             owner: Account::User(metadata.uid()),
             group: Account::Group(metadata.gid()),
             inode: metadata.ino(),
@@ -68,7 +72,10 @@ impl FileSystem for LocalFs {
     }
 
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>> {
-        refuse_closed_stdin(path)?;
+        stdin::refuse_closed(path)?;
+        if stdin::is_stream_at(path) {
+            return Ok(Box::new(Stdin));
+        }
         let mut file = File::open(path)?;
         // A pipe cannot seek, even to its start.
         if offset > 0 {
@@ -133,15 +140,24 @@ impl FileSystem for LocalFs {
     }
 
     fn set_attributes(&self, path: &Path, model: &Metadata) -> io::Result<()> {
+        const SET_GROUP: u32 = 0o2000;
         // All by path: opening would fail on an unreadable file, and wait on a pipe.
+        let old = fs::metadata(path)?;
         let times =
             Timestamps { last_access: timespec(model.accessed), last_modification: timespec(model.modified) };
         utimensat(CWD, path, &times, AtFlags::empty())?;
-        if let (Account::User(user), Account::Group(group)) = (&model.owner, &model.group) {
+        if let (Account::User(user), Account::Group(group)) = (&model.owner, &model.group)
+            && (*user, *group) != (old.uid(), old.gid())
+        {
             // Only root may give a file away; `cp -p` passes over that too.
             let _ = std::os::unix::fs::chown(path, Some(*user), Some(*group));
         }
-        fs::set_permissions(path, Permissions::from_mode(model.permission))
+        if old.mode() & PERMISSION == model.permission {
+            return Ok(());
+        }
+        // As with the system's `chmod`, a shared folder goes on handing its group down.
+        let kept = if old.is_dir() { old.mode() & SET_GROUP } else { 0 };
+        fs::set_permissions(path, Permissions::from_mode(model.permission | kept))
     }
 
     fn create_nameless(&self, folder: &Path) -> io::Result<Box<dyn NamelessFile>> {
@@ -204,10 +220,4 @@ impl NamelessFile for File {
         // Where there are no holes, the space comes back when the file is closed.
         crate::os::punch_hole(self, offset, len);
     }
-}
-
-/// Fails if `path` names the standard input, and that is closed.
-pub(super) fn refuse_closed_stdin(path: &Path) -> io::Result<()> {
-    let is_stdin = ["/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"].iter().any(|name| path == *name);
-    if is_stdin { crate::os::expect_stdin() } else { Ok(()) }
 }

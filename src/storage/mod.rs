@@ -34,6 +34,7 @@ pub(crate) mod shipping;
 mod sigbus;
 pub(crate) mod stand_in;
 mod status;
+mod stdin;
 mod temporary;
 mod trash;
 pub(crate) mod umask;
@@ -52,6 +53,7 @@ pub(crate) use memory::Fault;
 pub(crate) use memory::MemoryFs;
 #[cfg(feature = "sql")]
 pub(crate) use pipe::PipeCopy;
+pub(crate) use stdin::Stdin;
 pub(crate) use temporary::{
     FOLDER as TEMPORARY_FOLDER, ScratchFolder, SpillFile, UniqueFolder, can_hold_temporary_files,
 };

@@ -167,3 +167,35 @@ fn a_move_does_not_replace_one_of_its_sources_with_another() {
     work.mr("fs -moveFromLocal -f d/a e/a to").exits(1).says("File exists");
     assert_eq!((work.read("to/a"), work.read("e/a")), ("first".into(), "second".into()));
 }
+
+#[test]
+fn an_output_that_is_copied_over_another_does_not_pass_for_whole_or_alone() {
+    let work = Workdir::new();
+    work.write("out/part-0", "new").write("out/_SUCCESS", "");
+    work.write("old/out/part-0", "old").write("old/out/part-1", "old").write("old/out/_SUCCESS", "");
+    work.mr("fs -cp -f out old").succeeds().says("part-1' is of the old output");
+    work.sh("ln -s gone out/part-2; $MR fs -cp -f out old").exits(1);
+    assert!(!work.exists("old/out/_SUCCESS"));
+}
+
+#[test]
+fn a_shared_folder_keeps_handing_its_group_down() {
+    let script = "mkdir d; chmod 2770 d; $MR fs -touch d; $MR fs -chmod 775 d; test -g d";
+    Workdir::new().sh(script).succeeds();
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_move_to_another_disk_keeps_modes_and_links() {
+    let (work, disk) = (Workdir::new(), tempfile::tempdir_in("/dev/shm").unwrap());
+    work.write("d/key", "secret").sh("chmod 600 d/key; ln -s key d/link").succeeds();
+    let moved = format!("{}/d", disk.path().display());
+    work.sh(&format!("$MR fs -mv d {moved}; stat -c %a {moved}/key; readlink {moved}/link"))
+        .prints("600\nkey\n");
+    assert!(!work.exists("d"));
+}
+
+#[test]
+fn a_mistyped_key_is_reported() {
+    Workdir::new().mr("fs -D fs.trash.intervall=5 -ls").succeeds().says("did you mean fs.trash.interval?");
+}

@@ -209,3 +209,34 @@ fn a_job_without_locks_keeps_its_scratch_folder_from_one_with_them() {
     });
     assert_eq!(work.output("out"), "a\t\nb\t\n");
 }
+
+#[test]
+fn an_old_output_that_cannot_be_removed_is_reported_and_blocks_no_later_run() {
+    if !rustix::process::geteuid().is_root() {
+        return eprintln!("skipped: only root can give files to two users");
+    }
+    let work = with_input();
+    let job = "setpriv --reuid 54321 ./mr run sort --overwrite in out";
+    work.sh(
+        "cp $MR mr; chmod 777 . .. ../tmp; mkdir -p out/_temporary/0; touch out/_SUCCESS; chown 54321 out",
+    )
+    .succeeds();
+    work.sh(job).succeeds().says("some of the old out is left");
+    work.sh(job).succeeds().never_says("warning");
+}
+
+#[test]
+fn standard_input_is_read_from_where_the_caller_left_it() {
+    let work = Workdir::new();
+    work.write("in", "header\nb\na\n").sh("{ read -r header; $MR run sort - out; } < in").succeeds();
+    assert_eq!(work.output("out"), "a\nb\n");
+    let (mut sender, socket) = std::os::unix::net::UnixStream::pair().unwrap();
+    socket.set_nonblocking(true).unwrap();
+    let mut command = work.command(&["run", "sort", "-", "more"]);
+    let mut job = command.stdin(std::os::fd::OwnedFd::from(socket)).spawn().unwrap();
+    std::io::Write::write_all(&mut sender, b"d\nc\n").unwrap();
+    std::thread::sleep(std::time::Duration::from_millis(200));
+    drop(sender);
+    assert!(job.wait().unwrap().success());
+    assert_eq!(work.output("more"), "c\nd\n");
+}

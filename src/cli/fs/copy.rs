@@ -14,9 +14,11 @@ use super::{Options, Shell, change};
 use crate::api::{Config, usage};
 use crate::cli::console;
 use crate::os;
-use crate::storage::{self, Location, Status, checksum, interrupt};
+use crate::storage::{self, Location, Status, Stdin, checksum, interrupt};
 
 const STDIN: &str = "-";
+/// A flag that no user can give: links are copied as links.
+const KEEP_LINKS: &str = "-P";
 
 pub(super) fn put(shell: &mut Shell, options: &Options) -> Result<()> {
     from_machine(shell, options, |shell, source, target| copy(shell, source, target, options))
@@ -63,10 +65,18 @@ pub(super) fn mv(shell: &mut Shell, options: &Options) -> Result<()> {
             Err(error)
                 if error.downcast_ref().map(io::Error::kind) == Some(io::ErrorKind::CrossesDevices) =>
             {
-                copy_then_remove(shell, source, target, options)
+                copy_then_remove(shell, source, target, &Options::of_flags(&["-p", KEEP_LINKS]))
             }
-            outcome => outcome
-                .and_then(|()| [source, target].iter().try_for_each(|end| checksum::forget(&end.location))),
+            outcome => outcome.and_then(|()| {
+                [source, target].iter().try_for_each(|end| {
+                    checksum::forget(&end.location)?;
+                    if shell.config.get_or(storage::SYNC.name, false)? {
+                        end.location.sync_name()
+                    } else {
+                        Ok(())
+                    }
+                })
+            }),
         }
     })
 }
@@ -155,7 +165,7 @@ pub(super) fn append(shell: &mut Shell, options: &Options) -> Result<()> {
     };
     for source in sources {
         match source {
-            None => pour(io::stdin(), &mut sink)?,
+            None => pour(Stdin, &mut sink)?,
             // The limit ends a file that is appended to itself.
             Some(file) => {
                 pour(file.location.open(0)?.take(if file.is_pipe { u64::MAX } else { file.len }), &mut sink)?
@@ -199,7 +209,7 @@ fn from_machine(
         let stdin = on_machine(STDIN, shell.config)?;
         let target = if destination.is_dir() { destination.place_for(&stdin)? } else { destination };
         let syncs = shell.config.get(storage::SYNC.name)?;
-        return write_whole(&target, options.has("-f"), syncs, |sink| pour(io::stdin(), sink).map(drop));
+        return write_whole(&target, options.has("-f"), syncs, |sink| pour(Stdin, sink).map(drop));
     }
     let sources =
         sources.iter().map(|source| on_machine(source, shell.config)).collect::<Result<Vec<_>>>()?;
@@ -247,10 +257,16 @@ fn each_pair(
 
 fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> Result<()> {
     let status = source.existing()?;
-    if status.is_dir {
+    if status.is_link && options.has(KEEP_LINKS) {
+        return target.location.create_link(&source.location.path().read_link()?);
+    } else if status.is_dir {
         ensure!(target.status.is_none() || target.is_dir(), target.fault(NOT_FOLDER));
-        let (marks, others): (Vec<_>, Vec<_>) =
-            source.descend()?.into_iter().partition(|child| child.location.name() == storage::SUCCESS);
+        let children = source.descend()?;
+        let is_other = target.is_dir() && !target.location.is_within(&source.location)?;
+        if is_other && options.has("-f") && children.iter().any(is_mark) {
+            unmark(target, &children)?;
+        }
+        let (marks, others): (Vec<_>, Vec<_>) = children.into_iter().partition(is_mark);
         target.location.create_folder()?;
         if shell.config.get_or(storage::SYNC.name, false)? {
             target.location.sync_name()?;
@@ -283,6 +299,25 @@ fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> R
         preserve(status, &target.location, letters)?;
     }
     keep_description(source, target);
+    Ok(())
+}
+
+fn is_mark(item: &Item) -> bool {
+    item.location.name() == storage::SUCCESS
+}
+
+/// Makes way in an old output for the files of a new one. The old mark must not stand beside a mixture of the two.
+fn unmark(output: &Item, coming: &[Item]) -> Result<()> {
+    let old = output.children()?;
+    let Some(mark) = old.iter().find(|item| is_mark(item)) else { return Ok(()) };
+    mark.location.remove(false)?;
+    let names: BTreeSet<_> = coming.iter().map(|item| item.location.name()).collect();
+    let stays = |item: &&Item| {
+        !names.contains(&item.location.name()) && item.existing().is_ok_and(|status| !status.is_hidden())
+    };
+    if let Some(stale) = old.iter().find(stays) {
+        console::warn(format_args!("`{stale}' is of the old output, and stays beside the new parts"));
+    }
     Ok(())
 }
 
@@ -353,9 +388,10 @@ fn write_whole(
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     if is_device(target) {
-        let is_stdout =
-            ["/dev/stdout", "/dev/fd/1"].iter().any(|path| target.location == Location::local(path));
-        ensure!(!(is_stdout && os::stdout_is_closed()), "standard output is closed");
+        if ["/dev/stdout", "/dev/fd/1"].iter().any(|path| target.location == Location::local(path)) {
+            ensure!(!os::stdout_is_closed(), "standard output is closed");
+            return fill(&mut console::Stdout).and_then(|()| Ok(console::Stdout.flush()?));
+        }
         let mut sink = target.location.append()?;
         return fill(&mut sink).and_then(|()| sink.close());
     }

@@ -17,7 +17,7 @@ use clap::Args;
 
 use super::exit::Exit;
 use super::generic::Generic;
-use super::{Caller, console};
+use super::{Caller, console, keys};
 use crate::api::{Config, Key, Usage};
 use options::Options;
 use shell::Shell;
@@ -40,6 +40,7 @@ impl Fs {
     pub fn run(self, caller: &Caller) -> Result<()> {
         let (generic, args) = Generic::extract(&self.args)?;
         let config = generic.config(&caller.base)?;
+        generic.defines.iter().filter_map(|(key, _)| keys::doubt(key, &[])).for_each(console::warn);
         crate::storage::umask::adopt(&config)?;
         match run(&args, &config) {
             0 => Ok(()),

@@ -46,6 +46,10 @@ impl Options {
         Ok(Self { flags, operands })
     }
 
+    pub fn of_flags(flags: &[&str]) -> Self {
+        Self { flags: flags.iter().map(|&flag| (flag.into(), String::new())).collect(), operands: Vec::new() }
+    }
+
     pub fn has(&self, flag: &str) -> bool {
         self.flags.contains_key(flag)
     }

@@ -84,7 +84,8 @@ impl Page {
             counters => Serde(counters.collect::<Vec<_>>()),
         };
         let page = templates.render_named_str("page.html", include_str!("page.html"), values)?;
-        whole_file::write(&self.0, |sink| Ok(sink.write_all(page.as_bytes())?))
+        let syncs = summary.config.get(crate::storage::SYNC.name)?;
+        whole_file::write(&self.0, syncs, |sink| Ok(sink.write_all(page.as_bytes())?))
     }
 }
 

@@ -122,7 +122,7 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 fn read_query(path: &Path) -> Result<String> {
     let read = || {
         let file: Box<dyn Read> =
-            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+            if path == "-" { Box::new(crate::storage::Stdin) } else { Box::new(File::open(path)?) };
         let mut bytes = Vec::new();
         DecodeReaderBytesBuilder::new()
             .build(file)

@@ -136,7 +136,8 @@ fn a_sum_of_floats_is_exact_however_the_work_is_shared() {
 #[test]
 fn a_recursion_may_read_the_one_around_it() {
     let inner = "WITH RECURSIVE i (m) AS (SELECT n + 1 FROM o WHERE n < 3 UNION ALL SELECT m + 10 FROM i WHERE m < 5) FROM i";
-    let query = format!("WITH RECURSIVE o (n) AS (SELECT 1 UNION ALL SELECT m FROM ({inner}) t) FROM o ORDER BY 1");
+    let query =
+        format!("WITH RECURSIVE o (n) AS (SELECT 1 UNION ALL SELECT m FROM ({inner}) t) FROM o ORDER BY 1");
     assert_eq!(Workdir::new().rows(&query, &[]), "1|2|3|12|13");
 }
 
@@ -144,5 +145,8 @@ fn a_recursion_may_read_the_one_around_it() {
 fn extreme_floats_have_a_median_and_zero_has_no_sign() {
     let dir = Workdir::new();
     dir.write("t.csv", "x,zero\n-1e308,-0.0\n1e308,-0.0\n");
-    assert_eq!(dir.rows("SELECT MEDIAN(x), MAX(ATAN2(zero, -1)) > 0 FROM t", &["-Dsql.types=x:float"]), "0.0,1");
+    assert_eq!(
+        dir.rows("SELECT MEDIAN(x), MAX(ATAN2(zero, -1)) > 0 FROM t", &["-Dsql.types=x:float"]),
+        "0.0,1"
+    );
 }
