@@ -70,46 +70,54 @@ impl Instructions {
             Set::Neon => unsafe { arm::with_neon(kernel) },
             Set::Plain => kernel.run(
                 |block, byte| block.iter().rev().fold(0, |bits, &other| bits << 1 | u64::from(other == byte)),
-                spread_by_table,
+                |bits, base, out| {
+                    spread_by_table(bits, base, out, |left, right| std::array::from_fn(|n| left[n] + right[n]));
+                },
             ),
         }
     }
 }
 
-/// For each byte, how many clear bits lie below each of its set bits.
-static GAPS: [[u32; 8]; 256] = {
+type Lanes = [u32; 8];
+
+/// For each byte, the position after each of its set bits.
+static POSITIONS: Aligned = {
     let mut table = [[0; 8]; 256];
     let mut byte = 0;
     while byte < 256 {
         let (mut bits, mut count) = (byte, 0);
         while bits != 0 {
-            table[byte][count] = usize::trailing_zeros(bits) - count as u32;
+            table[byte][count] = usize::trailing_zeros(bits) + 1;
             bits &= bits - 1;
             count += 1;
         }
         byte += 1;
     }
-    table
+    Aligned(table)
 };
 
-/// A table and one vector store for every eight bits cost less than a loop over the bits, whose length
-/// cannot be predicted. With gaps for positions each lane adds a number of its own, so the compiler
-/// cannot move the sum out of the vectors.
+/// No entry lies in two cache lines.
+#[repr(align(32))]
+struct Aligned([Lanes; 256]);
+
+/// A table and one vector store for every eight bits cost less than a loop over the bits, whose length cannot be
+/// predicted. `add` uses the processor's own instruction: the compiler's choice of them takes twice the time.
 #[inline(always)]
-fn spread_by_table(bits: u64, base: u32, out: &mut Positions) {
+fn spread_by_table(bits: u64, base: u32, out: &mut Positions, add: impl Fn(Lanes, Lanes) -> Lanes) {
+    let mut start = [base; 8];
     for eighth in 0..8 {
-        let mut positions = GAPS[usize::from((bits >> (8 * eighth)) as u8)];
-        for (lane, position) in (1..).zip(&mut positions) {
-            *position += base + (8 * eighth + lane);
-        }
+        let positions = add(POSITIONS.0[usize::from((bits >> (8 * eighth)) as u8)], start);
         let count = (bits & ((1 << (8 * eighth)) - 1)).count_ones() as usize;
         *out[count..].first_chunk_mut().expect("the last eight start at 56 at most") = positions;
+        start = add(start, [8; 8]);
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
     use std::arch::x86_64::*;
+
+    use bytemuck::cast;
 
     use super::{Block, Kernel, Positions, spread_by_table};
 
@@ -154,23 +162,28 @@ mod x86 {
     #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
     pub fn with_avx2<K: Kernel>(kernel: K) -> K::Output {
         let equal = |block: &Block, byte: u8| {
-            let [low, high]: [__m256i; 2] = bytemuck::cast(*block);
+            let [low, high]: [__m256i; 2] = cast(*block);
             let wanted = _mm256_set1_epi8(byte as i8);
             let bits = |half| u64::from(_mm256_movemask_epi8(_mm256_cmpeq_epi8(half, wanted)) as u32);
             bits(low) | bits(high) << 32
         };
-        kernel.run(equal, spread_by_table)
+        let add = |left, right| cast(_mm256_add_epi32(cast(left), cast(right)));
+        kernel.run(equal, |bits, base, out| spread_by_table(bits, base, out, add))
     }
 
     #[target_feature(enable = "sse2")]
     pub fn with_sse2<K: Kernel>(kernel: K) -> K::Output {
         let equal = |block: &Block, byte: u8| {
-            let [a, b, c, d]: [__m128i; 4] = bytemuck::cast(*block);
+            let [a, b, c, d]: [__m128i; 4] = cast(*block);
             let wanted = _mm_set1_epi8(byte as i8);
             let bits = |quarter| _mm_movemask_epi8(_mm_cmpeq_epi8(quarter, wanted)) as u64;
             bits(a) | bits(b) << 16 | bits(c) << 32 | bits(d) << 48
         };
-        kernel.run(equal, spread_by_table)
+        let add = |left, right| {
+            let [[a, b], [c, d]]: [[__m128i; 2]; 2] = cast([left, right]);
+            cast([_mm_add_epi32(a, c), _mm_add_epi32(b, d)])
+        };
+        kernel.run(equal, |bits, base, out| spread_by_table(bits, base, out, add))
     }
 }
 
@@ -178,7 +191,7 @@ mod x86 {
 mod arm {
     use std::arch::aarch64::*;
 
-    use super::{Block, Kernel, spread_by_table};
+    use super::{Block, Kernel, Lanes, spread_by_table};
 
     #[target_feature(enable = "neon")]
     pub fn with_neon<K: Kernel>(kernel: K) -> K::Output {
@@ -191,6 +204,11 @@ mod arm {
             let fours = vpaddq_u8(vpaddq_u8(bits(a), bits(b)), vpaddq_u8(bits(c), bits(d)));
             vgetq_lane_u64::<0>(vreinterpretq_u64_u8(vpaddq_u8(fours, fours)))
         };
-        kernel.run(equal, spread_by_table)
+        // SAFETY: the types are of one size, and any bits are numbers.
+        let add = |left: Lanes, right: Lanes| unsafe {
+            let [[a, b], [c, d]] = std::mem::transmute::<[Lanes; 2], [[uint32x4_t; 2]; 2]>([left, right]);
+            std::mem::transmute::<[uint32x4_t; 2], Lanes>([vaddq_u32(a, c), vaddq_u32(b, d)])
+        };
+        kernel.run(equal, |bits, base, out| spread_by_table(bits, base, out, add))
     }
 }
