@@ -34,11 +34,6 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn().map_err(super::name_process_limit)
 }
 
-/// All processes that can be seen.
-pub(crate) fn processes() -> Option<impl Iterator<Item = libc::pid_t>> {
-    Some(fs::read_dir("/proc").ok()?.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok()))
-}
-
 /// Whether the file is in `/sys`, where each claims to be a page long, whatever it holds.
 pub(crate) fn has_false_len(path: &std::path::Path, metadata: &std::fs::Metadata) -> bool {
     const SYSFS_MAGIC: rustix::fs::FsWord = 0x6265_6572;

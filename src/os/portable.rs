@@ -92,7 +92,3 @@ pub(crate) fn data_bytes() -> Option<u64> {
 pub(crate) fn container_memory_bytes() -> Option<u64> {
     None
 }
-
-pub(crate) fn processes() -> Option<std::iter::Empty<libc::pid_t>> {
-    None
-}

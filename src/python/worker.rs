@@ -68,6 +68,8 @@ pub(super) struct Reply {
     pub rejected: Vec<(u64, String)>,
     pub error: Option<Exception>,
     pub description: serde_json::Value,
+    /// The job has compiled modules of its own, which no process can load afresh.
+    is_spent: bool,
 }
 
 #[derive(Deserialize)]
@@ -242,8 +244,8 @@ impl LeasedWorker {
             let ending = process.finish(&mut |bytes, _| Ok(bytes.len()), log)?;
             return self.explain(&ending);
         }
-        *slot = Some(process);
         let answer = answer.into_inner().unwrap_or_default();
+        *slot = (!answer.is_spent).then_some(process);
         answer.counters.iter().for_each(|(group, name, amount)| log.task.count(group, name, *amount));
         if answer.error.is_some() {
             self.pass_on_stderr();

@@ -102,10 +102,7 @@ class Job:
     def own_modules(self) -> list[str]:
         """The job and its neighbours, and the modules in the folders that it put on `sys.path`."""
         self.note_folders()
-        names = [name for name in set(sys.modules) - self.earlier_modules if self.owns(name)]
-        # Compiled code does not bear being loaded twice, and so its whole package stays.
-        kept = {name.partition(".")[0] for name in names if is_compiled(sys.modules[name])}
-        return [name for name in names if name.partition(".")[0] not in kept]
+        return [name for name in set(sys.modules) - self.earlier_modules if self.owns(name)]
 
     def note_folders(self) -> None:
         added = (os.path.abspath(folder) for folder in set(sys.path) - FIRST_PATH - self.folders)
@@ -139,8 +136,8 @@ class Job:
         self.at_exit = [handler for handler in self.at_exit if handler.func != function]
         UNREGISTER_AT_EXIT(function)
 
-    def close(self, *, ran_task: bool = True) -> None:
-        """Forgets the job, which also closes the files that it left open."""
+    def close(self, *, ran_task: bool = True) -> bool:
+        """Forgets the job, which also closes the files that it left open. Tells whether it can be loaded again."""
         while self.at_exit:
             try:
                 self.at_exit.pop()()
@@ -152,10 +149,13 @@ class Job:
         for file in [thing for thing in gc.get_objects() if type(thing) in (io.TextIOWrapper, io.BufferedWriter)]:
             with contextlib.suppress(ValueError, BrokenPipeError):
                 file.flush()
-        for name in self.own_modules():
-            vars(sys.modules.pop(name)).clear()
+        modules = [sys.modules.pop(name) for name in self.own_modules()]
+        has_compiled_code = any(map(is_compiled, modules))
+        for module in modules:
+            vars(module).clear()
         self.steps = []
         gc.collect(1)
+        return not has_compiled_code
 
 
 def is_compiled(module: Any) -> bool:

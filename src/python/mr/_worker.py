@@ -217,8 +217,7 @@ class Worker:
     def describe(self, payload: bytes) -> dict[str, Any]:
         self.load(payload)
         description = self.job.describe()
-        self.job.close(ran_task=False)
-        return {"description": description}
+        return {"description": description, "is_spent": not self.job.close(ran_task=False)}
 
     def begin(self, payload: bytes) -> None:
         self.load(payload)
@@ -239,12 +238,12 @@ class Worker:
         if setup := getattr(step, f"{role}_setup", None):
             self.send(iter(iterable(setup)()))
 
-    def end(self, _: bytes) -> None:
+    def end(self, _: bytes) -> dict[str, Any]:
         if self.cleanup:
             self.send(iter(iterable(self.cleanup)()))
         if self.request["role"] == "mapper":
             mr._task.input_file = None
-        self.job.close()
+        return {"is_spent": not self.job.close()}
 
     def enter_file(self, payload: bytes) -> None:
         mr._task.input_file = payload.decode()

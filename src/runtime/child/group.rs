@@ -66,7 +66,6 @@ impl Drop for Sweeper {
 /// Ends every member when dropped.
 pub(crate) struct ProcessGroup {
     pub child: Child,
-    leader: Pid,
     watchdog: Arc<Watchdog>,
     _on_interrupt: Guard,
 }
@@ -75,18 +74,9 @@ impl ProcessGroup {
     pub fn start(command: &mut Command) -> Result<Self> {
         let (watchdog, group, on_interrupt) = Watchdog::start(WATCHDOG, "")?;
         command.process_group(group.as_raw_pid());
-        let members =
-            Self { child: os::spawn(command)?, leader: group, watchdog, _on_interrupt: on_interrupt };
+        let members = Self { child: os::spawn(command)?, watchdog, _on_interrupt: on_interrupt };
         members.watchdog.watch(members.child.id());
         Ok(members)
-    }
-
-    /// Whether it may hold more than the command and the watchdog.
-    pub fn has_children(&self) -> bool {
-        let own = [self.leader, Pid::from_child(&self.child)].map(Pid::as_raw_pid);
-        // SAFETY: the call only reads a number. That of rustix fails on the kernel's threads, whose group is 0.
-        let is_child = |process| !own.contains(&process) && unsafe { libc::getpgid(process) } == own[0];
-        os::processes().is_none_or(|mut all| all.any(is_child))
     }
 
     /// How the command itself ended, if it has.

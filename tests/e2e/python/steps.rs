@@ -140,3 +140,12 @@ fn a_setting_is_found_under_its_old_name_too() {
     run(&work, "-D mapred.job.name=old").succeeds();
     assert_eq!(work.output("out"), "a\told\n");
 }
+
+#[test]
+fn a_job_with_a_compiled_module_of_its_own_gets_a_new_process_for_each_task() {
+    let code = "import os, fast\ndef mapper(line): yield os.getpid(), 1\ndef reducer(key, ones): yield None, sum(ones)\n";
+    let work = job(code, "a\nb\n");
+    work.write("fast/__init__.py", "__file__ = __path__[0] + '/__init__.so'\n");
+    run(&work, "--threads 1 -D mapreduce.input.fileinputformat.split.maxsize=1").succeeds();
+    assert_eq!(work.output("out"), "1\n1\n");
+}
