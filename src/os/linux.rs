@@ -34,6 +34,22 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn().map_err(super::name_process_limit)
 }
 
+/// Whether another process of this session has the pipe open. A daemon has left the session.
+pub(crate) fn is_held_in_session(pipe: &OwnedFd) -> bool {
+    let (Ok(name), Ok(all)) =
+        (fs::read_link(format!("/proc/self/fd/{}", pipe.as_raw_fd())), fs::read_dir("/proc"))
+    else {
+        return true;
+    };
+    // SAFETY: the call only reads a number. That of rustix panics on the kernel's threads, whose session is 0.
+    let is_near = |process: &u32| unsafe { libc::getsid(process.cast_signed()) == libc::getsid(0) };
+    let processes = all.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let others = processes.filter(|process| *process != std::process::id()).filter(is_near);
+    let mut files =
+        others.filter_map(|process| fs::read_dir(format!("/proc/{process}/fd")).ok()).flatten().flatten();
+    files.any(|file| fs::read_link(file.path()).is_ok_and(|open| open == name))
+}
+
 /// Whether the file is in `/sys`, where each claims to be a page long, whatever it holds.
 pub(crate) fn has_false_len(path: &std::path::Path, metadata: &std::fs::Metadata) -> bool {
     const SYSFS_MAGIC: rustix::fs::FsWord = 0x6265_6572;

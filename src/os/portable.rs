@@ -20,6 +20,10 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn().map_err(super::name_process_limit)
 }
 
+pub(crate) fn is_held_in_session(_: &OwnedFd) -> bool {
+    true
+}
+
 pub(crate) fn has_false_len(_: &std::path::Path, _: &std::fs::Metadata) -> bool {
     false
 }

@@ -136,8 +136,9 @@ impl Process {
             // The exit is looked at first, so that an empty turn then proves that the pipes are drained.
             let status = self.group.status()?;
             // A child may still pass on counters, or finish a side file. A daemon is not waited for.
-            let is_stderr_held = status.is_some() && self.stdout.is_none() && self.stderr.is_some();
-            let awaits_stderr = self.is_filter && (!is_stderr_held || self.group.has_children());
+            let is_ending = status.is_some() && self.stdout.is_none();
+            let awaits_stderr =
+                self.is_filter && (!is_ending || self.stderr.as_ref().is_some_and(os::is_held_in_session));
             let (moved_bytes, logged_bytes) = (self.write(input)? + self.drain(sink)?, self.listen(log)?);
             if moved_bytes + logged_bytes > 0 || self.has_read(&mut unread_bytes) {
                 last_sign = Instant::now();

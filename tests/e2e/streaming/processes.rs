@@ -137,8 +137,10 @@ fn commands_run_side_by_side_as_far_as_memory_allows() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn a_daemon_that_inherits_stderr_is_not_waited_for() {
+fn a_child_that_holds_stderr_is_waited_for_but_a_daemon_is_not() {
     let work = Workdir::new();
-    work.write("in", "a\n").script("start.sh", "#!/bin/sh\nsetsid sleep 60 >/dev/null </dev/null &\ncat\n");
-    stream(&work, "-mapper start.sh").succeeds().never_says("warning");
+    let child = "timeout 60 sh -c 'sleep 0.5; echo reporter:counter:g,late,1 >&2' >/dev/null";
+    work.write("in", "a\n")
+        .script("start.sh", format!("#!/bin/sh\nsetsid sleep 60 >/dev/null &\n{child} &\ncat\n"));
+    assert_eq!(stream(&work, "-mapper start.sh").succeeds().never_says("warning").counter("late"), 1);
 }
