@@ -71,7 +71,9 @@ impl Instructions {
             Set::Plain => kernel.run(
                 |block, byte| block.iter().rev().fold(0, |bits, &other| bits << 1 | u64::from(other == byte)),
                 |bits, base, out| {
-                    spread_by_table(bits, base, out, |left, right| std::array::from_fn(|n| left[n] + right[n]));
+                    spread_by_table(bits, base, out, |left, right| {
+                        std::array::from_fn(|n| left[n] + right[n])
+                    });
                 },
             ),
         }

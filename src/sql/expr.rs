@@ -104,7 +104,13 @@ impl Expr {
             Op::Case => choice_among(operands.chunks(2).map(|arm| &arm[arm.len() - 1])),
             _ => Lineage::derived(all),
         };
-        Self { op, operands: operands.into(), of, at, depth, size, lineage }
+        let mut expr = Self { op, operands: operands.into(), of, at, depth, size, lineage };
+        expr.lineage.is_narrow |= match expr.as_constant() {
+            Some(Value::Integer(number)) => number as f32 as i64 == number,
+            Some(Value::Float(number)) => f64::from(number as f32) == number,
+            other => matches!(other, Some(Value::Null)),
+        };
+        expr
     }
 
     pub fn column(index: usize, name: &str, of: Type) -> Self {
@@ -124,8 +130,7 @@ impl Expr {
     }
 
     pub fn typed(value: Value, of: Type, at: Position) -> Self {
-        let lineage = if matches!(value, Value::Null) { Lineage::of_null() } else { Lineage::default() };
-        Self { lineage, ..Self::new(Op::Constant(Constant::new(value, of)), vec![], of, at) }
+        Self::new(Op::Constant(Constant::new(value, of)), vec![], of, at)
     }
 
     /// A number such as `0.06`: a float that remembers its digits, for where a decimal can use them.

@@ -173,7 +173,7 @@ fn an_output_that_is_copied_over_another_does_not_pass_for_whole_or_alone() {
     let work = Workdir::new();
     work.write("out/part-0", "new").write("out/_SUCCESS", "");
     work.write("old/out/part-0", "old").write("old/out/part-1", "old").write("old/out/_SUCCESS", "");
-    work.mr("fs -cp -f out old").succeeds().says("part-1' is of the old output");
+    work.mr("fs -cp -f out old").succeeds().says("part-1' was there before");
     work.sh("ln -s gone out/part-2; $MR fs -cp -f out old").exits(1);
     assert!(!work.exists("old/out/_SUCCESS"));
 }

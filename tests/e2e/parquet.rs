@@ -182,7 +182,7 @@ fn a_precision_that_mr_lacks_changes_no_answer_in_silence() {
     let counts = "COUNT_IF(r = 0.3), COUNT_IF(r >= 0.7), COUNT_IF(r > 0.1), COUNT_IF(r IN (0.1, 0.7))";
     select(&format!("{counts}, COUNT(DISTINCT coarse)")).prints("\n1,1,2,2,3\n").never_says("warning");
     query(&work, "SELECT COUNT(*) FROM t WHERE r >= 0.7", "").prints("\n1\n");
-    let mixed = "COUNT_IF(IF(r > 0.2, r, -999.9) = -999.9), COUNT_IF(IF(r > 0.2, r, NULL) = 0.3), MIN(GREATEST(r, 9.1))";
+    let mixed = "COUNT_IF(IF(r > 0.2, r, -999.9) = -999.9), COUNT_IF(COALESCE(IF(r > 0.2, r, NULL), 0) = 0.3), MIN(GREATEST(r, 9.1))";
     select(mixed).prints("\n1,1,9.1\n");
     query(&work, "SELECT 1 AS n FROM t QUALIFY LAG(r, 1, 9.1) OVER () = 9.1", "").prints("n\n1\n");
     select("COUNT(DISTINCT fine)").says("fine has nanoseconds");

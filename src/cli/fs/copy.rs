@@ -295,11 +295,13 @@ fn copy(shell: &mut Shell, source: &Item, target: &Item, options: &Options) -> R
             checksum::write(&target.location)?;
         }
     }
-    if let Some(letters) = options.value("-p").filter(|_| !is_device(target)) {
-        preserve(status, &target.location, letters)?;
+    let letters = options.value("-p").filter(|_| !is_device(target));
+    // A description holds the file's time, and cannot be given to a read-only file.
+    if letters.is_some_and(|letters| letters.is_empty() || letters.contains('t')) {
+        preserve(status, &target.location, "t")?;
     }
     keep_description(source, target);
-    Ok(())
+    letters.map_or(Ok(()), |letters| preserve(status, &target.location, letters))
 }
 
 fn is_mark(item: &Item) -> bool {
@@ -316,7 +318,7 @@ fn unmark(output: &Item, coming: &[Item]) -> Result<()> {
         !names.contains(&item.location.name()) && item.existing().is_ok_and(|status| !status.is_hidden())
     };
     if let Some(stale) = old.iter().find(stays) {
-        console::warn(format_args!("`{stale}' is of the old output, and stays beside the new parts"));
+        console::warn(format_args!("`{stale}' was there before, and stays beside the new parts"));
     }
     Ok(())
 }

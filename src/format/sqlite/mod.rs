@@ -50,8 +50,8 @@ impl Writer for SqliteWriter {
     fn encode(&self, record: Record, out: &mut Vec<u8>) -> Result<()> {
         let columns = record.schema.columns();
         record.columns(|index, field| {
-            if let (Type::Decimal { scale, .. }, Field::Text(digits)) = (columns[index].of, field) {
-                check_decimal(digits, scale, &columns[index].name)?;
+            if let (Type::Decimal { .. }, Field::Text(digits)) = (columns[index].of, field) {
+                check_decimal(digits, &columns[index].name)?;
             }
             rows::write(field, out)
         })
@@ -136,11 +136,11 @@ fn quote(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-/// SQLite makes an integer of it, or a float if it has a scale.
-fn check_decimal(digits: &[u8], scale: u8, column: &str) -> Result<()> {
+/// SQLite makes an integer of it if it has no point and fits, or else a float.
+fn check_decimal(digits: &[u8], column: &str) -> Result<()> {
     let text = str::from_utf8(digits)?;
     ensure!(
-        if scale == 0 { text.parse::<i64>().is_ok() } else { !is_rounded(digits, text.parse()?) },
+        text.parse::<i64>().is_ok() || !is_rounded(digits, text.parse()?),
         "SQLite would round {text} in the column {column}: cast it to FLOAT or to TEXT"
     );
     Ok(())

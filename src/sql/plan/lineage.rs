@@ -10,7 +10,7 @@ use crate::table::Field;
 impl Plan {
     /// The rows of the last round of a recursion that begins with `seed`.
     pub fn last_round(name: &str, fields: &[Field], seed: &Self) -> Self {
-        let lineages = Rc::new(seed.lineages().iter().map(Lineage::mixed).collect::<Rc<[_]>>().into());
+        let lineages = Rc::new(seed.lineages().clone().into());
         Self { lineages, ..Self::new(Node::LastRound(name.to_owned()), fields) }
     }
 
@@ -43,8 +43,8 @@ impl Plan {
             }
             Node::Window(window) => {
                 let results = window.calls.iter().map(|call| match &call.function {
-                    WindowFunction::Shift { column, default: Some(_), .. } => {
-                        window.input.lineages()[*column].mixed()
+                    WindowFunction::Shift { column, default: Some(default), .. } => {
+                        Lineage::merged([column, default].map(|&index| &window.input.lineages()[index]))
                     }
                     WindowFunction::Shift { column, .. } | WindowFunction::Nth { column, .. } => {
                         window.input.lineages()[*column].clone()

@@ -28,7 +28,7 @@ pub(in crate::sql) struct Lineage {
     pub is_uneven: bool,
     /// Whether it may be a literal instead, as in `COALESCE(name, 'NA')`, whichever source it comes from.
     pub has_literal: bool,
-    /// Whether each of its values is NULL, or a float that is stored in 32 bits.
+    /// Whether each of its values is NULL, or a number that a float of 32 bits holds.
     pub is_narrow: bool,
 }
 
@@ -55,15 +55,6 @@ impl Lineage {
     /// Of a value that is computed from these.
     pub fn derived<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
         Self { is_uneven: all.into_iter().any(|one| one.is_uneven), ..Self::default() }
-    }
-
-    /// The same, where values of another kind may be among them.
-    pub fn mixed(&self) -> Self {
-        Self { is_narrow: false, ..self.clone() }
-    }
-
-    pub fn of_null() -> Self {
-        Self { is_narrow: true, ..Self::default() }
     }
 
     pub fn sources(&self) -> impl Iterator<Item = &SourceColumn> {

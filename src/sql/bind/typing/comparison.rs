@@ -133,7 +133,8 @@ fn numbers(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
 /// Beside floats that are stored in 32 bits, `0.3` means the nearest of those, or it would equal none.
 fn narrow_literals(exprs: &mut [Expr]) {
     let mut others = exprs.iter().filter(|expr| expr.as_constant().is_none()).peekable();
-    if others.peek().is_some() && others.all(|expr| expr.lineage.is_narrow) {
+    let is_narrow = |expr: &Expr| expr.lineage.is_narrow && expr.lineage.sources().next().is_some();
+    if others.peek().is_some() && others.all(is_narrow) {
         for expr in exprs {
             if let Some(Value::Float(number)) = expr.as_constant()
                 && (number as f32).is_normal()
