@@ -47,6 +47,8 @@ pub(super) enum Op {
     Coalesce,
     /// To the expression's type. A second operand names the time zone, if one is needed and is not UTC.
     Cast(Cast),
+    /// An interval with its months as 30 days each, which sorts as intervals compare.
+    Length,
     /// Of a struct, by its exact name.
     Member(Arc<str>),
     Function(Bound),
@@ -305,6 +307,7 @@ impl Display for Expr {
                 write!(f, " ELSE {} END", otherwise[0])
             }
             Op::Cast(_) => write!(f, "CAST({} AS {})", operands[0], this.of),
+            Op::Length => write!(f, "{}", operands[0]),
             Op::Member(name) => write!(f, "{}.{name}", operands[0]),
             Op::Function(call) => write!(f, "{}({})", call.name, list(operands)),
             Op::Deferred(deferred) => deferred.write(operands, f),

@@ -87,6 +87,8 @@ pub(crate) struct ColumnTraits {
     pub has_only_days: bool,
     /// It spells one moment in two ways.
     pub has_time_synonyms: bool,
+    /// A bit for each way in which it writes times.
+    pub time_styles: u16,
     /// It has times with more digits than a timestamp.
     pub has_nanoseconds: bool,
     /// It has fractions of 16 digits or more, and all are printed floats.
@@ -95,6 +97,13 @@ pub(crate) struct ColumnTraits {
     pub is_narrow_float: bool,
     /// The kinds of its fractions, if they are floats that may be codes or versions.
     pub fractions: Option<u8>,
+}
+
+impl ColumnTraits {
+    /// Whether a moment that both columns have is sure to have two spellings.
+    pub fn writes_times_unlike(&self, other: &Self) -> bool {
+        self.time_styles != 0 && other.time_styles != 0 && self.time_styles & other.time_styles == 0
+    }
 }
 
 /// What a sample showed, that a later value may disprove and so be put in the wrong order.
@@ -160,6 +169,8 @@ impl TableDescription {
             let is_narrow_float = is_narrow(own, *of) && is_narrow(new, more.of);
             if own.is_narrow_float || new.is_narrow_float {
                 self.traits.insert(name.clone(), ColumnTraits { is_narrow_float, ..own });
+            } else if own.writes_times_unlike(&new) {
+                self.traits.insert(name.clone(), ColumnTraits { has_time_synonyms: true, ..own });
             }
         }
         merge_fields(&mut self.columns, &other.columns);

@@ -136,6 +136,7 @@ pub(crate) struct SpellingCounts {
     numbers: Synonyms,
     times: Synonyms,
     has_nanoseconds: bool,
+    time_styles: u16,
     /// A bit for each length of a whole number that begins with a zero.
     padded_lens: u64,
     /// The same for all numbers, and for all other values.
@@ -155,6 +156,7 @@ impl Default for SpellingCounts {
             numbers: Synonyms::default(),
             times: Synonyms::default(),
             has_nanoseconds: false,
+            time_styles: 0,
             padded_lens: 0,
             number_lens: 0,
             text_lens: 0,
@@ -178,6 +180,7 @@ impl SpellingCounts {
             self.has_nanoseconds = true;
         } else if matches!(spelling, Spelling::Date | Spelling::Timestamp) {
             self.times.add_time(text);
+            self.time_styles |= 1 << times::style(text.trim_ascii());
         } else if spelling == Spelling::PaddedTime {
             self.clocks += u64::from(matches!(text, [_, _, b':', _, _] | [_, _, b':', _, _, b':', _, _]));
         } else if spelling == Spelling::OtherTime {
@@ -200,6 +203,7 @@ impl SpellingCounts {
         self.numbers.merge(&other.numbers);
         self.times.merge(&other.times);
         self.has_nanoseconds |= other.has_nanoseconds;
+        self.time_styles |= other.time_styles;
         self.padded_lens |= other.padded_lens;
         self.number_lens |= other.number_lens;
         self.text_lens |= other.text_lens;
@@ -217,6 +221,7 @@ impl SpellingCounts {
             has_only_days: has(Spelling::Date) && !has(Spelling::Timestamp),
             has_time_synonyms: has(Spelling::Timestamp) && self.times.any(),
             has_nanoseconds: self.has_nanoseconds,
+            time_styles: self.time_styles,
             ..ColumnTraits::default()
         }
     }

@@ -155,3 +155,10 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
         _ => false,
     }
 }
+
+/// A number below 16 for the way in which an ISO time is written: with a `T`, a fraction, a `Z` or an offset.
+pub(super) fn style(text: &[u8]) -> u8 {
+    let clock = text.get("YYYY-MM-DD".len()..).unwrap_or_default();
+    let has = |marks: &[u8]| u8::from(clock.iter().any(|byte| marks.contains(byte)));
+    has(b"T") | has(b".") << 1 | has(b"Z") << 2 | has(b"+-") << 3
+}

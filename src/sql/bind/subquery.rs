@@ -168,7 +168,7 @@ impl Binder<'_, '_> {
         let is_open = self.is_open(&subject, &plan, enclosing, at)?;
         let convert = if comparison == Comparison::NotEqual { typing::comparable } else { typing::ordered };
         let mut both = convert(vec![subject, Expr { at, ..plan.column(0) }])?;
-        let (values, subject) = (plan.compute(both.pop()), both.remove(0));
+        let (values, subject) = (plan.compute(both.pop().map(typing::by_length)), both.remove(0));
         let ends = match comparison {
             Comparison::Less | Comparison::LessOrEqual => &[Aggregate::Max][..],
             Comparison::NotEqual => &[Aggregate::Min, Aggregate::Max],

@@ -30,7 +30,10 @@ pub(super) fn summarize(plan: Plan) -> Result<Plan> {
     // After those comes what each is ordered by. A summary does not fail for a value that has no such key.
     let key = |column: Expr| {
         let key = typing::extreme(column.clone())?.1;
-        Ok(key.map_or(null(Type::Null), |key| column.cast(key.of, Cast::Tried)))
+        Ok(key.map_or(null(Type::Null), |key| match key.of {
+            Type::Interval => key,
+            of => column.cast(of, Cast::Tried),
+        }))
     };
     let keys = plan.columns().into_iter().map(key).collect::<Result<Vec<_>>>()?;
     let has_key: Vec<_> = keys.iter().map(|key| key.of != Type::Null).collect();

@@ -153,6 +153,10 @@ fn times(call: &Call, operator: Arithmetic) -> Outcome {
     }
 }
 
+pub(super) fn length(call: &Call) -> Outcome {
+    call.map(|row| time::interval_length(call.wide(0, row)).clamp(i64::MIN.into(), i64::MAX.into()))
+}
+
 fn intervals(call: &Call, operator: Arithmetic) -> Outcome {
     call.map(|row| {
         let left = call.wide(0, row);

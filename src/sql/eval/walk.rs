@@ -226,6 +226,7 @@ fn apply(op: &Op, call: &Call) -> Result<Arc<Column>, (usize, Problem)> {
         }
         Op::Like(like) => like.apply(call)?,
         Op::Cast(kind) => return cast::apply(call, *kind),
+        Op::Length => arithmetic::length(call)?,
         Op::Member(name) => return Ok(member(&call.operands[0], name)),
         Op::Function(function) => (function.kernel)(call)?,
         _ => unreachable!("the walk takes the other operators, and the planner what is deferred"),

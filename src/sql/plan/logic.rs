@@ -134,6 +134,7 @@ impl Expr {
                 | Op::Not
                 | Op::IsNull
                 | Op::NotDistinct
+                | Op::Length
                 | Op::Member(_)
                 | Op::In(_)
                 | Op::Like(..)

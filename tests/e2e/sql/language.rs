@@ -150,3 +150,26 @@ fn extreme_floats_have_a_median_and_zero_has_no_sign() {
         "0.0,1"
     );
 }
+
+#[test]
+fn two_spellings_of_a_moment_tie_and_are_not_grouped_apart_in_silence() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "at,n\n2024-01-01T10:00:00Z,1\n2024-01-01T12:00:00+02:00,2\n2024-01-01T11:00:00Z,4\n");
+    assert_eq!(
+        dir.rows("SELECT n, RANK() OVER (ORDER BY at) FROM t ORDER BY at, n DESC", &[]),
+        "2,1|1,1|4,3"
+    );
+    dir.write("z.csv", "at,n\n2024-01-01T10:00:00Z,1\n").write("plain.csv", "at,n\n2024-01-01 10:00:00,1\n");
+    let count =
+        |other| dir.run(&["sql", &format!("SELECT COUNT(DISTINCT at) FROM (FROM z UNION ALL FROM {other})")]);
+    count("plain").succeeds().says("grouped apart");
+    count("z").succeeds().never_says("warning");
+}
+
+#[test]
+fn intervals_sort_as_they_compare() {
+    let (dir, from) = (Workdir::new(), "FROM (VALUES (INTERVAL '45' DAY), (INTERVAL '1' MONTH)) v (x)");
+    assert_eq!(dir.rows(&format!("SELECT x {from} ORDER BY x"), &[]), "1 month|45 days");
+    assert_eq!(dir.rows(&format!("SELECT MIN(x), MAX(x) {from}"), &[]), "1 month,45 days");
+    assert_eq!(dir.rows(&format!("SELECT INTERVAL '40' DAY > ALL (SELECT x {from})"), &[]), "0");
+}

@@ -204,7 +204,11 @@ pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
         Type::Spelled(Spelled::Numeral { .. }) => vec![expr.clone().cast(Type::Float, Cast::Tried), expr],
         // A date has one spelling.
         Type::Spelled(Spelled::Date) => vec![meaning(expr)],
-        Type::Spelled(Spelled::Timestamp) => vec![meaning(expr.clone()), expr],
+        // Only the text has the nanoseconds. Otherwise two spellings of a moment must tie.
+        Type::Spelled(Spelled::Timestamp) if expr.lineage.find(|traits| traits.has_nanoseconds).is_some() => {
+            vec![meaning(expr.clone()), expr]
+        }
+        Type::Spelled(Spelled::Timestamp) | Type::Interval => vec![meaning(expr)],
         _ => vec![expr],
     }
 }
@@ -214,14 +218,14 @@ pub(crate) fn extreme(expr: Expr) -> Result<(Expr, Option<Expr>)> {
     warn_of_order(&expr);
     Ok(match expr.of {
         Type::Null | Type::Condition => (number(expr)?, None),
-        Type::Spelled(Spelled::Numeral { .. } | Spelled::Date | Spelled::Timestamp) => {
+        Type::Spelled(Spelled::Numeral { .. } | Spelled::Date | Spelled::Timestamp) | Type::Interval => {
             (expr.clone(), Some(meaning(expr)))
         }
         _ => (expr, None),
     })
 }
 
-/// What a text is known to spell. A value past the sample that spells something else is an error.
+/// What a text is known to spell, or an interval's length. A value past the sample that spells something else is an error.
 fn meaning(expr: Expr) -> Expr {
     match expr.of {
         Type::Spelled(Spelled::Numeral { is_whole, .. }) => {
@@ -229,6 +233,12 @@ fn meaning(expr: Expr) -> Expr {
         }
         Type::Spelled(Spelled::Date) => implied(expr, Type::Date),
         Type::Spelled(Spelled::Timestamp) => implied(expr, Type::Timestamp),
-        _ => expr,
+        _ => by_length(expr),
     }
+}
+
+/// Makes an interval sort as it compares, and leaves any other value.
+pub(crate) fn by_length(expr: Expr) -> Expr {
+    let at = expr.at;
+    if expr.of == Type::Interval { Expr::new(Op::Length, vec![expr], Type::Interval, at) } else { expr }
 }

@@ -105,7 +105,8 @@ pub(crate) fn warn_of_grouping(keys: &[Expr]) {
     for key in
         keys.iter().filter(|key| matches!(key.of, Type::Spelled(Spelled::Timestamp | Spelled::MostlyTimes)))
     {
-        if let Some(name) = &key.lineage.find(|traits| traits.has_time_synonyms) {
+        let is_odd = |traits: &_| key.lineage.sources().any(|other| other.traits.writes_times_unlike(traits));
+        if let Some(name) = &key.lineage.find(|traits| traits.has_time_synonyms || is_odd(traits)) {
             session::warn(format!(
                 "{name} spells one moment in two ways, as 10:00:00Z and 12:00:00+02:00 do, and they are grouped apart: \
                  {} makes them equal, and {} says that text is meant",

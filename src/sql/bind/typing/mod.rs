@@ -17,7 +17,9 @@ mod times;
 mod widening;
 
 pub(super) use arithmetic::arithmetic;
-pub(super) use comparison::{among, comparable, compare, extreme, not_distinct, null_if, ordered, sort_keys};
+pub(super) use comparison::{
+    among, by_length, comparable, compare, extreme, not_distinct, null_if, ordered, sort_keys,
+};
 pub(super) use conversion::{
     condition, convert, date, float, integer, interval, node, number, number_literal, test, text, time,
     timestamp,
