@@ -47,6 +47,8 @@ pub(super) struct KeyFields {
     pub ranges: Vec<FieldRange>,
     /// Words that Hadoop passes over in silence, such as `-rn`.
     pub ignored: Vec<String>,
+    /// Whether `1e-05` is a small number. To Hadoop it is 1.
+    pub reads_exponents: bool,
     separator: Finder<'static>,
 }
 
@@ -78,7 +80,7 @@ impl KeyFields {
             (range.numeric, range.reverse) = (global.numeric, global.reverse);
         }
         let separator = Finder::new(&keys::separator(config, &KEY_FIELD_SEPARATOR)?).into_owned();
-        Ok(Self { ranges, ignored, separator })
+        Ok(Self { ranges, ignored, reads_exponents: config.raw(keys::READS_EXPONENTS).is_some(), separator })
     }
 
     /// The bytes of `key` in `range`; `None` if the key ends before the range begins.

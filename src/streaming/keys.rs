@@ -70,3 +70,6 @@ pub(super) fn separator(config: &Config, key: &Key) -> Result<Vec<u8>> {
     let given = config.get::<String>(key.name)?.filter(|text| !text.is_empty());
     Ok(given.as_deref().unwrap_or(key.default).into())
 }
+
+/// A note that `--sort-by` leaves for the tasks.
+pub(super) const READS_EXPONENTS: &str = "mr.streaming.sort.exponents";

@@ -70,6 +70,13 @@ fn encode_fields(fields: &KeyFields, key: &[u8], out: &mut Vec<u8>) {
         let selected = fields.select(key, range);
         out.push(selected.is_some().into());
         match selected {
+            Some(text)
+                if range.numeric
+                    && fields.reads_exponents
+                    && let Some(plain) = spelled_out(text) =>
+            {
+                encode_number(plain.as_bytes(), out);
+            }
             Some(text) if range.numeric => encode_number(text, out),
             Some(text) => escape(text, out),
             None => {}
@@ -81,6 +88,13 @@ fn encode_fields(fields: &KeyFields, key: &[u8], out: &mut Vec<u8>) {
     let ranges_len = (out.len() - key_start) as u32;
     out.extend_from_slice(key);
     out.extend(ranges_len.to_be_bytes());
+}
+
+/// The plain decimal for a number with an exponent or a plus, or for an infinity.
+fn spelled_out(text: &[u8]) -> Option<String> {
+    let text = Some(text).filter(|text| text.iter().any(|byte| b"eE+fF".contains(byte)))?;
+    let number: f64 = str::from_utf8(text).ok()?.parse().ok()?;
+    Some(number.clamp(f64::MIN, f64::MAX).to_string())
 }
 
 /// Reads a leading decimal of any length. Text that has none is 0.

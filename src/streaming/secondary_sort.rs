@@ -30,6 +30,7 @@ pub(crate) fn set_secondary_sort(group_fields: u16, sort_by: &[String], config: 
         );
         config.set(key.name, value);
     }
+    config.set(READS_EXPONENTS, true);
     if let Some(separator) = config.text(MAP_OUTPUT_SEPARATOR.name) {
         // The key's fields, and the line that the reducer reads, are divided as the mapper divided them.
         for key in [KEY_FIELD_SEPARATOR, REDUCE_INPUT_SEPARATOR] {

@@ -93,3 +93,13 @@ fn a_trace_samples_every_input() {
     let records: Vec<_> = traced.lines().filter_map(|line| line.trim().strip_prefix("record ")).collect();
     assert_eq!(records, ["1: a1", "1: b1", "1: c1"]);
 }
+
+#[test]
+fn sort_by_reads_numbers_as_programs_print_them() {
+    let work = Workdir::new();
+    work.write("in", "a\t1e-05\na\t0.5\na\tinf\na\t+7\na\t-2E3\n");
+    work.mr("streaming -input in -output out -mapper cat -reducer cat --sort-by 2nr").succeeds();
+    let output = work.output("out");
+    let numbers: Vec<_> = output.split_whitespace().filter(|field| *field != "a").collect();
+    assert_eq!(numbers, ["inf", "+7", "0.5", "1e-05", "-2E3"]);
+}
