@@ -810,3 +810,39 @@ fn numbers_past_a_sample_of_empty_strings_are_ordered_as_numbers() {
     dir.write("t.jsonl", format!("{}{{\"x\": 9}}\n{{\"x\": 10}}\n{empty}", &empty[..200]));
     quietly(query(&dir, &["mr.json.sample.bytes=1k"], "SELECT MAX(x) FROM t"), "10");
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn values_that_are_spelled_apart_are_not_matched_or_ordered_in_silence() {
+    let work = Workdir::new();
+    work.write("short.csv", "day,id,ok\n1/9/2024,1.0,True\n")
+        .write("long.csv", "day,id\n01/09/2024,1\n01/10/2024,2\n01/11/2024,X9\n");
+    work.write("t.csv", "at,clock,utc\n2024-01-01T10:00:00+02:00,08:00,2024-01-01 08:00:00\n2024-01-01T09:00:00Z,09:00,2024-01-01 09:00:00\n");
+    work.write("js.csv", "at,n\nTue Jan 02 2024 10:00:00 GMT+0100 (Central European Standard Time),1\n");
+    work.write("j.jsonl", "{\"ok\":true}\n")
+        .write("set/data.csv", "id,n\n1,5\n")
+        .write("set/about.json", "{\"title\":\"x\"}");
+    work.write("stop.csv", "a\nabout\nabove\n")
+        .write("firms.csv", "A,Agilent Technologies\nAAL,American Airlines\nAAPL,Apple Inc.\n");
+    for (query, warning) in [
+        ("SELECT 1 FROM short JOIN long USING (day)", "without leading zeros"),
+        ("SELECT 1 FROM long WHERE day = '1/9/2024'", "without leading zeros"),
+        (
+            "SELECT DISTINCT day FROM (SELECT day FROM short UNION ALL SELECT day FROM long)",
+            "without leading zeros",
+        ),
+        ("SELECT id FROM short EXCEPT SELECT id FROM long", "is matched as text"),
+        ("SELECT ok FROM short UNION SELECT ok FROM j", "True and TRUE differ"),
+        ("SELECT 1 FROM t WHERE utc > '2024-01-01 02:00 PM'", "in different ways"),
+        ("SELECT 1 FROM t WHERE clock > '9:00 AM'", "in different ways"),
+        ("SELECT MAX(STRUCT(at, clock)) FROM t", "in a struct is compared as text"),
+        ("SELECT MAX(at) FROM js", "is compared as text"),
+        ("SELECT COUNT(*) FROM 'set'", "share no column"),
+        ("SELECT COUNT(*) FROM stop", "mr.csv.header"),
+        ("SELECT COUNT(*) FROM firms a", "mr.csv.header"),
+    ] {
+        work.run(&["sql", query]).succeeds().says(warning);
+    }
+    let sound = "SELECT MAX(TRIM(at)), MAX(STRUCT(utc, clock)) IS NULL FROM t, long WHERE day = '01/09/2024' AND utc < '2024-01-32'";
+    work.run(&["sql", sound]).succeeds().never_says("warning").prints("2024-01-01T09:00:00Z,0");
+}

@@ -35,7 +35,9 @@ pub(super) fn reads_as_names(first: &[&[u8]], below: &[Vec<&[u8]>], is_usual: bo
     let votes = named().map(|(position, &cell)| {
         let column = below.iter().filter_map(|row| row.get(position).copied());
         let values: Vec<_> = column.filter(|value| !value.is_empty()).collect();
-        let is_letter = matches!(cell, [b'a'..=b'z' | b'A'..=b'Z']);
+        // `a` and `i` are words, with which lists of words begin.
+        let is_letter =
+            matches!(cell, [b'a'..=b'z' | b'A'..=b'Z']) && !matches!(first, [b"a" | b"A" | b"i" | b"I"]);
         // `student,absent` is a header.
         let may_be_name = cell[0].is_ascii_alphabetic() && is_usual_name(first[0]);
         if values.iter().any(|value| differ_in_digits_alone(cell, value))

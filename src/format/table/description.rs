@@ -8,6 +8,7 @@ use super::condition::Condition;
 use super::conform::{common_type, merge_fields, positions};
 use super::padding::Padding;
 use super::spelling::EXACT_FLOAT_DIGITS;
+use super::times;
 use super::truth::TruthCases;
 use crate::api::Key;
 use crate::table::{Field, Layout, MOST_DIGITS, Type};
@@ -89,6 +90,8 @@ pub(crate) struct ColumnTraits {
     pub has_time_synonyms: bool,
     /// A bit for each way in which it writes times.
     pub time_styles: u16,
+    /// For each of the first three numbers in its other dates: a bit if one was like `9`, and one if like `09`.
+    pub date_paddings: u8,
     /// It has times with more digits than a timestamp.
     pub has_nanoseconds: bool,
     /// It has fractions of 16 digits or more, and all are printed floats.
@@ -100,6 +103,11 @@ pub(crate) struct ColumnTraits {
 }
 
 impl ColumnTraits {
+    /// Whether its ISO times may have another order as text.
+    pub fn has_uneven_times(&self) -> bool {
+        self.time_styles.count_ones() > 1 || self.time_styles >> times::OFFSET_STYLES != 0
+    }
+
     /// Whether a moment that both columns have is sure to have two spellings.
     pub fn writes_times_unlike(&self, other: &Self) -> bool {
         self.time_styles != 0 && other.time_styles != 0 && self.time_styles & other.time_styles == 0
@@ -151,9 +159,17 @@ impl TableDescription {
         if self.columns.is_empty() {
             self.distinct = other.distinct;
         }
-        for (more, own) in
-            other.columns.iter().zip(positions(&other.columns, self.columns.iter().map(|own| &own.name)))
+        let places = positions(&other.columns, self.columns.iter().map(|own| &own.name));
+        if let ([own, ..], [more, ..]) = (&self.columns[..], &other.columns[..])
+            && places.iter().all(Option::is_none)
         {
+            self.warnings.push(format!(
+                "the files with the column {} share no column with those that have {}: if they are not of this table, \
+                 name the others with a glob",
+                more.name, own.name
+            ));
+        }
+        for (more, own) in other.columns.iter().zip(places) {
             let Some(Field { name, of }) = own.map(|own| &self.columns[own]) else { continue };
             let traits = [self.traits.get(name), other.traits.get(&more.name)];
             let [own, new] = traits.map(|traits| traits.copied().unwrap_or_default());

@@ -39,7 +39,16 @@ pub(crate) enum Spelling {
 impl Spelling {
     /// Of a text that its format does not read as a number.
     pub fn of(text: &[u8]) -> Self {
-        if text.len() > LONGEST_FIGURE_BYTES || !text.iter().any(u8::is_ascii_digit) {
+        if text.len() > LONGEST_FIGURE_BYTES {
+            // JavaScript ends a time with its zone's long name.
+            let time =
+                text.strip_suffix(b")").and_then(|text| text.split_once_str(" (")).map(|(time, _)| time);
+            if time.is_some_and(|time| time.contains_str(" GMT") && times::has_calendar_words(time)) {
+                Self::OtherTime
+            } else {
+                Self::Word
+            }
+        } else if !text.iter().any(u8::is_ascii_digit) {
             Self::Word
         } else if time::parse_plain_date(text).is_some() {
             Self::Date
@@ -137,6 +146,7 @@ pub(crate) struct SpellingCounts {
     times: Synonyms,
     has_nanoseconds: bool,
     time_styles: u16,
+    date_paddings: u8,
     /// A bit for each length of a whole number that begins with a zero.
     padded_lens: u64,
     /// The same for all numbers, and for all other values.
@@ -157,6 +167,7 @@ impl Default for SpellingCounts {
             times: Synonyms::default(),
             has_nanoseconds: false,
             time_styles: 0,
+            date_paddings: 0,
             padded_lens: 0,
             number_lens: 0,
             text_lens: 0,
@@ -185,6 +196,7 @@ impl SpellingCounts {
             self.clocks += u64::from(matches!(text, [_, _, b':', _, _] | [_, _, b':', _, _, b':', _, _]));
         } else if spelling == Spelling::OtherTime {
             self.padded_dates += u64::from(times::is_padded_date(text));
+            self.date_paddings |= times::date_padding(text);
         } else if spelling == Spelling::Word && text.len() <= LONGEST_FIGURE_BYTES {
             self.shapes.add(text);
         }
@@ -204,6 +216,7 @@ impl SpellingCounts {
         self.times.merge(&other.times);
         self.has_nanoseconds |= other.has_nanoseconds;
         self.time_styles |= other.time_styles;
+        self.date_paddings |= other.date_paddings;
         self.padded_lens |= other.padded_lens;
         self.number_lens |= other.number_lens;
         self.text_lens |= other.text_lens;
@@ -222,6 +235,7 @@ impl SpellingCounts {
             has_time_synonyms: has(Spelling::Timestamp) && self.times.any(),
             has_nanoseconds: self.has_nanoseconds,
             time_styles: self.time_styles,
+            date_paddings: self.date_paddings,
             ..ColumnTraits::default()
         }
     }

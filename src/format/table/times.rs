@@ -156,9 +156,28 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
     }
 }
 
+/// The first [`style`] that has an offset.
+pub(super) const OFFSET_STYLES: u8 = 8;
+
 /// A number below 16 for the way in which an ISO time is written: with a `T`, a fraction, a `Z` or an offset.
 pub(super) fn style(text: &[u8]) -> u8 {
     let clock = text.get("YYYY-MM-DD".len()..).unwrap_or_default();
     let has = |marks: &[u8]| u8::from(clock.iter().any(|byte| marks.contains(byte)));
     has(b"T") | has(b".") << 1 | has(b"Z") << 2 | has(b"+-") << 3
+}
+
+/// How a date such as `1/09/2024` pads its numbers, as `ColumnTraits::date_paddings` has it.
+pub(crate) fn date_padding(text: &[u8]) -> u8 {
+    let date = text.split(|&byte| byte == b' ').next().unwrap_or_default();
+    let bits = |(number, shift): (&[u8], u8)| match number {
+        [_] => 1 << shift,
+        [b'0', _] => 2 << shift,
+        _ => 0,
+    };
+    date.split(|byte| !byte.is_ascii_digit()).zip([0, 2, 4]).map(bits).sum()
+}
+
+/// Whether dates with these paddings between them may spell one day in two ways.
+pub(crate) fn paddings_vary(paddings: u8) -> bool {
+    paddings & paddings >> 1 & 0b01_0101 != 0
 }

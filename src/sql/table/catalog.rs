@@ -374,13 +374,23 @@ fn survey(files: Vec<Status>, config: &Config) -> Result<Surveyed> {
     Surveyed::new(files, config, config.get_or(key::MEMORY, usize::MAX)?)
 }
 
-/// Whether `code`, a query in small letters and without its literals, has the name, and not as a function's.
+/// Whether `code`, a query in small letters and without its literals, has the name, and not as that of a function
+/// or a table, or as an alias.
 fn has_name(code: &str, name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let is_in_word = |char: char| char.is_alphanumeric() || char == '_';
     name.contains(char::is_alphabetic)
         && code.match_indices(&name).any(|(at, _)| {
             let (before, after) = (&code[..at], &code[at + name.len()..]);
-            !before.ends_with(is_in_word) && !after.starts_with(is_in_word) && !after.starts_with('(')
+            let mut earlier = before.split_whitespace().rev();
+            let is_alias = match (earlier.next(), earlier.next()) {
+                (Some("as" | "from" | "join"), _) => true,
+                (Some(table), Some("from" | "join")) => !["where", "on", "qualify"].contains(&table),
+                _ => false,
+            };
+            !(before.ends_with(is_in_word)
+                || after.starts_with(is_in_word)
+                || after.starts_with(['(', '.'])
+                || is_alias)
         })
 }

@@ -2,6 +2,7 @@
 
 use bstr::ByteSlice;
 
+use crate::format::table::spelling::Spelling;
 use crate::sql::expr::Expr;
 use crate::sql::session;
 use crate::table::{Spelled, Type, Value};
@@ -22,7 +23,10 @@ pub(super) fn alike_clocks(mut exprs: Vec<Expr>) -> Vec<Expr> {
             && let Some(clock) = respelled(text, has_seconds)
         {
             *expr = Expr::constant(Value::Text(&clock), expr.at);
-        } else if seconds_of(expr) == Some(!has_seconds) || expr.of == Type::Spelled(Spelled::OtherDate) {
+        } else if seconds_of(expr) == Some(!has_seconds)
+            || expr.of == Type::Spelled(Spelled::OtherDate)
+            || matches!(expr.as_constant(), Some(Value::Text(text)) if Spelling::of(text) == Spelling::OtherTime)
+        {
             session::warn(format!(
                 "{name} and {} spell times in different ways, and are compared as text: 09:05 is neither 9:05 nor 09:05:00. \
                  LPAD and RPAD can make them alike",

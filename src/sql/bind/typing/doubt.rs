@@ -1,5 +1,6 @@
 //! Warns where a guess at a column's type decides an order or a spelling, also through expressions of the column.
 
+use crate::format::table::ColumnTraits;
 use crate::format::table::times::is_padded_date;
 use crate::sql::expr::Expr;
 use crate::sql::session;
@@ -44,7 +45,11 @@ pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
         |operand: &Expr| operand.as_written().of == Type::Text && operand.as_constant().is_none();
     let mut texts =
         operands.iter().filter(|operand| operand.of.stored() == Type::Text || name == "CONCAT_WS");
-    let kept = if TIDYING.contains(&name) {
+    let kept = if let ("TRIM" | "LTRIM" | "RTRIM", [text]) = (name, operands)
+        && text.as_written().of == Type::Spelled(Spelled::Timestamp)
+    {
+        Some(Spelled::Timestamp)
+    } else if TIDYING.contains(&name) {
         doubt(&operands[0])
     } else if CUTTING.contains(&name) && !operands.iter().any(is_other_text) {
         texts.find_map(doubt).filter(|&doubt| doubt == Spelled::MostlyNumbers)
@@ -88,13 +93,24 @@ pub(crate) fn warn_of_order(expr: &Expr) {
 
 /// Within a struct even codes are ordered as text.
 fn warn_of_member(whole: &Expr, Field { name, of }: &Field) {
+    let source = whole.find(&mut |node| node.as_column().is_some() && node.of == *of).unwrap_or(whole);
     let doubt = match *of {
+        Type::Spelled(Spelled::Timestamp)
+            if source.lineage.find(ColumnTraits::has_uneven_times).is_none() =>
+        {
+            return;
+        }
         Type::Spelled(Spelled::Numeral { .. }) if whole.lineage.is_uneven => {
             Type::Spelled(Spelled::MostlyNumbers)
         }
         of => of,
     };
-    let source = whole.find(&mut |node| node.as_column().is_some() && node.of == *of).unwrap_or(whole);
+    if doubt == Type::Spelled(Spelled::Timestamp) {
+        return session::warn(format!(
+            "{name} has times with offsets or in several spellings, and in a struct is compared as text: {} orders the moments",
+            type_option(&column_name(source), Type::Timestamp)
+        ));
+    }
     warn_of_order_as_text(source, doubt, name);
 }
 

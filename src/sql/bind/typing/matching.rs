@@ -6,6 +6,7 @@ use crate::format::csv::MIXED_FRACTIONS;
 use crate::format::is_missing_text;
 use crate::format::table::TruthCases;
 use crate::format::table::padding::Padding;
+use crate::format::table::times::{date_padding, paddings_vary};
 use crate::sql::expr::{Expr, Op};
 use crate::sql::session;
 use crate::sql::table::{Lineage, type_option};
@@ -102,6 +103,7 @@ fn joint_lineage(exprs: &[Expr]) -> Option<Lineage> {
 
 /// Of the keys of groups, of partitions and of `DISTINCT`. Times that are text differ by their spelling.
 pub(crate) fn warn_of_grouping(keys: &[Expr]) {
+    keys.chunks(1).for_each(warn_of_date_padding);
     for key in
         keys.iter().filter(|key| matches!(key.of, Type::Spelled(Spelled::Timestamp | Spelled::MostlyTimes)))
     {
@@ -147,7 +149,9 @@ pub(super) fn warn_of_padding(exprs: &[Expr]) {
     let Some(all) = are_texts.then(|| joint_lineage(exprs)).flatten() else { return };
     let mixed = exprs.iter().find(is_mixed);
     let padding = all.sources().map(|source| source.traits.padding).fold(Padding::default(), Padding::or);
-    if padding.varies() || mixed.is_some() && all.find(|traits| traits.is_respelled).is_some() {
+    let is_respelled =
+        all.find(|traits| traits.is_respelled).is_some() || exprs.iter().any(|expr| expr.of == Type::Float);
+    if padding.varies() || mixed.is_some() && is_respelled {
         let column = mixed.unwrap_or(&exprs[0]);
         let (name, shown) = (column_name(column), column.brief());
         session::warn(format!(
@@ -191,6 +195,7 @@ pub(super) fn warn_of_padded_literals(exprs: &[Expr]) {
 pub(super) fn warn_of_truths(exprs: &[Expr]) {
     let cases_of = |expr: &Expr| match expr.as_constant() {
         Some(Value::Text(text)) => TruthCases::of(text),
+        _ if expr.of == Type::Truth => TruthCases::of(b"true"),
         _ => expr
             .lineage
             .sources()
@@ -235,10 +240,11 @@ pub(super) fn warn_of_other_dates(exprs: &[Expr]) {
         is_time(expr.of) || matches!(expr.of, Type::Spelled(Spelled::OtherDate | Spelled::PaddedDate))
     };
     let Some(column) = exprs.iter().find(is_spelled) else { return };
+    warn_of_date_padding(exprs);
     let differs = |other: &&Expr| match other.as_constant() {
         Some(Value::Text(text)) if is_time(column.of) => {
             let digits = text.iter().take_while(|byte| byte.is_ascii_digit()).count();
-            digits > 0 && text.len() > "yyyy-mm".len() && (digits, text.get(digits)) != (4, Some(&b'-'))
+            digits > 0 && text.len() > "yyyy-mm".len() && !is_like_iso(text)
         }
         Some(_) => time_literal(other).is_some(),
         None => is_spelled(other) && is_time(other.of) != is_time(column.of),
@@ -248,6 +254,36 @@ pub(super) fn warn_of_other_dates(exprs: &[Expr]) {
             "{} and {} spell dates in different ways, and are compared as text. TO_DATE(text, 'dd/MM/yyyy') reads a date by its pattern",
             column.brief(),
             other.brief()
+        ));
+    }
+}
+
+/// Whether it has the digits and marks of an ISO time, as far as it goes, and so is a sound bound even as text.
+fn is_like_iso(text: &[u8]) -> bool {
+    let fits = |(byte, model): (&u8, &u8)| match model {
+        b'0' => byte.is_ascii_digit(),
+        b' ' => b" T".contains(byte),
+        _ => byte == model,
+    };
+    text.iter().zip(b"0000-00-00 00:00:00.000000000").all(fits)
+}
+
+/// Dates that are matched as text, of which some have leading zeros and some not.
+fn warn_of_date_padding(exprs: &[Expr]) {
+    let is_date = |expr: &&Expr| matches!(expr.of, Type::Spelled(Spelled::OtherDate | Spelled::PaddedDate));
+    let paddings = |expr: &Expr| match expr.as_constant() {
+        Some(Value::Text(text)) if time_literal(expr).is_none() => date_padding(text),
+        _ => expr.lineage.sources().fold(0, |all, source| all | source.traits.date_paddings),
+    };
+    if let Some(dates) = exprs.iter().find(is_date)
+        && paddings_vary(exprs.iter().fold(0, |all, expr| all | paddings(expr)))
+    {
+        let name = column_name(dates);
+        session::warn(format!(
+            "{name} is matched as text, with and without leading zeros: 1/9/2024 is not 01/09/2024. \
+             TO_DATE({}, 'd/M/yyyy') reads a date by its pattern, and {} says that text is meant",
+            dates.brief(),
+            type_option(&name, Type::Text)
         ));
     }
 }
