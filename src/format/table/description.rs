@@ -89,7 +89,7 @@ pub(crate) struct ColumnTraits {
     /// It spells one moment in two ways.
     pub has_time_synonyms: bool,
     /// A bit for each way in which it writes times.
-    pub time_styles: u16,
+    pub time_styles: u8,
     /// For each of the first three numbers in its other dates: a bit if one was like `9`, and one if like `09`.
     pub date_paddings: u8,
     /// It has times with more digits than a timestamp.
@@ -183,10 +183,15 @@ impl TableDescription {
             self.doubts.extend(warning.map(|warning| (name.clone(), warning)));
             let is_narrow = |traits: ColumnTraits, of| traits.is_narrow_float || of == Type::Null;
             let is_narrow_float = is_narrow(own, *of) && is_narrow(new, more.of);
-            if own.is_narrow_float || new.is_narrow_float {
-                self.traits.insert(name.clone(), ColumnTraits { is_narrow_float, ..own });
-            } else if own.writes_times_unlike(&new) {
-                self.traits.insert(name.clone(), ColumnTraits { has_time_synonyms: true, ..own });
+            let first = traits[0].copied().unwrap_or(new);
+            let merged = ColumnTraits {
+                is_narrow_float,
+                has_time_synonyms: first.has_time_synonyms || own.writes_times_unlike(&new),
+                has_nanoseconds: own.has_nanoseconds || new.has_nanoseconds,
+                ..first
+            };
+            if merged != first {
+                self.traits.insert(name.clone(), merged);
             }
         }
         merge_fields(&mut self.columns, &other.columns);

@@ -145,7 +145,7 @@ pub(crate) struct SpellingCounts {
     numbers: Synonyms,
     times: Synonyms,
     has_nanoseconds: bool,
-    time_styles: u16,
+    time_styles: u8,
     date_paddings: u8,
     /// A bit for each length of a whole number that begins with a zero.
     padded_lens: u64,

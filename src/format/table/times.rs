@@ -156,14 +156,19 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
     }
 }
 
-/// The first [`style`] that has an offset.
-pub(super) const OFFSET_STYLES: u8 = 8;
+/// The first [`style`] that has an offset from UTC.
+pub(super) const OFFSET_STYLES: u8 = 6;
 
-/// A number below 16 for the way in which an ISO time is written: with a `T`, a fraction, a `Z` or an offset.
+/// A number below 8 for the way in which an ISO time is written: with a `T` or not, and with what zone.
 pub(super) fn style(text: &[u8]) -> u8 {
-    let clock = text.get("YYYY-MM-DD".len()..).unwrap_or_default();
-    let has = |marks: &[u8]| u8::from(clock.iter().any(|byte| marks.contains(byte)));
-    has(b"T") | has(b".") << 1 | has(b"Z") << 2 | has(b"+-") << 3
+    let clock = text.get(DATE_BYTES..).unwrap_or_default();
+    let zone = match clock.iter().position(|byte| b"Z+-".contains(byte)).map(|at| &clock[at..]) {
+        None => 0,
+        Some(b"Z") => 2,
+        Some(b"+00" | b"+0000" | b"+00:00") => 4,
+        Some(_) => OFFSET_STYLES,
+    };
+    zone + u8::from(clock.starts_with(b"T"))
 }
 
 /// How a date such as `1/09/2024` pads its numbers, as `ColumnTraits::date_paddings` has it.

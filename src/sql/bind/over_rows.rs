@@ -336,6 +336,8 @@ impl Binder<'_, '_> {
             is_discrete || matches!(value.of, Type::Date | Type::Interval | Type::Spelled(Spelled::Date));
         let is_timestamp = matches!(value.of, Type::Timestamp | Type::Spelled(Spelled::Timestamp));
         let value = match is_discrete {
+            // Its key would have lost its months.
+            true if value.of == Type::Interval => value,
             true => typing::extreme(value).map(|(value, key)| key.unwrap_or(value))?,
             false if is_timestamp => typing::timestamp(value)?,
             false => typing::float(value)?,

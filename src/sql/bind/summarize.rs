@@ -61,7 +61,7 @@ pub(super) fn summarize(plan: Plan) -> Result<Plan> {
             ));
             match has_key[index] {
                 true => typing::coalesce(vec![
-                    call(true, end_by, &[index, 2 * fields.len() + index], Type::Text),
+                    typing::text(call(true, end_by, &[index, 2 * fields.len() + index], field.of.stored())),
                     plain,
                 ]),
                 false => plain,

@@ -10,7 +10,10 @@ use crate::table::Field;
 impl Plan {
     /// The rows of the last round of a recursion that begins with `seed`.
     pub fn last_round(name: &str, fields: &[Field], seed: &Self) -> Self {
-        let lineages = Rc::new(seed.lineages().clone().into());
+        let mut lineages = seed.lineages().to_vec();
+        // A later round may add wider values.
+        lineages.iter_mut().for_each(|lineage| lineage.is_narrow = false);
+        let lineages = Rc::new(Rc::<[_]>::from(lineages).into());
         Self { lineages, ..Self::new(Node::LastRound(name.to_owned()), fields) }
     }
 

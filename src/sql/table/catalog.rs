@@ -282,7 +282,7 @@ impl Study {
         let query = config.raw(QUERY.name).unwrap_or_default().to_ascii_lowercase();
         let has_file_name = query.contains(Table::FILE_NAME.trim_end_matches("()"));
         let mut stored = self.surveyed.description.clone();
-        let code = query.split('\'').step_by(2).collect::<Vec<_>>().join(" ");
+        let code = query.split('\'').step_by(2).collect::<Vec<_>>().join(" _ ");
         let is_header_named =
             || stored.has_header && stored.columns.iter().any(|column| has_name(&code, &column.name));
         let doubt = stored.header_doubt.clone().filter(|_| !is_header_named());
@@ -374,8 +374,7 @@ fn survey(files: Vec<Status>, config: &Config) -> Result<Surveyed> {
     Surveyed::new(files, config, config.get_or(key::MEMORY, usize::MAX)?)
 }
 
-/// Whether `code`, a query in small letters and without its literals, has the name, and not as that of a function
-/// or a table, or as an alias.
+/// Whether `code`, a query in small letters and without its literals, has the name, and not as a function's or as an alias.
 fn has_name(code: &str, name: &str) -> bool {
     let name = name.to_ascii_lowercase();
     let is_in_word = |char: char| char.is_alphanumeric() || char == '_';
@@ -384,8 +383,8 @@ fn has_name(code: &str, name: &str) -> bool {
             let (before, after) = (&code[..at], &code[at + name.len()..]);
             let mut earlier = before.split_whitespace().rev();
             let is_alias = match (earlier.next(), earlier.next()) {
-                (Some("as" | "from" | "join"), _) => true,
-                (Some(table), Some("from" | "join")) => !["where", "on", "qualify"].contains(&table),
+                (Some("as"), _) => true,
+                (Some(table), Some("from" | "join")) => table.chars().all(is_in_word),
                 _ => false,
             };
             !(before.ends_with(is_in_word)

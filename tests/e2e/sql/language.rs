@@ -164,6 +164,11 @@ fn two_spellings_of_a_moment_tie_and_are_not_grouped_apart_in_silence() {
         |other| dir.run(&["sql", &format!("SELECT COUNT(DISTINCT at) FROM (FROM z UNION ALL FROM {other})")]);
     count("plain").succeeds().says("grouped apart");
     count("z").succeeds().never_says("warning");
+    let fine = |n| format!("{{\"s\":{{\"at\":\"2025-01-01T10:00:00.00000000{n}Z\"}},\"n\":{n}}}\n");
+    assert_eq!(
+        dir.write("fine.jsonl", fine(2) + &fine(1)).rows("SELECT n FROM fine ORDER BY s.at", &[]),
+        "1|2"
+    );
 }
 
 #[test]
@@ -171,5 +176,7 @@ fn intervals_sort_as_they_compare() {
     let (dir, from) = (Workdir::new(), "FROM (VALUES (INTERVAL '45' DAY), (INTERVAL '1' MONTH)) v (x)");
     assert_eq!(dir.rows(&format!("SELECT x {from} ORDER BY x"), &[]), "1 month|45 days");
     assert_eq!(dir.rows(&format!("SELECT MIN(x), MAX(x) {from}"), &[]), "1 month,45 days");
+    assert_eq!(dir.rows("SELECT MEDIAN(INTERVAL '1' YEAR)", &[]), "1 year");
+    assert!(dir.rows(&format!("SUMMARIZE SELECT x {from}"), &[]).contains("1 month,45 days"));
     assert_eq!(dir.rows(&format!("SELECT INTERVAL '40' DAY > ALL (SELECT x {from})"), &[]), "0");
 }

@@ -17,6 +17,7 @@ use super::widening::{adapted, alike, case, spelled_beside_literals, wider};
 use crate::sql::constant::ValueSet;
 use crate::sql::decimal;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
+use crate::sql::table::SourceColumn;
 use crate::table::time::parse_plain_date;
 use crate::table::{MOST_DIGITS, Spelled, Type, Value};
 
@@ -195,6 +196,7 @@ pub(crate) fn among(operands: Vec<Expr>) -> Result<Expr> {
 
 /// What `ORDER BY` sorts by: what a text spells, if it is known to spell something, and then the value itself.
 pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
+    let is_coarse = |source: &SourceColumn| source.traits.time_styles != 0 && !source.traits.has_nanoseconds;
     warn_of_order(&expr);
     match expr.of {
         Type::Spelled(Spelled::Numeral { is_whole: true, .. }) => {
@@ -204,8 +206,8 @@ pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
         Type::Spelled(Spelled::Numeral { .. }) => vec![expr.clone().cast(Type::Float, Cast::Tried), expr],
         // A date has one spelling.
         Type::Spelled(Spelled::Date) => vec![meaning(expr)],
-        // Only the text has the nanoseconds. Otherwise two spellings of a moment must tie.
-        Type::Spelled(Spelled::Timestamp) if expr.lineage.find(|traits| traits.has_nanoseconds).is_some() => {
+        // Only the text has nanoseconds. Where the samples show none, two spellings of a moment must tie.
+        Type::Spelled(Spelled::Timestamp) if expr.lineage.sources().map(is_coarse).min() != Some(true) => {
             vec![meaning(expr.clone()), expr]
         }
         Type::Spelled(Spelled::Timestamp) | Type::Interval => vec![meaning(expr)],
@@ -216,6 +218,7 @@ pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
 /// What `MIN` and `MAX` give, and what they go by if that is something else.
 pub(crate) fn extreme(expr: Expr) -> Result<(Expr, Option<Expr>)> {
     warn_of_order(&expr);
+    warn_of_nanoseconds(std::slice::from_ref(&expr));
     Ok(match expr.of {
         Type::Null | Type::Condition => (number(expr)?, None),
         Type::Spelled(Spelled::Numeral { .. } | Spelled::Date | Spelled::Timestamp) | Type::Interval => {

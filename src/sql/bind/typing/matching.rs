@@ -6,6 +6,7 @@ use crate::format::csv::MIXED_FRACTIONS;
 use crate::format::is_missing_text;
 use crate::format::table::TruthCases;
 use crate::format::table::padding::Padding;
+use crate::format::table::spelling::Spelling;
 use crate::format::table::times::{date_padding, paddings_vary};
 use crate::sql::expr::{Expr, Op};
 use crate::sql::session;
@@ -272,7 +273,10 @@ fn is_like_iso(text: &[u8]) -> bool {
 fn warn_of_date_padding(exprs: &[Expr]) {
     let is_date = |expr: &&Expr| matches!(expr.of, Type::Spelled(Spelled::OtherDate | Spelled::PaddedDate));
     let paddings = |expr: &Expr| match expr.as_constant() {
-        Some(Value::Text(text)) if time_literal(expr).is_none() => date_padding(text),
+        // `00/00/0000` stands for no date.
+        Some(Value::Text(text)) if Spelling::of(text) == Spelling::OtherTime && !text.starts_with(b"00") => {
+            date_padding(text)
+        }
         _ => expr.lineage.sources().fold(0, |all, source| all | source.traits.date_paddings),
     };
     if let Some(dates) = exprs.iter().find(is_date)
