@@ -10,6 +10,7 @@ use super::report::{Page, Report};
 use super::watch::Watcher;
 use super::{Caller, console, keys, printed, trace};
 use crate::api::{Config, usage};
+use crate::codec::COMPRESS;
 use crate::inspect;
 use crate::job::foreign_keys;
 use crate::output::{FORMAT, PARTITION_BY};
@@ -101,6 +102,12 @@ fn attempt(
                 !options.resume,
                 usage!("--resume keeps its work beside the output: name an output folder")
             );
+            if caller.base.raw(COMPRESS.name).is_none() && given.read(&COMPRESS).unwrap_or(false) {
+                console::warn(format_args!(
+                    "{} has no effect on stdout: pipe it through a compressor, or name an output folder",
+                    COMPRESS.name
+                ));
+            }
             let scratch = ScratchFolder::new(&config)?;
             // A cluster's nodes cannot write on this machine.
             let parent = match yarn::is_chosen(&config)? {

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::damage;
 use crate::api::{Config, Key, usage};
 
-const COMPRESS: Key = Key::new("mapreduce.output.fileoutputformat.compress", "false", "Compress the output.");
+pub(crate) const COMPRESS: Key =
+    Key::new("mapreduce.output.fileoutputformat.compress", "false", "Compress the output.");
 const COMPRESS_CODEC: Key = Key::new(
     "mapreduce.output.fileoutputformat.compress.codec",
     "deflate",

@@ -13,7 +13,7 @@ mod open;
 pub(crate) mod tests;
 
 pub(crate) use encoder::Encoder;
-pub(crate) use kind::{Codec, KEYS};
+pub(crate) use kind::{COMPRESS, Codec, KEYS};
 
 /// The error for compressed data that is corrupt.
 fn damage(message: impl ToString) -> std::io::Error {

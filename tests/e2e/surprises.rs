@@ -360,3 +360,30 @@ fn hives_keys_do_not_pass_for_obeyed() {
     run("hive.local.time.zone=Asia/Tokyo").says("has no effect: see sql.time.zone");
     run("hive.default.nulls.last=true").says("has no effect");
 }
+
+#[test]
+fn a_json_file_that_is_not_of_its_table_is_pointed_out() {
+    let work = Workdir::new();
+    work.write("set/a.jsonl", "{\"id\":1,\"n\":2}\n".repeat(1000))
+        .write("set/b.json", "[{\"note\":{\"x\":1}, \"ID\":2}]")
+        .write("set/none.json", "[]");
+    let count = || work.run(&["sql", "SELECT COUNT(*) AS n FROM 'set'"]).succeeds();
+    count().prints("n\n1001\n").never_says("warning");
+    work.write("set/manifest.json", "{\n  \"files\": [{\"id\": \"a.jsonl\"}]\n}\n");
+    count().says("manifest.json and set/a.jsonl share no key");
+}
+
+#[test]
+fn compression_that_stdout_does_not_get_is_warned_of() {
+    let work = Workdir::new();
+    work.write("in.csv", "n\n1\n");
+    for key in ["mapreduce.output.fileoutputformat.compress", "mapred.output.compress"] {
+        let [on, off] = [true, false].map(|value| format!("{key}={value}"));
+        work.run(&["sql", "-D", &on, "FROM 'in.csv'"])
+            .succeeds()
+            .prints("n\n1\n")
+            .says("no effect on stdout");
+        work.run(&["run", "wordcount", "-D", &on, "in.csv", "-"]).succeeds().says("no effect on stdout");
+        work.run(&["sql", "-D", &off, "FROM 'in.csv'"]).succeeds().never_says("warning");
+    }
+}

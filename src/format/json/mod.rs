@@ -8,6 +8,7 @@ mod inference;
 mod reader;
 mod records;
 mod scanner;
+mod strays;
 mod survey;
 mod syntax;
 #[cfg(test)]

@@ -51,7 +51,7 @@ impl TableFormat for JsonReader {
     }
 
     fn survey(&self) -> Box<dyn Survey> {
-        Box::new(Samples)
+        Box::new(Samples::default())
     }
 
     fn search(

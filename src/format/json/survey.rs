@@ -6,6 +6,7 @@ use bstr::ByteSlice;
 use super::decoder::JsonDecoder;
 use super::inference::{Inference, MOST_KEYS, MOST_MEMBERS};
 use super::records::{RecordLayout, Records, TakeRecords, check, is_cut_short};
+use super::strays::FirstRecords;
 use super::syntax::Source;
 use crate::api::{Cancel, Key, Size, Task};
 use crate::format::split::spec::SplitKind;
@@ -32,10 +33,12 @@ const MOST_NEWS: usize = 64;
 /// A job on rows takes a file's columns from so much of its top.
 const HEAD_BYTES: usize = 1 << 20;
 
-pub(super) struct Samples;
+#[derive(Default)]
+pub(super) struct Samples(FirstRecords);
 
 impl Survey for Samples {
-    fn enter(&self, _: usize, file: &mut Split) -> Result<Cutting> {
+    fn enter(&self, place: usize, file: &mut Split) -> Result<Cutting> {
+        self.0.add(place, file.path(), file.head()?);
         RecordLayout::of(file).map(RecordLayout::cutting)
     }
 
@@ -88,6 +91,7 @@ impl Survey for Samples {
             is_open: true,
             bytes,
             rows,
+            warnings: self.0.warning().into_iter().collect(),
             ..TableDescription::default()
         };
         inference.note_traits(&mut table);
