@@ -846,3 +846,31 @@ fn values_that_are_spelled_apart_are_not_matched_or_ordered_in_silence() {
     let sound = "SELECT MAX(TRIM(at)), MAX(STRUCT(utc, clock)) IS NULL FROM t, long WHERE day = '01/09/2024' AND utc < '2024-01-32'";
     work.run(&["sql", sound]).succeeds().never_says("warning").prints("2024-01-01T09:00:00Z,0");
 }
+
+#[test]
+fn floats_that_are_not_finite_read_back_as_they_were_written() {
+    let work = Workdir::new();
+    let odd = "{\"x\":NaN,\"w\":\"NaN\"}\n{\"x\":null,\"w\":\"inf\"}\n{\"x\":-Infinity,\"w\":\"sup\"}\n";
+    let usual = "{\"x\":1.25,\"w\":\"some longer words\"}\n";
+    let query = |table: &str| {
+        format!(
+            "SELECT COUNT(*) - COUNT(x) AS nulls, MIN(x) AS least, MAX(x) AS most, \
+             COUNT(CASE WHEN x > 2 THEN 1 END) AS above, COUNT(*) - COUNT(w) AS words, MIN(w) AS word FROM '{table}'"
+        )
+    };
+    // In the sample, and past it.
+    for rows in [1, 150_000] {
+        let (input, output) = (format!("in{rows}.jsonl"), format!("out{rows}"));
+        work.write(&input, usual.repeat(rows) + odd);
+        work.run(&["sql", &format!("SELECT * FROM '{input}'"), "-o", &output]).succeeds();
+        for table in [input, output] {
+            let answer = "nulls,least,most,above,words,word\n1,-inf,NaN,1,0,\"NaN\"\n";
+            work.run(&["sql", &query(&table)]).succeeds().prints(answer).never_says("warning");
+        }
+    }
+    work.write("pandas.csv", "x,n\nNaN,1\n1.5,2\n");
+    work.run(&["sql", "SELECT COUNT(x) AS n FROM pandas"]).succeeds().prints("n\n1\n");
+    let spelled = ["sql", "-D", "sql.output.null=NaN", "SELECT * FROM pandas", "-o", "spelled"];
+    work.run(&spelled).succeeds();
+    work.run(&["sql", "SELECT COUNT(x) AS n FROM 'spelled'"]).succeeds().prints("n\n1\n");
+}

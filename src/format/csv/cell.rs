@@ -114,6 +114,19 @@ impl<'a> Cell<'a> {
         number::float(self.text().trim_ascii(), self.dialect)
     }
 
+    /// A NaN or an infinity that `mr` wrote, unless the user has it stand for a missing value.
+    #[inline]
+    pub(super) fn non_finite(self) -> Option<f64> {
+        let Dialect { spells_floats: true, missing, .. } = self.dialect else { return None };
+        let number = match self.spelling() {
+            b"NaN" => f64::NAN,
+            b"inf" => f64::INFINITY,
+            b"-inf" => f64::NEG_INFINITY,
+            _ => return None,
+        };
+        (!(missing.is_listed() && self.is_missing())).then_some(number)
+    }
+
     /// Whether it is a number, with either decimal mark.
     pub(super) fn is_number(self) -> bool {
         matches!(self.float(), Ok(_) | Err(ParseFailure::Ambiguous))

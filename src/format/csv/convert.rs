@@ -38,6 +38,7 @@ impl Target<'_> {
                 let is_code = !self.is_declared && kind::kind_of(cell) & codes != 0;
                 if is_code { Err(ParseFailure::Malformed) } else { Ok(Value::Integer(number)) }
             }
+            Type::Float if let Some(number) = cell.non_finite() => Ok(Value::Float(number)),
             Type::Float if self.is_declared => {
                 cell.float().or_else(|unfit| infinity(text).ok_or(unfit)).map(Value::Float)
             }

@@ -62,6 +62,8 @@ pub(super) struct Dialect {
     pub quotes_sparingly: bool,
     /// Whether spaces around a bare text belong to it, as its writer had no quotes to protect them with.
     pub keeps_spaces: bool,
+    /// Whether a bare `NaN` is a float and not a missing value, as where `mr` wrote it.
+    pub spells_floats: bool,
     pub decimal: Option<DecimalMark>,
     pub missing: Missing,
 }
@@ -85,6 +87,7 @@ impl Dialect {
             quotes_all: false,
             quotes_sparingly: false,
             keeps_spaces: false,
+            spells_floats: false,
             decimal,
             missing,
         }

@@ -30,6 +30,8 @@ pub(super) struct Evidence {
     /// Those that any value has, and those that all have.
     kinds: Kinds,
     shared_kinds: Kinds,
+    /// Whether all its values are fractions or `mr`'s infinities. Alone or among others, `inf` is a word.
+    are_floats: bool,
     pub spellings: SpellingCounts,
     fractions: Fractions,
     /// Whether all its texts are spelled like `nan`.
@@ -78,6 +80,7 @@ impl Default for Evidence {
         Self {
             kinds: 0,
             shared_kinds: Kinds::MAX,
+            are_floats: true,
             spellings: SpellingCounts::default(),
             fractions: 0,
             are_small_codes: true,
@@ -133,6 +136,7 @@ impl Evidence {
         }
         self.kinds |= kinds;
         self.shared_kinds &= kinds;
+        self.are_floats = self.are_floats && (kinds == FRACTION || cell.non_finite().is_some());
         widen(&mut self.lens, (len, len));
         match kinds {
             TEXT => self.add_text(cell),
@@ -205,6 +209,7 @@ impl Evidence {
     pub fn merge(&mut self, other: Self) {
         self.kinds |= other.kinds;
         self.shared_kinds &= other.shared_kinds;
+        self.are_floats &= other.are_floats;
         self.spellings.merge(&other.spellings);
         self.fractions |= other.fractions;
         self.are_small_codes &= other.are_small_codes;
@@ -265,6 +270,7 @@ impl Evidence {
                 false => has(EXPONENT) || has(EVEN_GROUPS) && !has(GROUPED),
             };
         match self.padded_type().or_else(|| self.spellings.text_type()) {
+            _ if self.are_floats && has(FRACTION) && has(TEXT) => Type::Float,
             Some(of) => of,
             None if self.kinds == 0 => Type::Spelled(Spelled::Numeral { is_whole: false, mark }),
             // Only beside other numbers is `(1)` a negative one.

@@ -109,6 +109,7 @@ impl Sample {
                 let cell = block.cell(span, position);
                 let kinds = match block.prefix(span, position).filter(|_| has_fast_paths) {
                     Some((prefix, len)) if plain_integer(prefix, len).is_some() && len < 16 => WHOLE,
+                    _ if cell.non_finite().is_some_and(f64::is_nan) => FRACTION,
                     _ if cell.is_missing() => 0,
                     _ if is_own => own_kind_of(cell, binding.width == 1),
                     // Among semicolons, `1.000` is unclear.
