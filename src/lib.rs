@@ -62,12 +62,10 @@ pub use anyhow::{Error, Result};
 #[doc(hidden)]
 pub use api::writable::{Field as __Field, FieldType as __FieldType};
 pub use api::{Binary, Config, Counters, Key, Owned, Setting, Size, Task, Text, Writable, bad_record};
-pub use cli::main;
+pub use cli::{Tested, main};
 pub use format::{
     Column, Csv, Cutting, FromCell, FromSequence, InputFormat, Lines, Row, SequenceInput, Split,
 };
-pub use job::{
-    Combiner, Context, Identity, Mapped, Mapper, Partitioner, Reduced, Reducer, Sum, Tested, Values,
-};
+pub use job::{Combiner, Context, Identity, Mapped, Mapper, Partitioner, Reduced, Reducer, Sum, Values};
 pub use output::{OutputFormat, TextOutput};
 pub use runtime::{Definition, Job};

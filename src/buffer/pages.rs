@@ -23,7 +23,8 @@ impl PageBlock {
     /// Maps `len` bytes in small pages. A virtual machine returns its free huge pages to its host, and faulting
     /// them in again takes several times as long. That does not pay for a buffer that is written once.
     pub fn new(len: usize) -> Result<Self> {
-        let pages = MmapMut::map_anon(len).with_context(|| format!("cannot get {len} bytes of memory"))?;
+        let pages = MmapMut::map_anon(len)
+            .with_context(|| format!("cannot get {len} bytes of memory: see ulimit -v and -d"))?;
         Ok(Self { pages, start: 0, len })
     }
 

@@ -3,8 +3,12 @@
 //! An unknown key is never an error: a job may read any key, and Hadoop has a thousand that mean nothing here.
 //! The few that do matter are in [`foreign_keys`].
 
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
 use super::suggest;
-use crate::api::{Key, OLD_KEYS};
+use crate::api::{Config, Key, OLD_KEYS};
 use crate::job::foreign_keys;
 use crate::runtime::child::keys::{MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
 use crate::{codec, format, inspect, output, runtime, storage, streaming};
@@ -55,6 +59,17 @@ pub(super) fn describe(Key { name, default, about }: &Key) -> (String, &'static 
         _ => format!("{name} (default {})", default.replace('\t', "tab")),
     };
     (head, about.trim_end_matches('.'))
+}
+
+/// Refuses, or warns of, the keys that a Rust program has set, as if they had been typed.
+pub(super) fn check<'a>(settings: impl Iterator<Item = &'a Config>, own: &[Key]) -> Result<Vec<String>> {
+    // The jobs of a chain often share a setting.
+    let mut warnings = BTreeSet::new();
+    for config in settings {
+        warnings.extend(config.keys().filter_map(|key| doubt(key, own)));
+        warnings.extend(foreign_keys::check(config, own, false)?);
+    }
+    Ok(warnings.into_iter().collect())
 }
 
 /// What to tell a user who set `key` for a job with these keys of its own, if anything.

@@ -124,7 +124,12 @@ fn attempt(
     let read_files: Vec<_> = conf_files.chain(script).collect();
     let run = JobRun {
         name: definition.name,
-        build: &|config, finished| definition.build(config, finished),
+        build: &|config, finished| {
+            let mut job = definition.build(config, finished)?;
+            job.warnings
+                .extend(keys::check(job.stages.iter().map(|stage| &stage.settings), definition.keys)?);
+            Ok(job)
+        },
         config,
         inputs: &inputs,
         output: &folder,

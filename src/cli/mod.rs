@@ -6,6 +6,7 @@ mod conf_file;
 mod console;
 mod container;
 mod counter_log;
+mod direct;
 mod exit;
 mod flights;
 mod fs;
@@ -39,6 +40,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use crate::api::{Config, usage};
 use crate::runtime::{Definition, yarn};
 use crate::storage::interrupt;
+pub use direct::Tested;
 
 /// MapReduce in one binary, with no JVM
 #[derive(Parser)]

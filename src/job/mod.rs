@@ -5,7 +5,6 @@
 mod builder;
 mod combiner;
 mod context;
-mod direct;
 pub(crate) mod foreign_keys;
 mod mapper;
 mod partitioner;
@@ -18,7 +17,6 @@ mod tests;
 pub use builder::{Mapped, Reduced};
 pub use combiner::Combiner;
 pub use context::Context;
-pub use direct::Tested;
 pub use mapper::Mapper;
 pub use partitioner::Partitioner;
 pub use reducer::{Identity, Reducer, Values};

@@ -36,6 +36,11 @@ pub(crate) fn take_over_process() {
     }
 }
 
+/// As much of that as a guest needs to run at all under `ulimit -v`.
+pub(crate) fn save_address_space() {
+    tune_allocator(getrlimit(Resource::As).current.is_some());
+}
+
 /// Rust aborts where an allocation fails, which only a limit makes it do. That becomes an error that names the limit.
 /// Like a kill, it leaves the staging folder for the next run to clear.
 fn explain_aborts() {

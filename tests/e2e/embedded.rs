@@ -52,6 +52,11 @@ fn a_key_that_cannot_be_obeyed_is_refused_as_on_the_command_line() {
     config.set("mapreduce.input.pathFilter.class", "org.example.NoTmp");
     let error = Job::map(Lines, Count).reduce(Sum).write(TextOutput).test(&config, ["a"]).unwrap_err();
     assert!(error.to_string().contains("pathFilter.class is not supported"), "{error}");
+
+    let mut config = Config::new();
+    config.set("mapreduce.job.cache.files", "/no/such/file");
+    let error = Job::map(Lines, Count).reduce(Sum).write(TextOutput).test(&config, ["a"]).unwrap_err();
+    assert!(error.to_string().contains("/no/such/file"), "{error}");
 }
 
 #[derive(Clone)]
@@ -77,6 +82,7 @@ fn what_a_job_asks_for_is_done_or_reported() {
     let (mut config, (warn, warnings)) = (Config::new(), channel());
     config.set("fs.permissions.umask-mode", "077");
     config.set("mr.csv.separator", ";");
+    config.set("mr.output.synk", true);
     let next =
         Job::map(Lines, Pairs).and_map(&input, Lines, Pairs).group_by_first(1).reduce(Sum).write(TextOutput);
     let job = count().then(next).set("mapreduce.fileoutputcommitter.marksuccessfuljobs", false);
@@ -84,9 +90,12 @@ fn what_a_job_asks_for_is_done_or_reported() {
         .unwrap();
     assert_eq!(work.list("out"), ["part-r-00000"]);
     let warnings: String = warnings.try_iter().collect();
-    for text in
-        ["umask-mode has no effect", "no effect on [u32; 2]", "separator holds for the parts of job 1"]
-    {
+    for text in [
+        "umask-mode has no effect",
+        "no effect on [u32; 2]",
+        "did you mean mr.output.sync",
+        "separator holds for the parts of job 1",
+    ] {
         assert!(warnings.contains(text), "{warnings}");
     }
 }

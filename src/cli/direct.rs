@@ -6,17 +6,19 @@ use std::sync::Arc;
 
 use anyhow::{Result, ensure};
 
-use super::foreign_keys;
+use super::keys;
 use crate::api::{Config, Counters, Notice, usage};
+use crate::os;
 use crate::runtime::{self, Job, JobRun, Progress, Summary, key, yarn};
 use crate::storage::umask::UMASK;
-use crate::storage::{Location, MemoryFs};
+use crate::storage::{Location, MemoryFs, shipping};
 
 impl Job {
     /// Runs the job on files, folders or globs, into the new folder `output`. It prints only warnings, to stderr.
     ///
     /// Unlike [`main`](crate::main), it leaves the process's signal handlers, panic hook and allocator alone. So
-    /// a signal leaves the staging folder for the next run to clear, and files are read rather than mapped.
+    /// a signal leaves the staging folder for the next run to clear, and files are read rather than mapped. Only under
+    /// `ulimit -v` does it keep glibc's allocator to one arena, as each would take 64 MiB of the limit.
     pub fn run(&self, config: &Config, inputs: &[&str], output: &str) -> Result<Counters> {
         self.run_with_warnings(config, inputs, output, print_warning)
     }
@@ -56,14 +58,17 @@ impl Job {
     ) -> Result<Summary> {
         // A container finds a job by its name among those of `main`.
         ensure!(!yarn::is_chosen(config)?, usage!("only a job that was given to mr::main can run on YARN"));
-        for config in self.stages.iter().map(|stage| &stage.settings).chain([config]) {
+        let all_settings = self.stages.iter().map(|stage| &stage.settings).chain([config]);
+        for config in all_settings.clone() {
             // Nothing shows what the caller built this job from, and so whether kept work is still its own.
             ensure!(
                 !config.get_or(key::RESUME, false)?,
                 usage!("only a job that was given to mr::main can be resumed")
             );
-            foreign_keys::check(config, &[], false)?.iter().for_each(|warning| warn(warning));
         }
+        let warnings = [keys::check(all_settings, &[])?, shipping::clashes(config)?];
+        warnings.iter().flatten().for_each(|warning| warn(warning));
+        os::save_address_space();
         if config.raw(UMASK.name).is_some() && Location::parse(output, config)?.is_on_machine() {
             warn(&format!("{} has no effect on this machine's files: set the process's umask", UMASK.name));
         }
