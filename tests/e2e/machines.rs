@@ -185,7 +185,9 @@ fn a_closed_stdin_is_not_an_empty_one() {
         work.sh(&format!("$MR {command} <&-")).exits(1).says("standard input is closed");
         work.assert_no_output("out");
     }
-    work.sh("$MR fs -get in /dev/stdout >&-").exits(1).says("standard output is closed");
+    for command in ["-get in /dev/stdout", "-get in /dev/fd/1", "-appendToFile in /dev/stdout"] {
+        work.sh(&format!("$MR fs {command} >&-")).exits(1).says("standard output is closed");
+    }
     work.sh("$MR run sort in out <&-").succeeds();
 }
 
