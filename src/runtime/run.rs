@@ -177,6 +177,8 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
         }
         if job.replans {
             finished.push(finished_stage(&summary.stages[number], &folder));
+            // Two plans of a long recursion would not fit where one does.
+            job.stages.clear();
             job = build(&config, &finished)?;
             warn(&job);
         }

@@ -13,7 +13,13 @@ fn advised(refusal: &Run) -> String {
 /// The run was given `--json`.
 #[track_caller]
 fn assert_within_bound(run: Run) {
-    let told: serde_json::Value = serde_json::from_str(&run.succeeds().stdout).unwrap();
+    assert_peak_within_bound(&run.succeeds());
+}
+
+/// The same for a run that may have failed.
+#[track_caller]
+fn assert_peak_within_bound(run: &Run) {
+    let told: serde_json::Value = serde_json::from_str(&run.stdout).unwrap();
     let (peak, budget) = (told["peak_memory_bytes"].as_u64().unwrap_or(0), &told["memory_budget_bytes"]);
     assert!(peak <= budget.as_u64().unwrap() + 64 * MIB as u64, "{peak} bytes in a budget of {budget}");
 }
@@ -479,4 +485,29 @@ fn an_endless_pipe_is_not_copied_for_a_query_that_its_top_refutes() {
     // The types are those of the whole.
     let counted = query("echo id; seq 700000; seq -f %g.5 100000", "COUNT(*) AS n, MIN(id) AS least");
     counted.succeeds().prints("n,least\n800000,1.0\n");
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn functions_of_a_long_text_keep_to_the_bound() {
+    let work = Workdir::new();
+    work.write("t.csv", format!("k,s\n1,{}\n", "a\x02".repeat(15 * MIB)));
+    let query = |query| work.run(&["sql", "--json", "--memory=128m", "-o", "out", query]);
+    let refusal = query("SELECT TO_JSON(s) FROM t").exits(1).says("longer than the limit");
+    assert_peak_within_bound(&refusal);
+    assert_within_bound(query("SELECT LEVENSHTEIN('', s) AS n, PRINTF('%.1s', s) AS first FROM t"));
+    assert_eq!(work.output("out"), format!("n,first\n{},a\n", 30 * MIB));
+}
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_recursion_does_not_keep_the_plans_of_its_past_rounds() {
+    let work = Workdir::new();
+    let list = |item: fn(usize) -> String| (0..800).map(item).collect::<String>();
+    let (seed, step) = (list(|place| format!(", 0 AS c{place}")), list(|place| format!(", c{place} + n")));
+    let query = format!(
+        "WITH RECURSIVE r AS (SELECT 1 AS n{seed} UNION ALL SELECT n + 1{step} FROM r WHERE n < 90) FROM r"
+    );
+    assert_within_bound(work.run(&["sql", "--json", "--memory=16m", "-o", "out", &query]));
+    assert!(work.output("out").contains(&format!("\n90{}\n", ",4005".repeat(800))));
 }

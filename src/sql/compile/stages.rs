@@ -51,8 +51,11 @@ impl<'a> Stages<'a> {
 
     pub fn store(&mut self, flow: Flow, layout: &Layout) -> Result<(Stored, Order)> {
         let (stage, order) = (self.passes.len(), flow.order.clone());
-        self.end(flow, Destination::LaterStage(layout.clone()));
         let finished = self.finished.get(stage);
+        self.end(flow, Destination::LaterStage(layout.clone()));
+        if finished.is_some() {
+            self.passes[stage].forget_work();
+        }
         let size = finished.map(|finished| Size { rows: finished.records, bytes: finished.bytes });
         let folder = finished.map(|finished| Location::parse(&finished.folder, self.config)).transpose()?;
         Ok((Stored { stage, layout: layout.clone(), folder, size }, order))

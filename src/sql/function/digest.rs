@@ -44,7 +44,10 @@ functions! {
     UNHEX (text: Text) -> Text, "The bytes that it spells in hexadecimal, or NULL",
         Kernel(|call| call.write(|row, out| hex::decode(call.text(0, row)).ok().map(|bytes| out.extend(bytes))));
     BASE64 | TO_BASE64 (text: Text) -> Text, "Its bytes in Base64",
-        Kernel(|call| call.write(|row, out| out.extend(STANDARD.encode(call.text(0, row)).bytes())));
+        Kernel(|call| call.write(|row, out| {
+        let text = call.text(0, row);
+        call.allow(text.len()).map(|()| out.extend(STANDARD.encode(text).bytes()))
+    }));
     UNBASE64 | FROM_BASE64 (text: Text) -> Text, "The bytes that it spells in Base64, or NULL",
         Kernel(|call| call.write(|row, out| STANDARD.decode_vec(call.text(0, row), out).ok()));
     BIN (x: Integer) -> Text, "The integer in binary",

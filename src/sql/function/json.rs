@@ -49,7 +49,8 @@ const NOT_JSON: &str = "it is not JSON (GET_JSON_OBJECT gives NULL for such text
 fn to_json(call: &Call) -> Outcome {
     call.write(|row, out| {
         let (value, of) = (call.get(0, row), call.operands[0].of);
-        call.allow(value.added_bytes(of)).map(|()| value.write_json(of, out))
+        let least_bytes = if let Value::Text(text) = value { text.len() } else { value.added_bytes(of) };
+        call.allow(least_bytes).map(|()| value.write_json(of, out))
     })
 }
 

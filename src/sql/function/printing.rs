@@ -59,7 +59,7 @@ fn printf(call: &Call, row: usize, out: &mut Vec<u8>) -> Result<(), Problem> {
         end = directive.get_match().end();
         match &directive[4] {
             b"%" => out.push(b'%'),
-            _ => print(&directive, operands.next().ok_or("the pattern needs more values")?, row, out)?,
+            _ => print(call, &directive, operands.next().ok_or("the pattern needs more values")?, row, out)?,
         }
         call.allow(out.len())?;
     }
@@ -67,12 +67,23 @@ fn printf(call: &Call, row: usize, out: &mut Vec<u8>) -> Result<(), Problem> {
     Ok(())
 }
 
-fn print(directive: &Captures, operand: &Operand, row: usize, out: &mut Vec<u8>) -> Result<(), Problem> {
+fn print(
+    call: &Call,
+    directive: &Captures,
+    operand: &Operand,
+    row: usize,
+    out: &mut Vec<u8>,
+) -> Result<(), Problem> {
     const USUAL_PLACES: usize = 6;
     let has = |flag: u8| directive[1].contains(&flag);
     let size = |group| directive.get(group)?.as_bytes().to_str().ok()?.parse::<usize>().ok();
     let mut text = Vec::new();
     match (&directive[4], operand.get(row)) {
+        (b"s", Value::Text(whole)) => {
+            let part = &whole[..offset(whole, size(3).unwrap_or(usize::MAX))];
+            call.allow(part.len())?;
+            text = part.to_vec();
+        }
         (b"s", value) => {
             value.write(operand.of, &mut text);
             text.truncate(offset(&text, size(3).unwrap_or(usize::MAX)));

@@ -67,16 +67,18 @@ functions! {
         Kernel(|call| call.write(|row, out| {
         let (text, new, start) = (call.text(0, row), call.text(1, row), call.integer(2, row).max(1) as usize - 1);
         let end = start.saturating_add(usize::try_from(call.integer_or(3, row, -1)).unwrap_or_else(|_| count(new)));
-        out.extend([&text[..offset(text, start)], new, &text[offset(text, end)..]].concat());
+        let pieces = [&text[..offset(text, start)], new, &text[offset(text, end)..]];
+        call.allow(pieces.iter().map(|piece| piece.len()).sum()).map(|()| out.extend(pieces.concat()))
     }));
     TRANSLATE (text: Text, from: Text, to: Text) -> Text, "With each character of from replaced by that of to, or dropped",
         Kernel(|call| call.write(|row, out| {
-        for character in characters(call.text(0, row)) {
+        characters(call.text(0, row)).try_for_each(|character| {
             out.extend_from_slice(match characters(call.text(1, row)).position(|from| from == character) {
                 Some(place) => characters(call.text(2, row)).nth(place).unwrap_or_default(),
                 None => character,
             });
-        }
+            call.allow(out.len())
+        })
     }));
     REPEAT (text: Text, count: Integer) -> Text, "The text so many times",
         Kernel(|call| call.write(|row, out| repeat(call, call.text(0, row), call.integer(1, row), out)));
@@ -104,9 +106,12 @@ functions! {
     LEVENSHTEIN (text: Text, other: Text) -> Integer, "How many characters must be added, dropped or changed", Kernel(|call| call.map(|row| {
         /// The work grows with the product of the lengths.
         const MOST_PAIRS: usize = 100_000_000;
-        let [text, other] = [0, 1].map(|place| call.text(place, row).to_str_lossy());
-        match text.len().saturating_mul(other.len()) {
-            ..=MOST_PAIRS => Ok(strsim::levenshtein(&text, &other) as i64),
+        let mut texts = [0, 1].map(|place| call.text(place, row).to_str_lossy());
+        // It holds a number for each character of its second text.
+        texts.sort_by_key(|text| text.len());
+        let [short, long] = texts;
+        match short.len().saturating_mul(long.len()) {
+            ..=MOST_PAIRS => Ok(strsim::levenshtein(&long, &short) as i64),
             _ => Err("the product of their lengths is past the limit of 100,000,000"),
         }
     }));

@@ -11,7 +11,10 @@ functions! {
     PARSE_URL (url: Text, part: Text [key: Text]) -> Text,
         "Its PROTOCOL, AUTHORITY, USERINFO, HOST, PORT, FILE, PATH, REF, or QUERY or one key's value", Prepared(parse_url);
     URL_ENCODE (text: Text) -> Text, "With %XX for all but letters, digits and -_.~",
-        Kernel(|call| call.write(|row, out| out.extend(percent_encode(call.text(0, row), RESERVED).flat_map(str::bytes))));
+        Kernel(|call| call.write(|row, out| {
+        let text = call.text(0, row);
+        call.allow(text.len()).map(|()| out.extend(percent_encode(text, RESERVED).flat_map(str::bytes)))
+    }));
     URL_DECODE (text: Text) -> Text, "With %XX decoded, and a space for +",
         Kernel(|call| call.write(|row, out| out.extend(percent_decode(&call.text(0, row).replace("+", " ")))));
 }

@@ -19,7 +19,7 @@ use crate::shuffle::{Collector, GroupLen};
 use crate::sql::table::Scan;
 use crate::sql::width;
 use crate::storage::Status;
-use crate::table::Layout;
+use crate::table::{Batch, Layout};
 
 /// So many keep the cores busy to the end of the map phase.
 const SPLITS_PER_CORE: u64 = 4;
@@ -96,6 +96,21 @@ impl Pass {
     pub fn operators(&self) -> impl Iterator<Item = &Operator> {
         let reducer = self.reducer.iter().flat_map(|reducer| &reducer.operators);
         self.inputs.iter().flat_map(|input| &input.operators).chain(reducer)
+    }
+
+    /// For a pass that has run, of which a recursion has one for each round. Only what it read still matters.
+    pub fn forget_work(&mut self) {
+        for input in &mut self.inputs {
+            input.operators = Vec::new();
+            if let Origin::Stage(_, layout) = &mut input.origin {
+                *layout = Layout::new();
+            }
+        }
+        if let Some(reducer) = &mut self.reducer {
+            *reducer =
+                Reducer { shuffle: Shuffle::Listing(Batch { columns: vec![], len: 0 }), operators: vec![] };
+        }
+        self.destination = Destination::LaterStage(Layout::new());
     }
 
     fn shuffle(&self) -> Option<&Shuffle> {
