@@ -34,7 +34,7 @@ pub(crate) fn spawn(command: &mut Command) -> io::Result<Child> {
     command.spawn().map_err(super::name_process_limit)
 }
 
-/// Whether another process of this session has the pipe open. A daemon has left the session.
+/// Whether another process with `mr`'s session ID has the pipe open. A daemon has called `setsid`, and so has another.
 pub(crate) fn is_held_in_session(pipe: &OwnedFd) -> bool {
     let (Ok(name), Ok(all)) =
         (fs::read_link(format!("/proc/self/fd/{}", pipe.as_raw_fd())), fs::read_dir("/proc"))

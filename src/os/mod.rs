@@ -36,7 +36,7 @@ pub(crate) fn take_over_process() {
     }
 }
 
-/// As much of that as a guest needs to run at all under `ulimit -v`.
+/// Under `ulimit -v`, keeps glibc to one arena. It is all that `mr` changes in somebody else's program.
 pub(crate) fn save_address_space() {
     tune_allocator(getrlimit(Resource::As).current.is_some());
 }
@@ -93,7 +93,7 @@ pub(crate) fn return_freed_memory() {
     }
 }
 
-/// If not, `mr` is a guest in somebody's program, and leaves its signals, panic hook and allocator alone.
+/// If not, `mr` is a guest in somebody's program, and changes nothing but what [`save_address_space`] does.
 pub(crate) fn owns_process() -> bool {
     OWNS_PROCESS.load(Relaxed)
 }

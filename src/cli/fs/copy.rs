@@ -150,7 +150,9 @@ pub(super) fn append(shell: &mut Shell, options: &Options) -> Result<()> {
     if sources.iter().any(Option::is_none) {
         os::expect_stdin()?;
     }
-    is_stdout(&target)?;
+    if is_stdout(&target) {
+        expect_stdout()?;
+    }
     checksum::forget(&target.location)?;
     if target.status.as_ref().is_some_and(|status| status.is_link)
         && let Ok(file) = target.location.resolved()
@@ -391,7 +393,8 @@ fn write_whole(
     fill: impl FnOnce(&mut dyn Write) -> Result<()>,
 ) -> Result<()> {
     if is_device(target) {
-        if is_stdout(target)? {
+        if is_stdout(target) {
+            expect_stdout()?;
             return fill(&mut console::Stdout).and_then(|()| Ok(console::Stdout.flush()?));
         }
         let mut sink = target.location.append()?;
@@ -429,12 +432,13 @@ fn write_whole(
     })
 }
 
-/// Fails if it is, and is closed.
-fn is_stdout(item: &Item) -> Result<bool> {
-    let names = ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"];
-    let is_stdout = names.iter().any(|path| item.location == Location::local(path));
-    ensure!(!(is_stdout && os::stdout_is_closed()), "standard output is closed");
-    Ok(is_stdout)
+fn is_stdout(item: &Item) -> bool {
+    ["/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].iter().any(|path| item.location == Location::local(path))
+}
+
+fn expect_stdout() -> Result<()> {
+    ensure!(!os::stdout_is_closed(), "standard output is closed");
+    Ok(())
 }
 
 /// `/dev/stdout` and its like are written to, never replaced, even where they lead to a plain file.

@@ -9,7 +9,6 @@ use super::syntax::{Source, SyntaxError};
 
 /// Files that begin in more ways than this have no usual keys to stray from.
 const MOST_KINDS: usize = 64;
-const HEAD_BYTES: usize = 16 << 10;
 
 /// By the keys of a first record, in lower case: the place and path of the first file that has them.
 #[derive(Default)]
@@ -17,7 +16,7 @@ pub(super) struct FirstRecords(Mutex<BTreeMap<BTreeSet<String>, (usize, String)>
 
 impl FirstRecords {
     pub fn add(&self, place: usize, path: String, head: &[u8]) {
-        let source = Source { bytes: &head[..head.len().min(HEAD_BYTES)], is_multiline: true };
+        let source = Source { bytes: head, is_multiline: true };
         let mut keys = BTreeSet::new();
         // The keys before a cut or a fault will do. The task that reads the file tells of the fault.
         let _ = gather_keys(source, &mut keys);
@@ -31,10 +30,12 @@ impl FirstRecords {
 
     pub fn warning(&self) -> Option<String> {
         let kinds = self.0.lock().expect("no holder panics");
+        if kinds.len() > MOST_KINDS {
+            return None;
+        }
         let others = |own| kinds.iter().filter(move |(keys, _)| *keys != own);
-        let (keys, (_, stray)) = kinds.iter().find(|(own, _)| {
-            kinds.len() <= MOST_KINDS && others(*own).all(|(keys, _)| keys.is_disjoint(own))
-        })?;
+        let (keys, (_, stray)) =
+            kinds.iter().find(|(own, _)| others(*own).all(|(keys, _)| keys.is_disjoint(own)))?;
         let (_, other) = others(keys).map(|(_, file)| file).min()?;
         Some(format!(
             "the first records of {stray} and {other} share no key: if they are not of one table, name its files \
