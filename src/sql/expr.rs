@@ -97,11 +97,6 @@ impl Expr {
             Op::Deferred(Deferred::Aggregate(call)) if call.function.keeps_first_argument() => {
                 operands[0].lineage.clone()
             }
-            Op::Function(call) => match (call.function.names[0], &operands[..]) {
-                ("TRIM" | "LTRIM" | "RTRIM", [text]) => text.lineage.clone(),
-                ("GREATEST" | "LEAST", _) => choice_among(operands.iter()),
-                _ => Lineage::derived(all),
-            },
             Op::Constant(constant) if let Value::Text(text) = constant.value() => Lineage::of_literal(text),
             Op::Coalesce => choice_among(operands.iter()),
             Op::Case => choice_among(operands.chunks(2).map(|arm| &arm[arm.len() - 1])),
@@ -185,10 +180,9 @@ impl Expr {
         if let Op::Constant(constant) = &self.op { Some(constant.value()) } else { None }
     }
 
+    /// The same value, from operands that are computed in another way.
     pub fn with_operands(&self, operands: Vec<Self>) -> Self {
-        let mut expr = Self::new(self.op.clone(), operands, self.of, self.at);
-        (expr.lineage.is_from_json, expr.lineage.times) = (self.lineage.is_from_json, self.lineage.times);
-        expr
+        Self { lineage: self.lineage.clone(), ..Self::new(self.op.clone(), operands, self.of, self.at) }
     }
 
     /// Adds the conditions that this one joins with `AND`.
@@ -261,7 +255,7 @@ impl Expr {
 }
 
 /// The lineage of any one of these values.
-fn choice_among<'a>(values: impl Iterator<Item = &'a Expr> + Clone) -> Lineage {
+pub(super) fn choice_among<'a>(values: impl Iterator<Item = &'a Expr> + Clone) -> Lineage {
     let mut lineage = Lineage::merged(values.clone().map(|value| &value.lineage));
     lineage.has_literal |= values.filter_map(Expr::as_constant).any(|value| !matches!(value, Value::Null));
     lineage

@@ -1094,3 +1094,20 @@ fn the_nulls_of_snowflake_and_sqoop_and_a_padded_note_are_not_counted_in_silence
     }
     quietly(select("name,n\na,5\nb,6\nc,7\nd,\n", &[], "COUNT(*)"), "4");
 }
+
+#[test]
+fn what_a_text_holds_is_known_through_aliases_choices_and_subqueries() {
+    let work = Workdir::new();
+    work.write(
+        "t.tsv",
+        "j\ta\tb\n{\"n\":9}\t2024-01-01T10:00:00\t2024-01-01 11:00:00\n{\"n\":10}\t2024-01-01T12:00:00\t\n",
+    );
+    let found = "(SELECT GET_JSON_OBJECT(j, '$.n') AS n FROM t)";
+    quietly(query(&work, &[], &format!("SELECT SUM(n) FROM {found} WHERE n > 8")), "19.0");
+    quietly(query(&work, &[], &format!("SELECT (SELECT n FROM {found} WHERE n = 9) + 1")), "10.0");
+    let latest = "GREATEST(COALESCE(a, ''), COALESCE(b, ''))";
+    quietly(
+        query(&work, &[], &format!("SELECT COUNT(*) FROM t WHERE {latest} > '2024-01-01T10:30:00'")),
+        "2",
+    );
+}

@@ -212,8 +212,8 @@ pub(super) fn apply_at(name: &str, arguments: Vec<Expr>, at: Position) -> Result
     if ["ARRAY_MIN", "ARRAY_MAX", "SORT_ARRAY"].contains(&function.names[0]) {
         typing::warn_of_order(&operands[0]);
     }
-    let call = Expr::new(Op::Function(Bound { name, function, kernel }), operands, of, at);
-    Ok(fold(typing::keep_origin(call, function.names[0])))
+    let lineage = typing::lineage_of_call(function.names[0], &operands);
+    Ok(fold(Expr { lineage, ..Expr::new(Op::Function(Bound { name, function, kernel }), operands, of, at) }))
 }
 
 /// Of the functions of this name that take so many arguments, the first that suits them.

@@ -155,17 +155,9 @@ impl Binder<'_, '_> {
         (mut plan, mut scope): Relation,
         call: &GeneratorCall,
     ) -> Result<Relation> {
-        let mut arguments = self.expressions(call.arguments.iter().copied(), Names::of(&scope))?;
+        let arguments = self.expressions(call.arguments.iter().copied(), Names::of(&scope))?;
         check_clause("FROM", &arguments, false)?;
         let (own, table) = (plan.named_columns(), call.table.map(|table| table.value.as_str()));
-        if let (Generator::JsonTuple, [json, ..]) = (call.generator, &mut arguments[..]) {
-            // These columns stay calls, so that they serve as numbers as `GET_JSON_OBJECT` does. An outer join makes
-            // them NULL through the column that they read.
-            plan = self.lower(plan, std::slice::from_mut(json))?.extend([json.clone()]);
-            *json = plan.column(plan.width() - 1);
-            scope.columns.extend(Scope::of_columns(call.columns(arguments)?, table).columns);
-            return Ok((self.checked(plan)?, scope));
-        }
         let (names, mut exprs): (Vec<_>, Vec<_>) = call.columns(arguments)?.into_iter().unzip();
         self.check_size(exprs.iter().map(|expr| expr.size).sum())?;
         let width = own.len();

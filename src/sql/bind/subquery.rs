@@ -14,7 +14,7 @@ use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
 use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{AggregateCall, JoinKind, Node, Plan, conjuncts, integer, negated, null};
-use crate::sql::table::Times;
+use crate::sql::table::Lineage;
 use crate::table::{Type, Value};
 
 pub(super) struct Subquery {
@@ -109,17 +109,12 @@ impl Binder<'_, '_> {
     }
 
     fn deferred(&mut self, plan: Plan, enclosing: &Enclosing, is_scalar: bool, at: Position) -> Expr {
-        let of = if is_scalar { plan.fields[0].of } else { Type::Condition };
-        let times = if is_scalar { plan.column(0).lineage.times } else { Times::None };
+        let value = is_scalar.then(|| plan.column(0));
+        let (of, lineage) =
+            value.map_or((Type::Condition, Lineage::default()), |value| (value.of, value.lineage));
         self.subqueries.push(Subquery { plan, level: enclosing.level, is_scalar });
-        let mut expr = Expr::new(
-            Op::Deferred(Deferred::Subquery(self.subqueries.len() - 1)),
-            enclosing.values.clone(),
-            of,
-            at,
-        );
-        expr.lineage.times = times;
-        expr
+        let op = Op::Deferred(Deferred::Subquery(self.subqueries.len() - 1));
+        Expr { lineage, ..Expr::new(op, enclosing.values.clone(), of, at) }
     }
 
     /// `IN`: whether a row equals the subjects, or else NULL if one might but for a NULL.

@@ -58,7 +58,7 @@ pub(super) fn as_number(expr: Expr) -> Result<Expr> {
         ) => Ok(implied(expr, Type::Integer)),
         (Type::Spelled(Spelled::Numeral { .. }), _) => Ok(implied(expr, Type::Float)),
         // What comes out of JSON is as likely a number as not.
-        (Type::Text, None) if matches!(&expr.op, Op::Function(call) if call.name.contains("JSON")) => {
+        (Type::Text, None) if is_from_json(&expr) => {
             Ok(implied(expr, Type::Spelled(Spelled::Numeral { is_whole: false, mark: None })))
                 .and_then(number)
         }

@@ -3,9 +3,9 @@
 use super::time_texts::times_of_call;
 use crate::format::table::ColumnTraits;
 use crate::format::table::times::{is_padded_date, partial_time};
-use crate::sql::expr::{Expr, Op};
+use crate::sql::expr::{Expr, Op, choice_among};
 use crate::sql::session;
-use crate::sql::table::type_option;
+use crate::sql::table::{Lineage, type_option};
 use crate::table::{Field, Spelled, Type, Value, parse_number};
 
 /// They give their first argument again, but for some characters.
@@ -73,11 +73,18 @@ pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
     }
 }
 
-/// Notes in a call's lineage what its text may hold.
-pub(crate) fn keep_origin(mut call: Expr, name: &str) -> Expr {
-    call.lineage.is_from_json |= EXTRACTING.contains(&name);
-    call.lineage.times = times_of_call(name, &call.operands);
-    call
+/// The lineage of a call's result. `name` is the function's first.
+pub(crate) fn lineage_of_call(name: &str, operands: &[Expr]) -> Lineage {
+    match (name, operands) {
+        ("TRIM" | "LTRIM" | "RTRIM", [text]) => text.lineage.clone(),
+        ("GREATEST" | "LEAST", _) => choice_among(operands.iter()),
+        _ => {
+            let mut lineage = Lineage::derived(operands.iter().map(|operand| &operand.lineage));
+            (lineage.is_from_json, lineage.times) =
+                (EXTRACTING.contains(&name), times_of_call(name, operands));
+            lineage
+        }
+    }
 }
 
 /// Whether a call cuts or extends a date such as `1/2/2024 9:00` without taking the date apart.

@@ -49,7 +49,11 @@ pub(super) fn in_one_spelling(expr: Expr) -> Expr {
         })
     };
     let call = Bound { name: AS_TIME.names[0], function: &AS_TIME, kernel: Arc::new(kernel) };
-    fold(Expr::new(Op::Function(call), vec![expr.cast(Type::Text, Cast::Implied)], Type::Text, at))
+    let mut spelled =
+        Expr::new(Op::Function(call), vec![expr.cast(Type::Text, Cast::Implied)], Type::Text, at);
+    // `GREATEST` gives it back.
+    spelled.lineage.times = Times::Any;
+    fold(spelled)
 }
 
 /// What the result of a function may hold, if that is text. `name` is the function's first.
