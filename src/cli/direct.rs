@@ -68,7 +68,7 @@ impl Job {
         }
         let warnings = [
             keys::check(all_settings, &[])?,
-            keys::unread(self, |key| config.raw(key).is_some()),
+            keys::unread(self, config, |key| config.raw(key).is_some())?,
             shipping::clashes(config)?,
         ];
         warnings.iter().flatten().for_each(|warning| warn(warning));

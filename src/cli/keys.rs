@@ -73,15 +73,19 @@ pub(super) fn check<'a>(settings: impl Iterator<Item = &'a Config>, own: &[Key])
     Ok(warnings.into_iter().collect())
 }
 
-/// A warning for each key for CSV that was given to a job that reads no table.
-pub(super) fn unread(job: &Job, is_given: impl Fn(&str) -> bool) -> Vec<String> {
-    if job.stages.iter().any(|stage| stage.program.reads_tables()) {
-        return Vec::new();
-    }
+/// A warning for each key that was given for a format that the job does not read or write.
+pub(super) fn unread(job: &Job, config: &Config, is_given: impl Fn(&str) -> bool) -> Result<Vec<String>> {
     let is_set =
         |key: &str| is_given(key) || job.stages.iter().any(|stage| stage.settings.raw(key).is_some());
-    let given = format::CSV_KEYS.iter().map(|key| key.name).filter(|key| is_set(key));
-    given.map(|key| format!("{key} has no effect: this job reads whole lines, a header among them")).collect()
+    let reads_lines = !job.stages.iter().any(|stage| stage.program.reads_tables());
+    let of_input = format::CSV_KEYS.iter().map(|key| key.name).filter(|key| reads_lines && is_set(key));
+    let of_input =
+        of_input.map(|key| format!("{key} has no effect: this job reads whole lines, a header among them"));
+    let mut of_last_stage = config.clone();
+    job.stages.last().iter().for_each(|stage| of_last_stage.extend(&stage.settings));
+    let of_output = output::keys_of_other_formats(&of_last_stage)?.into_iter().filter(|(key, _)| is_set(key));
+    let of_output = of_output.map(|(key, format)| format!("{key} has no effect without --format {format}"));
+    Ok(of_input.chain(of_output).collect())
 }
 
 /// What to tell a user who set `key` for a job with these keys of its own, if anything.

@@ -83,7 +83,7 @@ fn attempt(
         let mut job = definition.build(config, finished)?;
         let of_keys = [
             keys::check(job.stages.iter().map(|stage| &stage.settings), definition.keys)?,
-            keys::unread(&job, |key| given.raw(key).is_some() && caller.base.raw(key).is_none()),
+            keys::unread(&job, config, |key| given.raw(key).is_some() && caller.base.raw(key).is_none())?,
         ];
         // A later build may add warnings of its own only at the end.
         job.warnings.splice(..0, of_keys.concat());

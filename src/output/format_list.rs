@@ -66,6 +66,13 @@ pub(crate) fn format_name(config: &Config) -> Result<&'static str> {
     chosen(config).map(|entry| entry.names[0])
 }
 
+/// The keys that are named after a format other than the chosen one, as `parquet.compression` is, each with that format.
+pub(crate) fn keys_of_other_formats(config: &Config) -> Result<Vec<(&'static str, &'static str)>> {
+    let chosen = format_name(config)?;
+    let all = WRITERS.iter().flat_map(|entry| entry.keys.iter().map(|key| (key.name, entry.names[0])));
+    Ok(all.filter(|&(key, format)| format != chosen && key.split('.').any(|word| word == format)).collect())
+}
+
 /// The format that the settings name.
 pub(super) fn chosen(config: &Config) -> Result<&'static WriterEntry> {
     let given: String = config.read(&FORMAT)?;

@@ -461,3 +461,14 @@ fn a_file_of_the_kernel_is_appended_whatever_length_it_claims() {
     work.write("a", "a").write("empty", "").mr("fs -appendToFile a empty empty").succeeds();
     assert_eq!(work.read("empty"), "a");
 }
+
+#[cfg(all(feature = "parquet", feature = "sqlite"))]
+#[test]
+fn a_key_of_another_output_format_is_warned_of() {
+    let work = with_input();
+    work.mr("run sort -D parquet.compression=zstd in a")
+        .succeeds()
+        .says("no effect without --format parquet");
+    work.mr("run sort -D mr.sqlite.table=t --format json in b").succeeds().says("without --format sqlite");
+    work.mr("run sort -D parquet.compression=zstd --format parquet in c").succeeds().never_says("no effect");
+}
