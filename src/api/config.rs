@@ -15,6 +15,8 @@ const MAX_EXPANSIONS: usize = 200;
 /// What they may add to a value.
 const MOST_EXPANDED_BYTES: usize = 256 << 10;
 
+pub(crate) const MEMORY: &str = "mr.memory.bytes";
+
 /// Before a variable's name, a key that holds what another machine made of it.
 const PINNED: &str = "mr.variable.";
 
@@ -86,6 +88,11 @@ impl Config {
             None if key.default.is_empty() => Err(usage!("give -D {}=VALUE: {}", key.name, key.about)),
             None => parse(key.name, key.default),
         }
+    }
+
+    /// The memory budget, which the runtime sets before it builds a job.
+    pub(crate) fn budget_bytes(&self) -> Result<usize> {
+        self.get_or(MEMORY, usize::MAX)
     }
 
     pub(crate) fn unset(&mut self, key: &str) {

@@ -72,7 +72,7 @@ impl PartitionColumns {
         let file = (sequence::output::WRITER.new)(Setup { schema: &pairs, config, codec: None })?;
         let places = 0..self.schema.columns().len();
         let depths = places.map(|index| self.columns.iter().position(|&column| column == index)).collect();
-        let most_row_bytes = config.get_or("mr.memory.bytes", usize::MAX)? / ROW_SHARE;
+        let most_row_bytes = config.budget_bytes()? / ROW_SHARE;
         Ok(Arc::new(PartitionWriter { partitioning: self, depths, pairs, file, most_row_bytes }))
     }
 }

@@ -71,7 +71,7 @@ fn build(config: &Config, finished: &[FinishedStage]) -> Result<Job> {
     // `${x}` in a query is the user's text, and no setting's name.
     let query =
         config.raw(QUERY.name).ok_or_else(|| usage!("give -D {}='SELECT … FROM input'", QUERY.name))?;
-    let budget_bytes = config.get_or(crate::runtime::key::MEMORY, usize::MAX)?;
+    let budget_bytes = config.budget_bytes()?;
     let (config, finished) = (config.clone(), finished.to_vec());
     planner_thread::run(query, budget_bytes, move |query| job_of(query, budget_bytes, &config, &finished))
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::api::{Config, usage};
-use crate::runtime::{WidthBytes, key};
+use crate::runtime::WidthBytes;
 use crate::table::Field;
 
 /// So many fit in what the process may hold beyond its budget.
@@ -26,7 +26,7 @@ pub(super) fn bytes(columns: usize) -> WidthBytes {
 /// Refuses a query that holds `copies` columns for each of those in its result.
 pub(super) fn check(columns: usize, copies: usize, config: &Config) -> Result<()> {
     let mib = bytes(columns * copies).first.div_ceil(1 << 20);
-    if mib << 20 > config.get_or(key::MEMORY, usize::MAX)? {
+    if mib << 20 > config.budget_bytes()? {
         return Err(usage!("the query works on {columns} columns, which need --memory {mib}m or more"));
     }
     Ok(())
@@ -37,7 +37,7 @@ pub(super) fn check_names(fields: &[Field], config: &Config) -> Result<()> {
     const COPIES: usize = 24;
     let bytes: usize = fields.iter().map(|field| field.name.len()).sum();
     let mib = (bytes * COPIES).saturating_sub(FREE_BYTES).div_ceil(1 << 20);
-    if mib << 20 > config.get_or(key::MEMORY, usize::MAX)? {
+    if mib << 20 > config.budget_bytes()? {
         return Err(usage!("the columns' names have {bytes} bytes, which need --memory {mib}m or more"));
     }
     Ok(())

@@ -73,43 +73,17 @@ impl<'a> Scanner<'a> {
         }
         let mut totals_line = None;
         let mut take = |block: RowBlock, stats: &mut ReadStats| {
-            let mut rows = block.spans.iter().rev().map(|&span| (span, block.fields(span)));
-            let (last_row, above_last) =
-                (rows.clone().next(), rows.clone().skip(1).map(|(_, fields)| fields));
             let end = block.spans.last().map_or(0, |last| last.end as usize);
+            let rows = block.spans.iter().rev().map(|&span| block.fields(span));
             if totals::is_followed_by_data(&block.source[end..], layout.dialect.separator) {
                 totals_line = None;
-            } else if layout.totals != Policy::Keep
-                && layout.doubtful_rows.is_empty()
-                && let Some((span, last)) = last_row
-                && totals::is_summary(last, above_last.clone())
-            {
-                totals_line = Some((block.line_number(span), totals::UNSURE_WARNING));
-            } else if layout.totals != Policy::Keep
-                && layout.width > 1
-                && let Some((span, last)) = rows.find(|(_, fields)| !totals::is_footnote(*fields))
-            {
-                let is_labelled = totals::is_labelled(last);
-                let above = rows.map(|(_, fields)| fields);
-                let is_totals = totals::may_be_totals(last, above.clone())
-                    || layout.doubtful_rows.is_empty() && totals::dwarfs(last, above.clone())
-                    || layout.has_row_labels && totals::may_be_bare_sums(last, above);
-                let warning = if is_labelled { totals::WARNING } else { totals::UNSURE_WARNING };
-                let found = match is_totals {
-                    true => Some((span, warning)),
-                    false if layout.doubtful_rows.is_empty() => {
-                        let mut spans = block.spans.iter().rev();
-                        let back = totals::above_summary(spans.clone().map(|&span| block.fields(span)));
-                        back.and_then(|back| spans.nth(back)).map(|&span| (span, totals::INNER_WARNING))
-                    }
-                    false => None,
-                };
-                let note = || {
-                    last_row
-                        .filter(|(_, last)| totals::is_note(*last, above_last))
-                        .map(|(span, _)| (span, totals::NOTE_WARNING))
-                };
-                totals_line = found.or_else(note).map(|(span, warning)| (block.line_number(span), warning));
+            } else if layout.totals != Policy::Keep {
+                let found = totals::closing_row(rows.clone(), layout);
+                // Footnotes in a block of their own leave the last block's finding as it is.
+                if found.is_some() || rows.clone().any(|row| !totals::is_footnote(row)) {
+                    let line = |back: usize| block.line_number(block.spans[block.spans.len() - 1 - back]);
+                    totals_line = found.map(|(back, warning)| (line(back), warning));
+                }
             }
             take(block, stats)
         };

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 
 use super::cell::{Cell, Fields};
+use super::layout::CsvLayout;
 
 pub(super) const WARNING: &str = "the last row looks like a row of totals, but was read as data: \
     -D mr.csv.totals=skip leaves out rows that are labelled as totals, and =keep says that it is data";
@@ -92,6 +93,32 @@ fn may_be_labelled(fields: Fields) -> bool {
         || label(fields).is_some_and(|label| LABELS.contains(&label.as_str()) || has_word(&label))
 }
 
+/// The row that would be no data if `rows` ended a file, and its warning. Both count from the last row.
+pub(super) fn closing_row<'a>(
+    rows: impl Iterator<Item = Fields<'a>> + Clone,
+    layout: &CsvLayout,
+) -> Option<(usize, &'static str)> {
+    // The first rows may have had their warning.
+    let is_unwarned = layout.doubtful_rows.is_empty();
+    let (last, above_last) = (rows.clone().next()?, rows.clone().skip(1));
+    if is_unwarned && is_summary(last, above_last.clone()) {
+        return Some((0, UNSURE_WARNING));
+    }
+    let (back, row) =
+        rows.clone().enumerate().find(|(_, row)| !is_footnote(*row)).filter(|_| layout.width > 1)?;
+    let above = rows.clone().skip(back + 1);
+    if may_be_totals(row, above.clone())
+        || is_unwarned && dwarfs(row, above.clone())
+        || layout.has_row_labels && may_be_bare_sums(row, above)
+    {
+        Some((back, if is_labelled(row) { WARNING } else { UNSURE_WARNING }))
+    } else if is_unwarned && let Some(back) = above_summary(rows) {
+        Some((back, INNER_WARNING))
+    } else {
+        is_note(last, above_last).then_some((0, NOTE_WARNING))
+    }
+}
+
 /// Whether its label can only be one of totals, or may be and, unlike in `Total Recall,1990`, a figure fits the rows
 /// `above`. The nearest of those comes first.
 pub(super) fn may_be_totals<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
@@ -115,7 +142,7 @@ pub(super) fn may_be_totals<'a>(last: Fields, above: impl Iterator<Item = Fields
 }
 
 /// Whether it is labelled as a mean or a count, unlike the many rows `above`: `Average` may also be a grade.
-pub(super) fn is_summary<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
+fn is_summary<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
     const LEAST_ROWS: usize = 20;
     let label = last.cell(0).text();
     ["Average", "AVERAGE", "Mean", "Count", "COUNT", "TRAILER"].iter().any(|own| own.as_bytes() == label)
@@ -127,7 +154,7 @@ pub(super) fn is_summary<'a>(last: Fields, above: impl Iterator<Item = Fields<'a
 }
 
 /// Whether it is one text and empty fields, and says that it is a note or stands below numbers.
-pub(super) fn is_note<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
+fn is_note<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
     let first = last.cell(0);
     last.cells().nth(1).is_some()
         && filled(last).nth(1).is_none()
@@ -143,7 +170,7 @@ pub(super) fn is_note<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>)
 
 /// How far from the end of `rows` one is labelled as totals, and followed by a few such as `Tax` and `Amount due`.
 /// The last row comes first.
-pub(super) fn above_summary<'a>(mut rows: impl Iterator<Item = Fields<'a>> + Clone) -> Option<usize> {
+fn above_summary<'a>(mut rows: impl Iterator<Item = Fields<'a>> + Clone) -> Option<usize> {
     const MOST_SUMMARY_ROWS: usize = 8;
     /// Words that a list may have.
     const ALSO_WORDS: [&str; 3] = ["all", "overall", "sum"];
@@ -162,7 +189,7 @@ pub(super) fn above_summary<'a>(mut rows: impl Iterator<Item = Fields<'a>> + Clo
 
 /// Whether it has any label, and a number so far beyond those `above` that it may be the sum of a long file; or only such numbers.
 /// The nearest row comes first, and nearly always settles it.
-pub(super) fn dwarfs<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>> + Clone) -> bool {
+fn dwarfs<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>> + Clone) -> bool {
     const LEAST_ROWS: usize = 20;
     const MOST_ROWS: usize = 100;
     const LEAST_RATIO: f64 = 10.0;
@@ -197,7 +224,7 @@ fn may_sum_up(total: f64, numbers: &[f64]) -> bool {
 }
 
 /// Whether it has no label, and a number that fits the rows `above`. The nearest of those comes first.
-pub(super) fn may_be_bare_sums<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
+fn may_be_bare_sums<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
     is_unlabelled(last) && {
         let above: Vec<_> = above.take(MOST_SUMMED_ROWS).collect();
         numbers_of(last).any(|(position, total)| may_sum_up(total, &numbers_at(&above, position)))

@@ -26,7 +26,7 @@ fn new(setup: Setup) -> Result<Arc<dyn Writer>> {
         format!("{}{}:", if index > 0 { "," } else { "" }, serde_json::Value::String(name)).into_bytes()
     };
     let openings = setup.schema.unique_names().into_iter().enumerate().map(opening).collect();
-    let most_added_bytes = setup.config.get_or("mr.memory.bytes", usize::MAX)? / GROWN_TEXT_SHARE;
+    let most_added_bytes = setup.config.budget_bytes()? / GROWN_TEXT_SHARE;
     Ok(Arc::new(JsonWriter { openings, most_added_bytes }))
 }
 

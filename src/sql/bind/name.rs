@@ -8,7 +8,7 @@ use super::scope::{Aliases, Names, Scope};
 use crate::api::Key;
 use crate::sql::deferred::Deferred;
 use crate::sql::expr::{Expr, Op};
-use crate::sql::parse::{Position, refuse};
+use crate::sql::parse::{Position, parameter_name, refuse};
 use crate::sql::suggest::advice;
 use crate::table::{Spelled, Type, Value, parse_number};
 
@@ -101,7 +101,7 @@ impl Binder<'_, '_> {
     /// `:name` is a constant: text, which is read as a number wherever the query needs one.
     pub(super) fn parameter(&mut self, written: &str, at: Position) -> Result<Expr> {
         self.at = at;
-        let name = written.trim_start_matches([':', '$', '@', '?']);
+        let name = parameter_name(written);
         if name.is_empty() {
             return Err(refuse(at, "a parameter needs a name: write :day, and give --param day=VALUE"));
         }

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::flow::{Flow, Order};
 use crate::api::{self, Config, Key};
 use crate::runtime::FinishedStage;
-use crate::runtime::key;
 use crate::sql::run::{Destination, Input, Limits, Pass, Size, Stored};
 use crate::storage::Location;
 use crate::table::Layout;
@@ -39,7 +38,7 @@ pub(super) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     pub fn new(config: &'a Config, finished: &'a [FinishedStage]) -> Result<Self> {
-        let budget: usize = config.get_or(key::MEMORY, usize::MAX)?;
+        let budget: usize = config.budget_bytes()?;
         let room_bytes =
             config.get_or(JOIN_MEMORY.name, api::Size(u64::MAX))?.0.min(budget as u64 / JOINS_SHARE);
         let cores =

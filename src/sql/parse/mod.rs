@@ -15,7 +15,7 @@ use sqlparser::tokenizer::Token;
 pub(super) use refusal::{MOST_DEPTH, Position, point_out, refuse, too_deep};
 pub(super) use respell::Exclusion;
 pub(crate) use tokens::MOST_QUERY_BYTES;
-pub(super) use tokens::Tokens;
+pub(super) use tokens::{Tokens, parameter_name};
 
 pub(super) enum Statement {
     /// One that has a result.

@@ -110,7 +110,7 @@ impl Tokens {
     /// What may be the names of parameters, as in `:day`, `$day` and `@day`.
     pub fn parameters(&self) -> Vec<String> {
         let name = |[before, token]: &[TokenWithSpan; 2]| match (&before.token, &token.token) {
-            (_, Token::Placeholder(name)) => Some(name.trim_start_matches([':', '$', '@', '?']).to_owned()),
+            (_, Token::Placeholder(name)) => Some(parameter_name(name).to_owned()),
             (Token::Colon | Token::AtSign, name) => Some(name.to_string()),
             _ => None,
         };
@@ -208,4 +208,9 @@ fn check_false_aliases(tokens: &[TokenWithSpan]) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A placeholder without its sign.
+pub(in crate::sql) fn parameter_name(written: &str) -> &str {
+    written.trim_start_matches([':', '$', '@', '?'])
 }

@@ -194,7 +194,7 @@ impl<'a> Catalog<'a> {
         let folder = ScratchFolder::new(self.config)?;
         let mut copy = pipe.copy_pipe(&folder)?;
         self.scratch.push(folder);
-        let reading = ReadOptions::new(self.config, self.config.get_or(key::MEMORY, usize::MAX)?)?;
+        let reading = ReadOptions::new(self.config, self.config.budget_bytes()?)?;
         *pipe = copy.extend(2 * reading.record_bytes() as u64 + CODEC_BLOCK_BYTES)?;
         let mut magic = Vec::new();
         pipe.location.open(0)?.take(PARQUET_MAGIC.len() as u64).read_to_end(&mut magic)?;
@@ -371,7 +371,7 @@ impl Study {
 }
 
 fn survey(files: Vec<Status>, config: &Config) -> Result<Surveyed> {
-    Surveyed::new(files, config, config.get_or(key::MEMORY, usize::MAX)?)
+    Surveyed::new(files, config, config.budget_bytes()?)
 }
 
 /// Whether `code`, a query in small letters and without its literals, has the name, and not as a function's or as an alias.

@@ -33,7 +33,7 @@ fn new(Setup { schema, config, codec }: Setup) -> Result<Arc<dyn Writer>> {
     let columns =
         schema.columns().iter().zip(names).map(|(column, name)| Field { name, of: column.of }).collect();
     let (schema, compression) = (Arc::new(FileSchema::new(columns)?), Compression::new(config, codec)?);
-    let budget_bytes = config.get_or("mr.memory.bytes", usize::MAX)?;
+    let budget_bytes = config.budget_bytes()?;
     Ok(Arc::new(ParquetWriter { schema, compression, note, budget_bytes, config: config.clone() }))
 }
 
