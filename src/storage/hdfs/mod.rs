@@ -84,19 +84,21 @@ impl Hdfs {
         }
     }
 
-    /// The name node does not know the length of a block that is being written, so the file would be read short.
-    /// The crate does not say that a file is open, but its quota does: such a block is charged in full.
-    fn refuse_unfinished(&self, path: &str) -> io::Result<()> {
-        let file = self.connection.ask(|client| client.get_file_info(path))?;
-        let (Some(block_bytes @ 1..), Some(copies @ 1..)) = (file.blocksize, file.replication) else {
-            return Ok(());
-        };
-        let usage = self.connection.ask(|client| client.get_content_summary(path))?;
-        if usage.space_consumed == (usage.length / block_bytes + 1) * block_bytes * u64::from(copies) {
-            let advice = "if its writer has died, run `hdfs debug recoverLease -path` on it";
-            return Err(io::Error::other(format!("it is still being written; {advice}")));
+    /// Whether a block of the file is being written. The name node does not know its length, so it would be read short.
+    fn is_unfinished(&self, path: &str) -> io::Result<bool> {
+        if let Some(files) = &self.files {
+            return files.is_unfinished(path);
         }
-        Ok(())
+        // The crate does not say that a file is open, but its quota does: such a block is charged in full.
+        let file = self.connection.ask(|client| client.get_file_info(path))?;
+        let usage = self.connection.ask(|client| client.get_content_summary(path))?;
+        Ok(match (usage.length, file.blocksize, file.replication) {
+            (0, ..) => usage.space_consumed > 0,
+            (len, Some(block_bytes @ 1..), Some(copies @ 1..)) => {
+                usage.space_consumed == (len / block_bytes + 1) * block_bytes * u64::from(copies)
+            }
+            _ => false,
+        })
     }
 }
 
@@ -130,7 +132,10 @@ impl FileSystem for Hdfs {
 
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>> {
         let path = text(path)?;
-        self.refuse_unfinished(path)?;
+        if self.is_unfinished(path)? {
+            let advice = "if its writer has died, run `hdfs debug recoverLease -path` on it";
+            return Err(io::Error::other(format!("it is still being written; {advice}")));
+        }
         let file = self.connection.ask(|client| client.read(path))?;
         Ok(Box::new(HdfsReader::new(self.connection.clone(), file, offset)))
     }

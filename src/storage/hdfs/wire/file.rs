@@ -103,12 +103,20 @@ impl Files {
     pub fn replicas(&self, path: &str, range: Range<u64>) -> io::Result<Vec<Replicas>> {
         let request =
             GetBlockLocations { path: path.into(), offset: range.start, len: range.end - range.start };
-        let LocatedBlocks { blocks } = self.session.ask("getBlockLocations", &request)?;
+        let LocatedBlocks { blocks, .. } = self.session.ask("getBlockLocations", &request)?;
         let replicas = |block: LocatedBlock| Replicas {
             bytes: range.end.min(block.offset + block.id.len).saturating_sub(range.start.max(block.offset)),
             nodes: block.nodes.iter().map(|node| node.address()).collect(),
         };
         Ok(blocks.into_iter().map(replicas).collect())
+    }
+
+    /// Whether a block of the file is still being written.
+    pub fn is_unfinished(&self, path: &str) -> io::Result<bool> {
+        let request = GetBlockLocations { path: path.into(), offset: 0, len: 1 };
+        let LocatedBlocks { blocks, is_last_block_complete } =
+            self.session.ask("getBlockLocations", &request)?;
+        Ok(!blocks.is_empty() && !is_last_block_complete)
     }
 
     fn writer(

@@ -126,6 +126,8 @@ pub struct LocatedBlock {
 pub struct LocatedBlocks {
     #[prost(message, repeated, tag = "2")]
     pub blocks: Vec<LocatedBlock>,
+    #[prost(bool, required, tag = "5")]
+    pub is_last_block_complete: bool,
 }
 
 /// `HdfsFileStatusProto`
