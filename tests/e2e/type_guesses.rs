@@ -1111,3 +1111,18 @@ fn what_a_text_holds_is_known_through_aliases_choices_and_subqueries() {
         "2",
     );
 }
+
+#[test]
+fn a_prefix_in_quotes_does_not_bound_codes_as_a_number_in_silence() {
+    let days = ["20231231", "20240105", "20240201"];
+    for run in in_each_format(&days, "COUNT_IF(v >= '202401')") {
+        with_warning(run, "3", "compares digit by digit");
+    }
+    for run in in_each_format(&days, "COUNT_IF(v BETWEEN '20240101' AND '20240131')") {
+        quietly(run, "1");
+    }
+    let codes = "zip\n02134\n10001\n00501\n";
+    with_warning(select(codes, &[], "COUNT_IF(zip BETWEEN '02' AND '03')"), "0", "sql.types=zip:text");
+    quietly(select(codes, &["sql.types=zip:text"], "COUNT_IF(zip BETWEEN '02' AND '03')"), "1");
+    quietly(select(codes, &[], "COUNT_IF(zip > 1000)"), "2");
+}

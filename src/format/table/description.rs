@@ -72,6 +72,8 @@ pub(crate) struct ColumnTraits {
     pub is_guessed_number: bool,
     /// Its numbers differ in length or sign, and so have another order as text.
     pub is_uneven: bool,
+    /// The length of its numbers, if all have the same, as codes and `20240131` do.
+    pub number_width_bytes: Option<u8>,
     /// Some of its numbers are not spelled as they are printed.
     pub is_respelled: bool,
     pub truth_cases: TruthCases,

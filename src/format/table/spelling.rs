@@ -262,6 +262,7 @@ impl SpellingCounts {
         let is_whole = matches!(of, Type::Spelled(Spelled::Numeral { is_whole: true, .. }));
         ColumnTraits {
             padding: if matches!(of, Type::Spelled(_)) { self.padding } else { Padding::default() },
+            number_width_bytes: self.number_lens.is_power_of_two().then(|| self.number_lens.ilog2() as u8),
             has_nested_codes: is_whole && self.padded_lens.count_ones() > 1,
             has_only_days: has(Spelling::Date) && !has(Spelling::Timestamp),
             has_time_synonyms: has(Spelling::Timestamp) && self.times.any(),

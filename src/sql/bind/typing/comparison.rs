@@ -10,7 +10,8 @@ use super::doubt::{warn_of_comparison, warn_of_order};
 use super::exact::{exactly, is_long};
 use super::matching::{
     warn_of_codes, warn_of_figures, warn_of_missing, warn_of_mixed_times, warn_of_nanoseconds,
-    warn_of_other_dates, warn_of_padded_literals, warn_of_padding, warn_of_truths, warn_of_versions,
+    warn_of_other_dates, warn_of_padded_literals, warn_of_padding, warn_of_prefix, warn_of_truths,
+    warn_of_versions,
 };
 use super::time_texts::{in_one_spelling, may_spell_apart};
 use super::times::{is_time, time_literal};
@@ -86,6 +87,7 @@ pub(crate) fn ordered(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if all_spell_times(&exprs) {
         return times(exprs);
     }
+    warn_of_prefix(&exprs);
     if let Some(of @ Type::Spelled(Spelled::Numeral { .. })) = spelled_beside_literals(&exprs) {
         return match exprs
             .iter()

@@ -197,6 +197,32 @@ pub(super) fn warn_of_padded_literals(exprs: &[Expr]) {
     }
 }
 
+/// Digits in quotes that bound codes of another length, as `'202401'` does `20240131`. As text they are a prefix.
+pub(super) fn warn_of_prefix(exprs: &[Expr]) {
+    /// Shorter numbers are all of one length by chance.
+    const LEAST_CODE_DIGITS: u8 = 5;
+    let is_whole = |expr: &&Expr| {
+        matches!(expr.of, Type::Integer | Type::Spelled(Spelled::Numeral { is_whole: true, .. }))
+    };
+    let Some(column) = exprs.iter().find(is_whole) else { return };
+    for literal in exprs.iter().filter(|expr| expr.of == Type::Text) {
+        if let Some(Value::Text(digits @ [_, _, ..])) = literal.as_constant()
+            && digits.iter().all(u8::is_ascii_digit)
+            && let Some(name) = &column.lineage.find(|traits| {
+                traits
+                    .number_width_bytes
+                    .is_some_and(|width| width >= LEAST_CODE_DIGITS && usize::from(width) != digits.len())
+            })
+        {
+            return session::warn(format!(
+                "{name} is compared with {literal} as a number, so that the one with more digits is the greater. \
+                 A number with no quotes says that numbers are meant, and {} compares digit by digit",
+                type_option(name, Type::Text)
+            ));
+        }
+    }
+}
+
 /// Columns and literals that spell `true` and `false` in different ways, and are matched as text.
 pub(super) fn warn_of_truths(exprs: &[Expr]) {
     let cases_of = |expr: &Expr| match expr.as_constant() {
