@@ -1126,3 +1126,34 @@ fn a_prefix_in_quotes_does_not_bound_codes_as_a_number_in_silence() {
     quietly(select(codes, &["sql.types=zip:text"], "COUNT_IF(zip BETWEEN '02' AND '03')"), "1");
     quietly(select(codes, &[], "COUNT_IF(zip > 1000)"), "2");
 }
+
+#[test]
+fn a_dash_among_numbers_is_not_counted_in_silence() {
+    let file = "id,v\n1,5\n2,-\n3,7\n";
+    with_warning(select(file, &[], "COUNT(v)"), "3", "mr.csv.missing");
+    with_warning(select(file, &[], "COUNT_IF(v IS NULL)"), "0", "mr.csv.missing");
+    quietly(select(file, &["mr.csv.missing=-"], "COUNT(v)"), "2");
+    quietly(select(file, &[], "COUNT(NULLIF(v, '-'))"), "2");
+    quietly(select("id,strand\n1,+\n2,-\n", &[], "COUNT(strand)"), "2");
+}
+
+#[test]
+fn times_with_no_marks_sort_among_their_like_alone() {
+    let file = "id,ts\n1,20240131T101500Z\n2,20240301T000000Z\n";
+    with_warning(select(file, &[], "COUNT_IF(ts >= '2024-02-01')"), "2", "compared as text");
+    quietly(select(file, &[], "COUNT_IF(ts >= '20240201T000000Z'), MAX(ts)"), "1,20240301T000000Z");
+}
+
+#[test]
+fn statuses_postcodes_and_telephone_numbers_are_ordered_in_silence() {
+    for values in [
+        ["200 OK", "404 Not Found", "200 OK"],
+        ["1012 AB", "3511 CD", "1012 AC"],
+        ["(555) 123-4567", "555.123.4567", "(55) 123-4567"],
+    ] {
+        for run in in_each_format(&values, "MAX(v)") {
+            quietly(run, values[1]);
+        }
+    }
+    with_warning(select("v\n9 KG\n10 KG\n", &[], "MAX(v)"), "9 KG", AS_TEXT);
+}

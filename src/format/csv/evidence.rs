@@ -307,6 +307,7 @@ impl Evidence {
             truth_cases: self.truth_cases.unless_words(),
             has_thousands: self.has(GROUPED),
             has_comma_fractions: self.has_comma_fractions(),
+            has_null_sign: self.null_sign.is_some(),
             has_local_numbers: self.has_local_number && self.has(TEXT),
             order_rests_on: match self.padded_type() {
                 Some(_) => Some(OrderBasis::Width(self.lens.0 as usize)),

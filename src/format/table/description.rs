@@ -81,6 +81,8 @@ pub(crate) struct ColumnTraits {
     pub has_thousands: bool,
     /// It has numbers such as `36,3`, which may also be lists.
     pub has_comma_fractions: bool,
+    /// It has a sign such as `-` that may stand for no value.
+    pub has_null_sign: bool,
     /// It has words, and numbers that a cast would not read as the file means them, such as `1,200`.
     pub has_local_numbers: bool,
     /// It has codes such as `01` and `0101`, whose zeros do not pad them to one length.

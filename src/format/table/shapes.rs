@@ -19,9 +19,12 @@ pub(super) fn is_identifier(text: &[u8]) -> bool {
     // A range has one hyphen.
     let is_code = text.iter().all(|byte| b"0123456789+-() ".contains(byte))
         && count(u8::is_ascii_digit) >= LEAST_CODE_DIGITS
-        && (text[0] == b'+' || text[0] != b'-' && count(|&byte| byte == b'-') > 1);
+        && (text[0] == b'+' || text[0] != b'-' && count(|byte| b"-)".contains(byte)) > 1);
+    let is_dotted_phone = matches!(text, [_, _, _, b'.', _, _, _, b'.', _, _, _, _]);
     let host = || &text[..text.find_byteset(":/").unwrap_or(text.len())];
-    is_code || text.contains(&b'.') && host().to_str().is_ok_and(|host| host.parse::<Ipv4Addr>().is_ok())
+    is_code
+        || is_dotted_phone
+        || text.contains(&b'.') && host().to_str().is_ok_and(|host| host.parse::<Ipv4Addr>().is_ok())
 }
 
 /// Whether it has the capitals of a name or a code, which units lack: `12 Main St` or `437-A12`.

@@ -113,7 +113,11 @@ fn is_amount(text: &[u8]) -> bool {
     let is_among = |words: &[&str], text: &[u8]| words.iter().any(|word| word.as_bytes() == text);
     let [prefix, suffix] =
         [before, after].map(|part| part.trim_with(|char| "$€£¥₹₽₩%°<>≤≥~*+-−. ()#='\"".contains(char)));
+    // `200 OK` or `1012 AB`. The column's shapes tell those from `9 KG`.
+    let may_be_code =
+        matches!(after, [b' ', b'A'..=b'Z', b'A'..=b'Z']) && number.iter().all(u8::is_ascii_digit);
     let is_unit = suffix.len() <= LONGEST_UNIT_BYTES
+        && !may_be_code
         && suffix.iter().all(u8::is_ascii_alphabetic)
         && (suffix.len() < after.len() || suffix.iter().all(u8::is_ascii_lowercase));
     // `years`, `km/h`, `zł` or `元`.
@@ -400,7 +404,7 @@ mod tests {
             ),
             (
                 Spelling::Word,
-                "9E|PT9|P45|N123|12 Main St|1.2.10|10.0.0.1|25-989-741-2988|1-URGENT|1234-5-6|3:1",
+                "9E|PT9|P45|N123|12 Main St|1.2.10|10.0.0.1|25-989-741-2988|1-URGENT|1234-5-6|3:1|200 OK|555.123.4567",
             ),
         ] {
             texts.split('|').for_each(|text| assert_eq!(Spelling::of(text.as_bytes()), spelling, "{text}"));

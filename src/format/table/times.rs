@@ -93,13 +93,20 @@ pub(crate) fn partial_time(text: &[u8]) -> Option<bool> {
     is_clock.then_some(hour_digits == 2 && !has_half)
 }
 
+/// Whether it is like `20240131T101500Z`, which is ISO 8601 without its marks.
+fn is_basic_time(text: &[u8]) -> bool {
+    matches!(text, [b'1' | b'2', _, _, _, b'0' | b'1', _, b'0'..=b'3', _, b'T', b'0'..=b'2', _, _, _, ..])
+        && text[..13].iter().filter(|byte| byte.is_ascii_digit()).count() == 12
+}
+
 /// Whether it is a date such as `2024/01/02`, alone or before a time that sorts as text too.
 pub(crate) fn is_padded_date(text: &[u8]) -> bool {
     let Some((date, rest)) = text.split_at_checked(DATE_BYTES) else { return false };
     let iso: Vec<_> = date.iter().map(|&byte| if byte == b'/' { b'-' } else { byte }).collect();
-    !date.contains(&b'-')
-        && time::parse_plain_date(&iso).is_some()
-        && (rest.is_empty() || partial_time(&rest[1..]) == Some(true))
+    is_basic_time(text)
+        || !date.contains(&b'-')
+            && time::parse_plain_date(&iso).is_some()
+            && (rest.is_empty() || partial_time(&rest[1..]) == Some(true))
 }
 
 fn is_month(word: &[u8]) -> bool {
@@ -154,6 +161,7 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
     let is_recent =
         |part: &[u8]| has_digits(part, &[4]) && (part.starts_with(b"19") || part.starts_with(b"20"));
     match (parts.next(), parts.next(), parts.next()) {
+        _ if is_basic_time(text) => text[13..].find_not_byteset("0123456789.Z+-").is_none(),
         (Some(date), ..) if date.get(4..).is_some_and(|rest| rest.starts_with("年".as_bytes())) => {
             is_recent(&date[..4])
         }

@@ -329,8 +329,8 @@ fn spell(form: Form, mut operands: Vec<Expr>) -> Result<Expr> {
         }
         Form::Cast(to) => typing::convert(first, to, Cast::Written)?,
         Form::TriedCast(to) => typing::convert(first, to, Cast::Tried)?,
-        Form::IsNull => typing::test(Op::IsNull, vec![first]).cast(Type::Truth, Cast::Implied),
-        Form::IsNotNull => negated(first.null_test()).cast(Type::Truth, Cast::Implied),
+        Form::IsNull => typing::is_null(first).cast(Type::Truth, Cast::Implied),
+        Form::IsNotNull => negated(typing::is_null(first)).cast(Type::Truth, Cast::Implied),
         Form::IfNan => {
             let is_nan = apply("ISNAN", vec![first.clone()])?;
             typing::case(vec![is_nan], vec![operands.remove(0), first])
@@ -361,8 +361,6 @@ fn spell(form: Form, mut operands: Vec<Expr>) -> Result<Expr> {
         Form::Coalesce => typing::coalesce([first].into_iter().chain(operands).collect()),
         Form::NullIf => typing::null_if(first, operands.remove(0))?,
         Form::If => typing::case(vec![typing::condition(first)?], operands),
-        Form::IfNotNull => {
-            typing::case(vec![typing::test(Op::Not, vec![typing::test(Op::IsNull, vec![first])])], operands)
-        }
+        Form::IfNotNull => typing::case(vec![typing::test(Op::Not, vec![typing::is_null(first)])], operands),
     })
 }

@@ -91,7 +91,7 @@ impl Binder<'_, '_> {
         );
         let (negated, test) = match expr {
             E::IsNull(value) | E::IsNotNull(value) | E::IsUnknown(value) | E::IsNotUnknown(value) => {
-                (is_negated, typing::test(Op::IsNull, vec![self.expression(value, names)?]))
+                (is_negated, typing::is_null(self.expression(value, names)?))
             }
             E::IsTrue(value) | E::IsNotTrue(value) => (is_negated, self.is_truth(value, true, names)?),
             E::IsFalse(value) | E::IsNotFalse(value) => (is_negated, self.is_truth(value, false, names)?),

@@ -236,7 +236,10 @@ impl Binder<'_, '_> {
                 let count = self.folded(Aggregate::Count, arguments, Type::Integer, &call)?;
                 return typing::arithmetic(Arithmetic::Divide, sum, count);
             }
-            AggregateKind::Count => (Aggregate::Count, arguments, Type::Integer),
+            AggregateKind::Count => {
+                arguments.iter().for_each(typing::warn_of_null_sign);
+                (Aggregate::Count, arguments, Type::Integer)
+            }
             AggregateKind::CountIf => {
                 (Aggregate::Count, vec![only_if(typing::condition(first)?, integer(1))], Type::Integer)
             }

@@ -60,7 +60,7 @@ impl Binder<'_, '_> {
         // SQLite's grammar, which the parser follows here, has no `IS UNKNOWN`.
         if matches!(right, ast::Expr::Identifier(word) if word.quote_style.is_none() && word.value.eq_ignore_ascii_case("UNKNOWN"))
         {
-            return Ok(typing::test(Op::IsNull, vec![left]));
+            return Ok(typing::is_null(left));
         }
         typing::not_distinct(left, self.expression(right, names)?)
     }

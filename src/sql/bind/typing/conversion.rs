@@ -3,6 +3,7 @@
 use anyhow::{Error, Result};
 
 use super::doubt::{is_from_json, warn_of_local_numbers, warn_of_respelling};
+use super::matching::warn_of_null_sign;
 use super::times::{is_time, time_literal};
 use crate::format::is_missing_text;
 use crate::sql::decimal;
@@ -21,6 +22,12 @@ pub(crate) fn node(op: Op, operands: Vec<Expr>, of: Type) -> Expr {
 /// An operator that gives true or false.
 pub(crate) fn test(op: Op, operands: Vec<Expr>) -> Expr {
     node(op, operands, Type::Condition)
+}
+
+/// The query's own test for NULL.
+pub(crate) fn is_null(expr: Expr) -> Expr {
+    warn_of_null_sign(&expr);
+    test(Op::IsNull, vec![expr])
 }
 
 pub(super) fn implied(expr: Expr, to: Type) -> Expr {

@@ -266,6 +266,20 @@ pub(crate) fn warn_of_missing(exprs: &[Expr]) {
     }
 }
 
+/// Of a value that is counted, or tested for NULL. Among numbers or dates, `-` is more likely a gap than a value.
+pub(crate) fn warn_of_null_sign(expr: &Expr) {
+    if matches!(expr.of, Type::Spelled(Spelled::MostlyNumbers | Spelled::MostlyTimes | Spelled::OtherDate))
+        && expr.as_column().is_some()
+        && let Some(name) = &expr.lineage.find(|traits| traits.has_null_sign)
+    {
+        session::warn(format!(
+            "{name} has a sign such as - or ? among its figures, which is text and not NULL: \
+             -D mr.csv.missing=LIST says that it is missing, and {} that it is text",
+            type_option(name, Type::Text)
+        ));
+    }
+}
+
 /// A literal such as `'1/2/2024'` beside ISO dates, or an ISO date beside such dates.
 pub(super) fn warn_of_other_dates(exprs: &[Expr]) {
     let is_spelled = |expr: &&Expr| {
