@@ -17,7 +17,7 @@ use super::worker::{LeasedWorker, REQUEST_BYTES, WorkerRequest, YieldSink};
 use crate::api::{Config, bad_record};
 use crate::format::split::rejected::Rejected;
 use crate::format::split::stats::ReadStats;
-use crate::format::table::spelling::is_rounded;
+use crate::format::table::spelling::{infinity, is_rounded};
 use crate::format::{Csv, InputFormat, Lines, Row, Split, Stop};
 
 /// Of a bad line that fails the job, the message quotes less than this.
@@ -114,7 +114,9 @@ fn write_row<'a>(
         let object = match of {
             PythonType::Int => row.get::<Option<i64>>(index)?.map(PythonObject::Int),
             PythonType::Float => {
-                let number = row.get::<Option<f64>>(index)?;
+                let infinite = || row.get::<&[u8]>(index).ok().and_then(infinity);
+                let number =
+                    row.get::<Option<f64>>(index).or_else(|unfit| infinite().map(Some).ok_or(unfit))?;
                 if let Some(large) = number.filter(|number| number.abs() >= LEAST_ROUNDED_FLOAT)
                     && rounded.is_none()
                     && row.get::<&[u8]>(index).is_ok_and(|text| is_rounded(text, large))

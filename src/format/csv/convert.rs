@@ -8,7 +8,7 @@ use super::dialect::DECIMAL;
 use super::kind::{self, BRACKETED, CODE, EVEN_GROUPS, EXPONENT, FRACTION, LONG};
 use super::number::{self, NumberReader, ParseFailure};
 use crate::api::bad_record;
-use crate::format::table::spelling::{is_rounded, may_be_printed};
+use crate::format::table::spelling::{infinity, is_rounded, may_be_printed};
 use crate::format::table::{ColumnTraits, TYPES, rounding_warning, times, type_option};
 use crate::table::time::{self, DAY_MICROS};
 use crate::table::{DecimalMark, Type, Value};
@@ -161,11 +161,6 @@ fn is_whole_code(cell: Cell, number: f64) -> bool {
         let kinds = kind::kind_of(cell);
         kinds & LONG != 0 || kinds & (CODE | FRACTION) == CODE && cell.text().starts_with(b"0")
     }
-}
-
-fn infinity(text: &[u8]) -> Option<f64> {
-    let is_word = !text.iter().any(u8::is_ascii_digit);
-    text.to_str().ok()?.parse().ok().filter(|number: &f64| is_word && number.is_infinite())
 }
 
 /// Units of 10^-`scale`. No digit is dropped but zeros.

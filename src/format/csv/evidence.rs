@@ -181,7 +181,9 @@ impl Evidence {
             && let [.., b'0'..=b'9', b'0'] = text
         {
             let digits = text.trim_end_with(|digit| digit == '0');
-            self.trimmed.push(hash(if digits.ends_with(b".") { &text[..text.len() - 1] } else { digits }));
+            let twin = if digits.ends_with(b".") { &text[..text.len() - 1] } else { digits };
+            // No version or code is `0.00`.
+            self.trimmed.push(hash(if digits == b"0." { b"" } else { twin }));
         }
         if kinds & FRACTION != 0 && text.len() > EXACT_FLOAT_DIGITS + 1 && !self.has_rounded_fraction {
             self.has_long_fraction = true;

@@ -334,6 +334,9 @@ impl SpellingCounts {
         let all = figures + times + words;
         // A column may have more of its one sign for no value than it has values.
         let has_one_word = self.word_hashes.0 == self.word_hashes.1;
+        // As `4` is among `f` and `r`.
+        let has_one_code = amounts == 0 && !has_one_word && self.numbers.are_one();
+        let shaped = self.shapes.figures(amounts > 0);
         let prevails = |count: u64| {
             2 * count >= all
                 || count > 1
@@ -346,13 +349,19 @@ impl SpellingCounts {
             () if self.clocks == all => self.clock(),
             () if prevails(self.zoned_times) && self.zone_hashes.0 < self.zone_hashes.1 => Spelled::OtherDate,
             () if self.are_codes() => return Some(Type::Text),
-            () if prevails(figures) => Spelled::MostlyNumbers,
+            () if prevails(figures) && !has_one_code => Spelled::MostlyNumbers,
             () if prevails(times) && other_times > 0 => Spelled::OtherDate,
             () if prevails(times) && padded_times < times => Spelled::MostlyTimes,
-            () if prevails(figures + self.shapes.figures(amounts > 0)) => Spelled::MostlyNumbers,
+            () if prevails(figures + shaped) && (shaped > 0 || !has_one_code) => Spelled::MostlyNumbers,
             () => return Some(Type::Text),
         }))
     }
+}
+
+/// What `inf` or `-Infinity` means in a column that the user has declared as floats.
+pub(crate) fn infinity(text: &[u8]) -> Option<f64> {
+    let is_word = !text.iter().any(u8::is_ascii_digit);
+    text.to_str().ok()?.parse().ok().filter(|number: &f64| is_word && number.is_infinite())
 }
 
 /// Whether it is small, and has no more digits than tell one float from the next.

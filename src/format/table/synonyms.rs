@@ -40,6 +40,11 @@ impl Synonyms {
         self.0.extend_from_slice(&other.0);
     }
 
+    /// Whether all its values are the same, and it has some.
+    pub fn are_one(&self) -> bool {
+        self.0.first().is_some_and(|first| self.0.iter().all(|entry| entry == first))
+    }
+
     pub fn any(&self) -> bool {
         let mut entries = self.0.clone();
         entries.sort_unstable();

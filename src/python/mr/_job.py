@@ -18,7 +18,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any, Union, get_args, get_origin
 
 import mr
-from mr._spelling import check_names, check_totals, parse_file
+from mr._spelling import check_names, check_totals, parse_file, unused_names
 
 # The names in a file of one step. Each is the argument of `Step` with that name in lower case.
 STEP_NAMES = (
@@ -81,6 +81,8 @@ class Job:
         """What the engine needs to plan the job."""
         files = {getattr(sys.modules[name], "__file__", None) or "" for name in self.own_modules()} - {""}
         self.check_spelling(files)
+        for one in self.steps[0].inputs:
+            check_parameters(one)
         output = getattr(self.module, "OUTPUT_COLUMNS", None)
         for name, kind in columns_of(output):
             if kind not in OUTPUT_TYPES:
@@ -96,7 +98,11 @@ class Job:
     def check_spelling(self, files: set[str]) -> None:
         names = vars(self.module)
         known = ["OUTPUT_COLUMNS", "COLUMNS"] if "STEPS" in names else ["OUTPUT_COLUMNS", "STEPS", *STEP_NAMES]
-        check_names(parse_file(str(self.module.__file__)), known, names)
+        source = parse_file(str(self.module.__file__))
+        check_names(source, known, names)
+        for name in unused_names(source):
+            if name in STEP_NAMES and name not in (*known, "SECONDARY_SORT"):
+                raise NameError(f"nothing uses {name}: with STEPS, give it to a step, as in mr.Step({name.lower()}={name})")
         check_totals([parse_file(file) for file in files if file.endswith(".py")])
 
     def own_modules(self) -> list[str]:
@@ -165,6 +171,15 @@ def is_compiled(module: Any) -> bool:
 def has_no_packages(folder: str) -> bool:
     """Whether nothing was installed there. What was may not bear being loaded twice."""
     return os.path.isdir(folder) and not any(name.endswith((".dist-info", ".egg-info")) for name in os.listdir(folder))
+
+
+def check_parameters(one: mr.Input) -> None:
+    """Refuses a mapper that has its columns' names in another order, since it gets them by position."""
+    code = getattr(one.mapper, "__code__", None)
+    taken = [name.lower() for name in code.co_varnames[: code.co_argcount]] if code else []
+    given = [name.lower() for name, _ in columns_of(one.columns)]
+    if taken != given and sorted(taken) == sorted(given):
+        raise TypeError(f"the mapper takes ({', '.join(taken)}), but gets its columns in the order ({', '.join(given)})")
 
 
 def describe_step(step: mr.Step) -> dict[str, Any]:

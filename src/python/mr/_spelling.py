@@ -29,15 +29,16 @@ def parse_file(path: str) -> ast.Module:
 def check_names(job: ast.Module, known: Sequence[str], present: Iterable[str]) -> None:
     """Refuses a function or constant that nothing uses, if a `known` name that is not `present` is like it."""
     missing = {name.lower(): name for name in set(known) - set(present)}
-    used = {node.id for node in ast.walk(job) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
-    for name in top_names(job):
-        if name in used or name in known:
+    for name in unused_names(job):
+        if name in known:
             continue
         for like in difflib.get_close_matches(SYNONYMS.get(name, name).lower(), missing, 1, LEAST_LIKENESS):
             raise NameError(f"nothing uses {name}: did you mean {missing[like]}?")
 
 
-def top_names(job: ast.Module) -> list[str]:
+def unused_names(job: ast.Module) -> list[str]:
+    """The file's functions and constants that it does not use itself."""
+    used = {node.id for node in ast.walk(job) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load)}
     names = []
     for node in job.body:
         if isinstance(node, ast.FunctionDef) and not node.decorator_list:
@@ -45,7 +46,7 @@ def top_names(job: ast.Module) -> list[str]:
         elif isinstance(node, (ast.Assign, ast.AnnAssign)):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             names += [target.id for target in targets if isinstance(target, ast.Name)]
-    return names
+    return [name for name in names if name not in used]
 
 
 def check_totals(modules: Sequence[ast.Module]) -> None:

@@ -113,6 +113,16 @@ fn a_name_that_is_nearly_a_roles_is_refused_unless_the_job_uses_it() {
 }
 
 #[test]
+fn a_role_that_no_step_has_and_columns_in_another_order_are_refused() {
+    let code = format!("import mr\n{}STEPS = [mr.Step(mapper)]\n", WORDS.replace("combiner = reducer", ""));
+    run(&job(&code, "a a\n"), "").exits(2).says("nothing uses reducer: with STEPS");
+    let code = "COLUMNS = {'qty': int, 'price': float}\ndef mapper(price, qty):\n    yield qty, price\n";
+    let table = "qty,price\n2,inf\n";
+    run(&job(code, table), "").exits(2).says("in the order (qty, price)");
+    assert_eq!(super::output(&code.replace("(price, qty)", "(qty, price)"), table), "2\tinf\n");
+}
+
+#[test]
 fn a_combiner_may_not_change_its_key() {
     let code = format!("{WORDS}def combiner(word, counts):\n    yield word.upper(), sum(counts)\n");
     run(&job(&code, "a a b\n"), "").exits(1).says("a combiner must yield the key that it was given, not 'A'");
