@@ -367,3 +367,24 @@ fn a_mark_between_digits_tells_two_names_apart() {
     dir.write("d/1.csv", "id,PM1.0\n1,2\n").write("d/2.csv", "id,PM10\n2,200\n");
     query(&dir, &[], "FROM d").exits(1).says("PM1");
 }
+
+#[test]
+fn a_joined_header_with_one_name_of_three_changed_is_no_row() {
+    let file = "id,name,city\n1,Ann,Oslo\n2,Bo,Rome\nid,customer,city\n3,Cy,Bern\n";
+    select(file, &[], "COUNT(city)").exits(1).says("a header with other columns");
+}
+
+#[test]
+fn a_streaming_jobs_parts_read_back_as_they_were_written() {
+    let work = Workdir::new();
+    work.write("in", "red, blue,blue\n").write("edges", "A\tB\nB\tC\nC\tD\n");
+    work.sh(r#"$MR streaming -input in -output keys -mapper "tr , '\n'" -reducer uniq"#).succeeds();
+    quietly(query(&work, &[], "SELECT COUNT(DISTINCT c1) FROM keys"), "3");
+    work.sh(r#"$MR streaming -input edges -output padded -mapper "sed 's/\t/ & /'""#).succeeds();
+    quietly(query(&work, &[], "SELECT c2 FROM padded WHERE c1 = 'B'"), "C");
+    work.mr(
+        "streaming -D mapreduce.output.textoutputformat.separator=, -input edges -output pairs -mapper cat",
+    )
+    .succeeds();
+    with_warning(query(&work, &[], "SELECT COUNT(*) FROM pairs"), "2", "may be data");
+}

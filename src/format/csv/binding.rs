@@ -236,6 +236,15 @@ impl Binding {
         if self.header.len() == 2 && words().eq(self.header.iter().rev().map(Vec::as_slice)) {
             return self.lookalike(NotData::OtherHeader);
         }
+        let in_place = texts().zip(&self.header).filter(|(text, name)| !name.is_empty() && name == text);
+        // Among rows of figures, two names of three show a header in which the third has changed.
+        if self.layout.lookalike == Lookalike::Header
+            && in_place.count() == 2
+            && words().count() == 3
+            && fields.len() == 3
+        {
+            return Some(NotData::OtherHeader);
+        }
         let texts: HashSet<_> = words().map(<[u8]>::to_ascii_lowercase).collect();
         let named = self.header.iter().filter(|name| !name.is_empty());
         let named = named.filter(|name| texts.contains(&name.to_ascii_lowercase())).count();

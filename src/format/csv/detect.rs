@@ -56,7 +56,7 @@ pub(super) fn layout_of(split: &mut Split, expected: Expected) -> Result<Arc<Csv
         .inspect(|written| written.complete(&mut settings));
     let origin = if written.is_some() { Origin::Job } else { Origin::of(&path) };
     // Lines may be a user's table that a job has passed on, and another name then says so.
-    let is_own_text = origin == Origin::Job && description.as_deref() == Some(text::writer::DESCRIPTION);
+    let is_own_text = origin != Origin::Unknown && description.as_deref() == Some(text::writer::DESCRIPTION);
     let head_bytes = head_len(split, &settings)?;
     let (bytes, at_end) = split.peek(head_bytes + 1)?;
     let (bytes, is_last) = (&bytes[..bytes.len().min(head_bytes)], at_end && bytes.len() <= head_bytes);
@@ -256,8 +256,14 @@ impl<'a> Head<'a> {
                 (true, Certainty::Doubtful)
             }
             Some(true) if first.numbers() > 0 || first.heads_numbers(below) => (true, Certainty::Sure),
-            Some(true) if self.is_own_text && !first.reads_as_names(below, false) => {
+            Some(true)
+                if self.is_own_text && self.origin == Origin::Job && !first.reads_as_names(below, false) =>
+            {
                 (false, Certainty::Likely)
+            }
+            // Only the job's own code can have written a header.
+            Some(true) if self.is_own_text && !is_from_hadoop && !first.recurs_as_data(below) => {
+                (true, Certainty::Doubtful)
             }
             // A query writes a header, whatever its separator.
             Some(true) if is_from_hadoop => match first.reads_as_names(below, false) {

@@ -74,9 +74,11 @@ impl Head<'_> {
         if self.is_from_hadoop(dialect.separator) && !has_header {
             // Hive's words, or the keys of a word count.
             dialect.missing = dialect.missing.keeping_words();
-            // A script may print spaces around its tabs.
-            dialect.keeps_spaces =
-                !dialect.has_quotes() && (dialect.separator == HIVE_SEPARATOR || self.is_own_text);
+            // A script may print spaces around all its tabs.
+            let pads_tabs = self.origin == Origin::Script
+                && data.iter().all(|row| row.line.contains_str(" \t") || row.line.contains_str("\t "));
+            dialect.keeps_spaces = !dialect.has_quotes()
+                && (dialect.separator == HIVE_SEPARATOR || self.is_own_text && !pads_tabs);
         }
         dialect.keeps_spaces |= self.is_own_text && width == 1 && !has_header;
         dialect.spells_floats = self.written.is_some();
