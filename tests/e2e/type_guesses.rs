@@ -1157,3 +1157,47 @@ fn statuses_postcodes_and_telephone_numbers_are_ordered_in_silence() {
     }
     with_warning(select("v\n9 KG\n10 KG\n", &[], "MAX(v)"), "9 KG", AS_TEXT);
 }
+
+#[test]
+fn a_month_is_a_lower_bound_of_its_days_and_no_other() {
+    let file = "d\n2024-01-31\n2024-02-15\n";
+    with_warning(select(file, &[], "COUNT_IF(d BETWEEN '2024-01' AND '2024-02')"), "1", "LEFT(d, 7)");
+    with_warning(select(file, &[], "COUNT_IF('2024' = d)"), "0", "LEFT(d, 4)");
+    quietly(select(file, &[], "COUNT_IF(d >= '2024-02' AND '2024-03' > d)"), "1");
+}
+
+#[test]
+fn a_pattern_that_confuses_two_fields_is_refused() {
+    let file = "t\n15/05/2024 10:03\n";
+    for call in [
+        "TO_TIMESTAMP(t, 'dd/mm/yyyy HH:mm')",
+        "TO_TIMESTAMP(t, 'dd/MM/yyyy HH:MM')",
+        "STRPTIME(t, '%d/%M/%Y %H:%M')",
+    ] {
+        select(file, &[], call).exits(2).says("is the minute and the month is");
+    }
+    select(file, &[], "TO_TIMESTAMP(t, 'dd/MM/yyyy HH:mm:SS')").exits(2).says("the second is ss");
+    let sound =
+        "DATE_FORMAT(TO_TIMESTAMP(t, 'dd/MM/yyyy HH:mm'), 'yyyy:MM:dd HHmm'), TO_DATE('1/1/69', 'd/M/yy')";
+    quietly(select(file, &[], sound), "2024:05:15 1003,1969-01-01");
+}
+
+#[test]
+fn words_of_other_dialects_are_obeyed_warned_of_or_refused() {
+    let file = "k,v,ts\na,5,2024-01-01 10:00:00\na,,2024-01-01 10:00:00\n";
+    quietly(select(file, &[], "COUNT(DISTINCT (k, v)), COUNT(DISTINCT k, v)"), "2,1");
+    quietly(select(file, &[], "MAX(CAST(ts AS VARCHAR(30)))"), "2024-01-01 10:00:00");
+    with_warning(select(file, &[], "MAX(CAST(ts AS VARCHAR(10)))"), "2024-01-01 10:00:00", "LEFT(ts, 10)");
+    with_warning(select(file, &[], "MAX(ts::TIMESTAMP(0))"), "2024-01-01 10:00:00", "DATE_TRUNC");
+    select(file, &[], "COLLECT_LIST(v RESPECT NULLS)").exits(2).says("RESPECT NULLS");
+    let work = Workdir::new();
+    query(work.write("t.csv", file), &[], "SELECT COUNT(*) FROM t POSITIONAL JOIN t b")
+        .exits(2)
+        .says("POSITIONAL");
+}
+
+#[test]
+fn a_padded_zero_is_no_version_and_one_number_among_letters_is_a_code() {
+    quietly(select("rain\n0.0\n0.00\n0.10\n0.35\n", &[], "MAX(rain)"), "0.35");
+    quietly(select("m,drive\na,f\nb,4\nc,r\nd,4\n", &[], "MAX(drive)"), "r");
+}

@@ -4,6 +4,7 @@ use anyhow::Result;
 use sqlparser::ast::{self, ArrayElemTypeDef, CastKind, DataType, DateTimeField};
 
 use super::scope::Names;
+use super::slips::warn_of_length;
 use super::{Binder, typing};
 use crate::api::Setting;
 use crate::sql::expr::{Arithmetic, Cast, Expr};
@@ -57,6 +58,7 @@ impl Binder<'_, '_> {
                     .to_owned(),
             );
         }
+        warn_of_length(&value, &to.to_string().to_uppercase());
         let is_tried = matches!(kind, CastKind::TryCast | CastKind::SafeCast);
         typing::convert(value, self.named_type(to)?, if is_tried { Cast::Tried } else { Cast::Written })
     }

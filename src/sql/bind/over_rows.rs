@@ -106,7 +106,10 @@ impl Binder<'_, '_> {
                 FunctionArg::Unnamed(FunctionArgExpr::Expr(ast::Expr::Tuple(items)))
                     if kind == AggregateKind::Count =>
                 {
-                    arguments.extend(self.expressions(items, names)?);
+                    // Unlike in `COUNT(DISTINCT a, b)`, a row with a NULL in it counts.
+                    let members =
+                        items.iter().enumerate().map(|(place, item)| (format!("col{}", place + 1), item));
+                    arguments.push(self.structure(members.collect(), names)?);
                 }
                 FunctionArg::Unnamed(FunctionArgExpr::Expr(expr)) => {
                     arguments.push(self.expression(expr, names)?)
@@ -155,7 +158,9 @@ impl Binder<'_, '_> {
             _ => true,
         };
         self.at = at;
+        let skips_nulls = is_aggregate && !matches!(kind, AggregateKind::End(_));
         self.refuse_any(&[
+            (skips_nulls && nulls == Some(NullTreatment::RespectNulls), "RESPECT NULLS in this call"),
             (!is_aggregate && distinct, "DISTINCT in this call"),
             (!is_aggregate && filter.is_some(), "FILTER in this call"),
             (!is_aggregate && !order.is_empty(), "ORDER BY in this call"),

@@ -1,5 +1,7 @@
 //! Functions that write and read times by a pattern: Java's, as Hive has them, or those of C's `strftime`.
 
+use std::iter::once;
+
 use bstr::ByteSlice;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
@@ -65,10 +67,24 @@ impl Layout {
         Ok(Self { directives, has_zone })
     }
 
+    /// Each directive's letter, and the text up to the next.
+    fn fields(&self) -> impl Iterator<Item = &str> {
+        let directives = self.directives.split("%%").flat_map(|piece| piece.split('%').skip(1));
+        directives.map(|rest| rest.trim_start_matches('-'))
+    }
+
     /// Whether it has a directive with one of these letters.
     fn has(&self, letters: &str) -> bool {
-        let mut directives = self.directives.split("%%").flat_map(|piece| piece.split('%').skip(1));
-        directives.any(|rest| rest.trim_start_matches('-').starts_with(|letter| letters.contains(letter)))
+        self.fields().any(|field| field.starts_with(|letter| letters.contains(letter)))
+    }
+
+    /// Whether a date has a minute that follows no hour, or an hour and a colon are followed by the month.
+    fn confuses_month_and_minute(&self) -> bool {
+        once("").chain(self.fields()).zip(self.fields()).any(|(before, field)| {
+            let follows_hour = before.starts_with(['H', 'I', 'k', 'l']);
+            field.starts_with('M') && !follows_hour && self.has("Yyd")
+                || field.starts_with('m') && follows_hour && before.ends_with(':')
+        })
     }
 
     /// As in Hive, a time after the day is left aside.
@@ -119,7 +135,11 @@ impl Layout {
 fn from_c(pattern: &[u8]) -> Result<Layout, String> {
     let pattern = pattern.to_str_lossy();
     let pieces = pattern.split("%%").map(|piece| piece.replace("%f", "%6f").replace("%g", "%3f"));
-    Layout::new(pieces.collect::<Vec<_>>().join("%%"))
+    let layout = Layout::new(pieces.collect::<Vec<_>>().join("%%"))?;
+    match layout.confuses_month_and_minute() {
+        true => Err("in a pattern, %M is the minute and the month is %m".to_owned()),
+        false => Ok(layout),
+    }
 }
 
 /// Only the fields that cannot be taken for Java's, which Spark's `TO_CHAR` has. So `HH` and `mm` are refused.
@@ -173,9 +193,12 @@ fn from_java(pattern: &[u8]) -> Result<Layout, String> {
         }
     }
     let layout = Layout::new(directives)?;
-    match layout.has("M") && layout.has("Yyd") && !layout.has("HI") {
-        true => Err("in a pattern, mm is the minute and the month is MM".to_owned()),
-        false => Ok(layout),
+    if layout.confuses_month_and_minute() {
+        Err("in a pattern, mm is the minute and the month is MM".to_owned())
+    } else if layout.directives.contains("%M:%2f") {
+        Err("in a pattern, SS is a fraction of a second and the second is ss".to_owned())
+    } else {
+        Ok(layout)
     }
 }
 

@@ -9,7 +9,7 @@ use super::conversion::{as_number, implied, interval, mismatch, number, test, te
 use super::doubt::{warn_of_comparison, warn_of_order};
 use super::exact::{exactly, is_long};
 use super::matching::{
-    warn_of_codes, warn_of_figures, warn_of_missing, warn_of_mixed_times, warn_of_nanoseconds,
+    warn_of_codes, warn_of_figures, warn_of_missing, warn_of_mixed_times, warn_of_month, warn_of_nanoseconds,
     warn_of_other_dates, warn_of_padded_literals, warn_of_padding, warn_of_prefix, warn_of_truths,
     warn_of_versions,
 };
@@ -164,6 +164,7 @@ pub(super) fn held_as(expr: Expr, of: Type) -> Expr {
 pub(crate) fn compare(comparison: Comparison, left: Expr, right: Expr) -> Result<Expr> {
     let convert =
         if matches!(comparison, Comparison::Equal | Comparison::NotEqual) { comparable } else { ordered };
+    warn_of_month(comparison, &left, &right);
     let operands = convert(vec![left, right])?;
     // `<> 'NA'` drops what was read as missing, as it is meant to.
     if comparison == Comparison::Equal {

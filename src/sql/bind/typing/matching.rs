@@ -11,7 +11,7 @@ use crate::format::table::padding::Padding;
 use crate::format::table::spelling::Spelling;
 use crate::format::table::times::{date_form, date_padding, forms_vary, paddings_vary};
 use crate::format::table::{ColumnTraits, OrderBasis, TruthCases};
-use crate::sql::expr::{Expr, Op};
+use crate::sql::expr::{Comparison, Expr, Op};
 use crate::sql::session;
 use crate::sql::table::{Lineage, Times, type_option};
 use crate::table::time::parse_plain_date;
@@ -348,6 +348,26 @@ fn warn_of_date_spellings(exprs: &[Expr]) {
         dates.brief(),
         type_option(&name, Type::Text)
     ));
+}
+
+/// A month or a year in quotes is less than all its days. That suits `>=` and `<`, and no other test.
+pub(super) fn warn_of_month(comparison: Comparison, left: &Expr, right: &Expr) {
+    use Comparison::{Greater, GreaterOrEqual, Less, LessOrEqual};
+    let (times, bound, is_sound) = match left.as_constant() {
+        None => (left, right, matches!(comparison, GreaterOrEqual | Less)),
+        Some(_) => (right, left, matches!(comparison, LessOrEqual | Greater)),
+    };
+    if let Some(Value::Text(text @ ([_, _, _, _] | [_, _, _, _, _, _, _]))) = bound.as_constant()
+        && is_like_iso(text)
+        && matches!(times.of, Type::Spelled(Spelled::Date | Spelled::Timestamp))
+        && !is_sound
+    {
+        session::warn(format!(
+            "{bound} is compared as text, and is less than all its days: LEFT({}, {}) is what it may equal",
+            times.brief(),
+            text.len()
+        ));
+    }
 }
 
 /// Figures that sort as text only among their like, such as `2024-01` and `2024-01-31 10:00:00 EST`, beside an ISO time.
