@@ -304,6 +304,9 @@ impl<'a> Head<'a> {
     /// The table whose header has most of the job's columns.
     fn by_names(&self) -> Result<Option<Candidate<'a>>> {
         let columns = self.expected.columns;
+        if columns.is_empty() {
+            return Ok(None);
+        }
         // The first row is nearly always the header, and thousands of files may be waiting.
         for most_rows in [1, head::ROWS] {
             let candidates = self.separators().into_iter().filter_map(|separator| {

@@ -17,7 +17,7 @@ pub(super) fn is_identifier(text: &[u8]) -> bool {
     const LEAST_CODE_DIGITS: usize = 9;
     let count = |is_counted: fn(&u8) -> bool| text.iter().filter(|byte| is_counted(byte)).count();
     // A range has one hyphen.
-    let is_code = text.iter().all(|byte| b"0123456789+-() ".contains(byte))
+    let is_code = text.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'(' | b')' | b' '))
         && count(u8::is_ascii_digit) >= LEAST_CODE_DIGITS
         && (text[0] == b'+' || text[0] != b'-' && count(|byte| b"-)".contains(byte)) > 1);
     let is_dotted_phone = matches!(text, [_, _, _, b'.', _, _, _, b'.', _, _, _, _]);

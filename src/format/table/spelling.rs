@@ -83,7 +83,7 @@ fn is_scaled(text: &[u8]) -> bool {
         digits.first().is_some_and(u8::is_ascii_digit) && digits.find_not_byteset("0123456789.").is_none()
     };
     // Every sampled code comes here, and each search has a cost to set up.
-    if !text.iter().any(|byte| b"Dd^/".contains(byte)) {
+    if text[0].is_ascii_alphabetic() || !text.iter().any(|byte| matches!(byte, b'D' | b'd' | b'^' | b'/')) {
         return false;
     }
     ["D+", "D-", "d+", "d-", "10^", "/"].into_iter().filter_map(|sign| text.rsplit_once_str(sign)).any(
@@ -110,6 +110,10 @@ fn is_amount(text: &[u8]) -> bool {
         return false;
     };
     let (before, number, after) = (&text[..first], &text[first..=last], &text[last + 1..]);
+    // Most codes end here, as no currency's name is longer.
+    if before.iter().filter(|byte| byte.is_ascii_alphabetic()).count() > LONGEST_UNIT_BYTES {
+        return false;
+    }
     let is_among = |words: &[&str], text: &[u8]| words.iter().any(|word| word.as_bytes() == text);
     let [prefix, suffix] =
         [before, after].map(|part| part.trim_with(|char| "$€£¥₹₽₩%°<>≤≥~*+-−. ()#='\"".contains(char)));
