@@ -16,6 +16,7 @@ public class Unruly {
         protected void map(LongWritable offset, Text line, Context context) throws IOException, InterruptedException {
             switch (line.toString()) {
                 case "shrink" -> new FileOutputStream("in/a").close();
+                case "throw" -> throw new IOException("as told");
                 case "scratch" -> new FileOutputStream("batch").close();
                 case "codec" -> context.write(new Text(org.apache.commons.codec.Charsets.class.getProtectionDomain()
                         .getCodeSource().getLocation().getPath()), new IntWritable(1));
@@ -43,7 +44,7 @@ public class Unruly {
         String[] args = new GenericOptionsParser(conf, all).getRemainingArgs();
         Job job = Job.getInstance(conf);
         job.setJarByClass(Unruly.class);
-        MultipleInputs.addInputPath(job, new Path("in"), TextInputFormat.class, Obey.class);
+        MultipleInputs.addInputPath(job, new Path(conf.get("input", "in")), TextInputFormat.class, Obey.class);
         job.setReducerClass(IntSumReducer.class);
         job.setOutputKeyClass(Text.class);
         job.setOutputValueClass(IntWritable.class);

@@ -167,6 +167,7 @@ fn a_jar_obeys_the_umask_and_reports_what_it_cannot_obey() {
         .says("did you mean mapreduce.job.reduces")
         .says("to a jar ** is *");
     work.sh("ls -ld out out/part-r-00000").succeeds().prints("drwx------").prints("-rw-------");
+    jar(&work, "trials.jar Unruly -D 'input=in/**/*.txt' multiple").succeeds().says("to a jar ** is *");
     jar(&work, "trials.jar Words in/y.avro refused").exits(1).says("y.avro is not text");
     work.assert_no_output("refused");
 }
