@@ -100,27 +100,34 @@ impl Command {
         Search::new(folder, config).program(&self.words[0])
     }
 
-    /// The files that it runs or names, were it started in `folder`, and the modules beside its script.
+    /// The files that it runs or names, were it started in `folder`, and the modules beside its scripts.
     pub fn files(&self, folder: &Path, config: &Config) -> Vec<PathBuf> {
-        let mut files: Vec<_> = self.program(folder, config).into_iter().collect();
+        let mut names = Vec::new();
         for word in &self.words {
             // What follows a `>` is written, not read.
             let unwritten = word.split('>').enumerate().map(|(place, text)| match place {
                 0 => text,
                 _ => text.trim_start().trim_start_matches(|c| !is_shell_mark(c)),
             });
-            files.extend(
-                unwritten
-                    .flat_map(|text| text.split(is_shell_mark))
-                    .chain([&**word])
-                    .map(|name| folder.join(name.trim_start_matches("$PWD/"))),
-            );
+            names.extend(unwritten.flat_map(|text| text.split(is_shell_mark)).chain([&**word]));
         }
-        // For `python -m name`, the script is that module.
-        let module =
-            self.words.windows(2).find(|pair| pair[0] == "-m").map(|pair| pair[1].replace('.', "/") + ".py");
-        files.extend(neighbours(&folder.join(module.as_deref().or(self.script()).unwrap_or(&self.words[0]))));
+        names.retain(|name| !name.is_empty());
+        let entered =
+            names.windows(2).filter(|pair| pair[0] == "cd").map(|pair| folder.join(expanded(pair[1])));
+        let folders: Vec<_> = [folder.to_owned()].into_iter().chain(entered).collect();
+        // Python runs a module's file, and a folder's `__main__.py`.
+        let modules =
+            names.windows(2).filter(|pair| pair[0] == "-m").map(|pair| pair[1].replace('.', "/") + ".py");
+        let paths: Vec<_> =
+            names.iter().map(|name| expanded(name)).chain(modules.map(PathBuf::from)).collect();
+        let named = folders.iter().flat_map(|folder| paths.iter().map(|path| folder.join(path)));
+        let mut files: Vec<_> = named.flat_map(|path| [path.join("__main__.py"), path]).collect();
         files.retain(|file| file.is_file());
+        let own_script = folder.join(self.script().unwrap_or(&self.words[0]));
+        let in_python =
+            files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "py"));
+        let modules: Vec<_> = in_python.chain([&own_script]).flat_map(|script| neighbours(script)).collect();
+        files.extend(modules.into_iter().chain(self.program(folder, config)).filter(|file| file.is_file()));
         files
     }
 
@@ -197,6 +204,17 @@ impl Command {
 /// Whether a shell would end a file's name there.
 pub(super) fn is_shell_mark(c: char) -> bool {
     c.is_whitespace() || "|&;<>()='\"`".contains(c)
+}
+
+/// The path that a shell makes of one that begins with `~` or a variable. A task's `$PWD` is its working folder.
+fn expanded(name: &str) -> PathBuf {
+    let Some((first, rest)) = name.split_once('/') else { return name.into() };
+    let variable = if first == "~" { Some("HOME") } else { first.strip_prefix('$') };
+    match variable.map(|variable| variable.trim_matches(['{', '}'])) {
+        Some("PWD") => rest.into(),
+        Some(variable) if let Some(value) = std::env::var_os(variable) => Path::new(&value).join(rest),
+        _ => name.into(),
+    }
 }
 
 /// Empty for a file that cannot be read, as a binary may be that can still be run.

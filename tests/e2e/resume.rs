@@ -171,6 +171,8 @@ fn an_edit_of_any_module_that_a_script_may_load_drops_the_kept_work() {
         ("run bin/link.py in out".to_owned(), "late.py"),
         (format!("{streaming} 'python3 -B -m command'"), "late.py"),
         (format!("{streaming} 'python3 -B command.py'"), "lib/deep/value.py"),
+        (format!("{streaming} \"sh -c 'cd bin && python3 -B ../command.py'\""), "late.py"),
+        (format!("{streaming} \"sh -c 'python3 -B ~/../work/command.py'\""), "late.py"),
     ] {
         let work = Workdir::new();
         let code = "import importlib, os\ndef mapper(line):\n    from lib.deep import value\n    \
@@ -204,4 +206,16 @@ fn kept_work_is_not_of_another_program_of_the_same_name() {
         work.sh(&format!("{job}; {second}")).succeeds().says("has changed");
         assert_eq!(work.output("out"), "new\t\n");
     }
+}
+
+#[cfg(all(feature = "sql", target_os = "linux"))]
+#[test]
+fn a_restored_part_reads_back_as_it_was_written() {
+    let work = Workdir::new();
+    work.write("in/a.csv", "x,y\n,1\nword,2\n")
+        .write("in/b.csv", format!("x,y\n{}", "other,3\n".repeat(100_000)));
+    let job = "$MR sql --resume --threads 1 -D sql.output.null=none \"FROM 'in'\" -o out";
+    work.sh(&format!("ulimit -f 500; {job}")).exits(1);
+    work.sh(job).succeeds().says("map tasks 1");
+    work.run(&["sql", "SELECT COUNT(x) FROM out"]).succeeds().prints("100001");
 }

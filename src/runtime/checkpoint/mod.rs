@@ -52,8 +52,16 @@ pub(super) struct Checkpoint {
 struct TaskHead<R, C> {
     reports: R,
     counters: C,
-    /// Their paths within the staging folder, and their lengths.
-    files: Vec<(String, u64)>,
+    files: Vec<KeptFile>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct KeptFile {
+    /// Within the staging folder.
+    path: String,
+    len: u64,
+    /// What tells a reader how the part was written.
+    description: Option<Vec<u8>>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -162,7 +170,7 @@ impl KeptStage<'_> {
         let inside = self.checkpoint.staging.uri().len() + 1;
         let describe = |file: &Location| {
             let len = file.status()?.with_context(|| format!("{file} has gone"))?.len;
-            Ok((file.uri()[inside..].to_owned(), len))
+            Ok(KeptFile { path: file.uri()[inside..].to_owned(), len, description: file.description() })
         };
         let head =
             TaskHead { reports, counters, files: written.files.iter().map(describe).collect::<Result<_>>()? };
@@ -176,12 +184,13 @@ impl KeptStage<'_> {
         let (TaskHead { reports, counters, files }, mut body) =
             file::read(&self.file(&task_name(step, task)))?;
         let mut written = Written::default();
-        for (name, len) in files {
-            let file = self.checkpoint.staging.join(name);
+        for KeptFile { path, len, description } in files {
+            let file = self.checkpoint.staging.join(path);
             file.parent().iter().try_for_each(Location::create_folder)?;
             let mut sink = file.create()?;
             written.bytes += io::copy(&mut body.by_ref().take(len), &mut sink)?;
             sink.close()?;
+            description.iter().for_each(|description| file.set_description(description));
             written.files.push(file);
         }
         Ok((reports, counters, written))
