@@ -4,10 +4,10 @@
 //! The tasks run after the first. `end` tells it how the job went, and has no answer.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
+use std::io::{self, Read};
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -19,6 +19,7 @@ use super::resumption::Resumption;
 use crate::api::{Config, Counters, Notice, Notifier, counter};
 use crate::codec::Codec;
 use crate::format::SplitSpec;
+use crate::format::split::{MAGIC_BYTES, is_binary};
 use crate::output::committer::{self, OutputTarget};
 use crate::runtime::child::keys::{CHILD_ENVIRONMENT, MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
 use crate::runtime::{self, Job, JobRun, PartSummary, Progress, Summary, key};
@@ -82,7 +83,8 @@ impl Submission {
         self.warnings.iter().chain(&self.setting_warnings()).for_each(warn);
         let files_before = (self.most_at_once > 1).then(working_files);
         let outcome = self
-            .check_blocks(&jvm.config)
+            .refuse_encrypted_spills()
+            .and_then(|()| self.check_text_files(&jvm.config, &warn))
             .and_then(|()| self.run_and_publish(jvm, progress, notifier, summary));
         if self.splits.len().max(self.reducers as usize) > 1
             && let Some(new) =
@@ -107,16 +109,39 @@ impl Submission {
         outcome
     }
 
-    /// Hadoop's codecs take a `.snappy` or `.lz4` file that is cut short for a whole one.
-    fn check_blocks(&self, config: &Config) -> Result<()> {
+    fn refuse_encrypted_spills(&self) -> Result<()> {
+        const KEY: &str = "mapreduce.job.encrypted-intermediate-data";
+        let is_asked = self.settings.get(KEY).is_some_and(|value| value.trim().eq_ignore_ascii_case("true"));
+        ensure!(!is_asked, "{KEY} is not supported: spills are not encrypted");
+        Ok(())
+    }
+
+    /// Hadoop's classes take a `.snappy` or `.lz4` file that is cut short for a whole one, and any bytes for lines.
+    fn check_text_files(&self, config: &Config, warn: &dyn Fn(&String)) -> Result<()> {
+        let mut binary = None;
         for uri in &self.text_files {
             // A file system that only Hadoop knows is left to it.
-            if let Some(codec @ (Codec::Snappy | Codec::Lz4)) = Codec::of_file(uri)
-                && let Ok(Ok(stored)) = Location::parse(uri, config).map(|file| file.open(0))
-            {
-                io::copy(&mut codec.reader(stored), &mut io::sink())
-                    .with_context(|| format!("cannot read {uri}"))?;
-            }
+            let Ok(Some(file)) = Location::parse(uri, config).and_then(|file| file.status()) else {
+                continue;
+            };
+            let Some(Ok(stored)) = (!file.is_pipe).then(|| file.location.open(0)) else { continue };
+            let mut head = Vec::new();
+            match Codec::of_file(uri) {
+                Some(codec @ (Codec::Snappy | Codec::Lz4)) => {
+                    io::copy(&mut codec.reader(stored), &mut io::sink())
+                        .with_context(|| format!("cannot read {uri}"))?
+                }
+                // Damage is for the task to report.
+                Some(codec) => {
+                    io::copy(&mut codec.reader(stored).take(MAGIC_BYTES as u64), &mut head).unwrap_or(0)
+                }
+                None => io::copy(&mut stored.take(MAGIC_BYTES as u64), &mut head).unwrap_or(0),
+            };
+            binary = binary.or(is_binary(&head).then_some(uri));
+        }
+        // The job may bring a codec of its own.
+        if let Some(uri) = binary {
+            warn(&format!("{uri} is not text, and gives junk lines unless a codec of the job's reads it"));
         }
         Ok(())
     }

@@ -57,6 +57,14 @@ pub(crate) fn is_parquet_file(head: &[u8]) -> bool {
     head.starts_with(b"PAR1\x15")
 }
 
+/// Whether it begins as any binary format does that `mr` knows, or as compressed data.
+pub(crate) fn is_binary(head: &[u8]) -> bool {
+    other_format("", head).is_some()
+        || is_parquet_file(head)
+        || is_sequence_file(head)
+        || Codec::of_magic(head).is_some()
+}
+
 /// Refuses what is neither text nor compressed by one of the codecs.
 pub(crate) fn refuse_other_formats(spec: &SplitSpec, head: &[u8]) -> Result<()> {
     let path = spec.location();

@@ -31,7 +31,9 @@ pub(crate) use delimiter::Delimiter;
 pub(crate) use file_metadata::FileMetadata;
 pub use input_format::InputFormat;
 pub(crate) use long_records::LongRecords;
-pub(crate) use magic::{HEAD_BYTES as MAGIC_BYTES, is_parquet_file, is_sequence_file, other_format};
+pub(crate) use magic::{
+    HEAD_BYTES as MAGIC_BYTES, is_binary, is_parquet_file, is_sequence_file, other_format,
+};
 pub(crate) use observer::RecordObserver;
 pub use open::Split;
 pub(crate) use open::{SplitReport, Start};

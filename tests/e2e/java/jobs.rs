@@ -168,6 +168,11 @@ fn a_jar_obeys_the_umask_and_reports_what_it_cannot_obey() {
         .says("to a jar ** is *");
     work.sh("ls -ld out out/part-r-00000").succeeds().prints("drwx------").prints("-rw-------");
     jar(&work, "trials.jar Unruly -D 'input=in/**/*.txt' multiple").succeeds().says("to a jar ** is *");
+    work.mr("run wordcount --format sequence in/a pairs").succeeds();
+    jar(&work, "trials.jar Words pairs junk").succeeds().says("part-r-00000 is not text");
+    jar(&work, "trials.jar Words -D mapreduce.job.encrypted-intermediate-data=true in/a refused")
+        .exits(7)
+        .says("not encrypted");
     jar(&work, "trials.jar Words in/y.avro refused").exits(1).says("y.avro is not text");
     work.assert_no_output("refused");
 }
