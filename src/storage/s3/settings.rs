@@ -57,8 +57,11 @@ pub(crate) const KEYS: &[Key] = &[
     ENCRYPTION_KEY,
 ];
 
-/// To ignore a key that begins so would act as another user, or write objects with other rights, costs or headers.
-const REFUSED: [&str; 6] = [
+/// To ignore a key that begins so would act as another user, take another route, or write objects with other rights,
+/// costs or headers.
+const REFUSED: [&str; 8] = [
+    "fs.s3a.proxy.host",
+    "fs.s3a.encryption.context",
     "fs.s3a.assumed.role.arn",
     "fs.s3a.security.credential.provider.path",
     "fs.s3a.acl.default",
