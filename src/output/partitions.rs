@@ -50,6 +50,12 @@ impl PartitionColumns {
                 return Err(usage!("cannot partition by {name:?}: the output's columns are {names}"));
             };
             let of = all[index].of;
+            // The folder would overrule the other as it is read back.
+            let namesakes = all.iter().filter(|column| column.name.eq_ignore_ascii_case(name));
+            ensure!(
+                namesakes.count() == 1,
+                usage!("cannot partition by {name}: two columns have that name, so rename one")
+            );
             ensure!(!columns.contains(&index), usage!("cannot partition by {name} twice"));
             ensure!(!of.is_nested(), usage!("cannot partition by {name}: its type is {of}"));
             columns.push(index);

@@ -134,7 +134,7 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
         let folder = if is_last { staging.clone() } else { folder_of(number) };
         folder.create_folder()?;
         let files_of = |source: &StageInput| match source {
-            StageInput::Stage(earlier) => files_within(&folder_of(*earlier)),
+            StageInput::Stage(earlier) => files_within(&folder_of(*earlier), &|file| file),
             StageInput::JobInput => Ok(files[listed[run.inputs].clone()].to_vec()),
             StageInput::Paths(paths) => listed
                 .get(paths)
@@ -343,17 +343,17 @@ impl PartSummary {
     pub fn all_within(output: &Location) -> Result<Vec<Self>> {
         let inside = output.uri().len() + 1;
         let part = |file: Status| Self { name: file.location.uri()[inside..].to_owned(), bytes: file.len };
-        Ok(files_within(output)?.into_iter().map(part).collect())
+        files_within(output, &part)
     }
 }
 
-/// The files in a folder and below it that are not hidden, in name order.
-fn files_within(folder: &Location) -> Result<Vec<Status>> {
+/// What is to be kept of each file in a folder and below it that is not hidden, in name order.
+fn files_within<T>(folder: &Location, keep: &impl Fn(Status) -> T) -> Result<Vec<T>> {
     let mut files = Vec::new();
     for entry in folder.list()?.into_iter().filter(|entry| !is_hidden(&entry.location.name())) {
         match entry.is_dir {
-            true => files.extend(files_within(&entry.location)?),
-            false => files.push(entry),
+            true => files.extend(files_within(&entry.location, keep)?),
+            false => files.push(keep(entry)),
         }
     }
     Ok(files)

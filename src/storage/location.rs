@@ -165,7 +165,7 @@ impl Location {
     /// What this folder holds, hidden names too, in the order of the names' bytes.
     pub fn list(&self) -> Result<Vec<Status>> {
         let mut entries = self.system().list(&self.path).with_context(|| format!("cannot list {self}"))?;
-        entries.sort_by(|a, b| a.location.as_os_str().cmp(b.location.as_os_str()));
+        entries.sort_unstable_by(|a, b| a.location.as_os_str().cmp(b.location.as_os_str()));
         let child = |path: PathBuf| self.join(path.file_name().unwrap_or_default());
         Ok(entries.into_iter().map(|entry| entry.located(child)).collect())
     }

@@ -472,3 +472,13 @@ fn a_key_of_another_output_format_is_warned_of() {
     work.mr("run sort -D mr.sqlite.table=t --format json in b").succeeds().says("without --format sqlite");
     work.mr("run sort -D parquet.compression=zstd --format parquet in c").succeeds().never_says("no effect");
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn a_name_that_two_columns_have_names_no_partition() {
+    let work = Workdir::new();
+    work.run(&["sql", "SELECT 1 AS id, 10 AS amount, 70 AS Amount", "-o", "out", "--partition-by", "amount"])
+        .exits(2)
+        .says("two columns have that name");
+    work.assert_no_output("out");
+}
