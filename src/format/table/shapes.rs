@@ -20,7 +20,8 @@ pub(super) fn is_identifier(text: &[u8]) -> bool {
     let is_code = text.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'(' | b')' | b' '))
         && count(u8::is_ascii_digit) >= LEAST_CODE_DIGITS
         && (text[0] == b'+' || text[0] != b'-' && count(|byte| b"-)".contains(byte)) > 1);
-    let is_dotted_phone = matches!(text, [_, _, _, b'.', _, _, _, b'.', _, _, _, _]);
+    let is_dotted_phone =
+        matches!(text, [_, _, _, b'.', _, _, _, b'.', _, _, _, _]) && count(u8::is_ascii_digit) == 10;
     let host = || &text[..text.find_byteset(":/").unwrap_or(text.len())];
     is_code
         || is_dotted_phone

@@ -102,7 +102,9 @@ class Job:
         check_names(source, known, names)
         for name in unused_names(source):
             if name in STEP_NAMES and name not in (*known, "SECONDARY_SORT"):
-                raise NameError(f"nothing uses {name}: with STEPS, give it to a step, as in mr.Step({name.lower()}={name})")
+                raise NameError(
+                    f"nothing uses {name}: with STEPS, give it to a step, as in mr.Step({name.lower()}={name})"
+                )
         check_totals([parse_file(file) for file in files if file.endswith(".py")])
 
     def own_modules(self) -> list[str]:
@@ -179,7 +181,9 @@ def check_parameters(one: mr.Input) -> None:
     taken = [name.lower() for name in code.co_varnames[: code.co_argcount]] if code else []
     given = [name.lower() for name, _ in columns_of(one.columns)]
     if taken != given and sorted(taken) == sorted(given):
-        raise TypeError(f"the mapper takes ({', '.join(taken)}), but gets its columns in the order ({', '.join(given)})")
+        raise TypeError(
+            f"the mapper takes ({', '.join(taken)}), but gets its columns in the order ({', '.join(given)})"
+        )
 
 
 def describe_step(step: mr.Step) -> dict[str, Any]:
