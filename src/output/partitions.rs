@@ -43,19 +43,17 @@ impl PartitionColumns {
         }
         let (all, mut columns) = (schema.columns(), Vec::new());
         for name in list.split(',').map(str::trim).filter(|name| !name.is_empty()) {
-            let exact = all.iter().position(|column| column.name == name);
-            let loose = || all.iter().position(|column| column.name.eq_ignore_ascii_case(name));
-            let Some(index) = exact.or_else(loose) else {
+            let mut named = (0..all.len()).filter(|&index| all[index].name.eq_ignore_ascii_case(name));
+            let Some(index) = named.next() else {
                 let names = schema.unique_names().join(", ");
                 return Err(usage!("cannot partition by {name:?}: the output's columns are {names}"));
             };
-            let of = all[index].of;
             // The folder would overrule the other as it is read back.
-            let namesakes = all.iter().filter(|column| column.name.eq_ignore_ascii_case(name));
             ensure!(
-                namesakes.count() == 1,
+                named.next().is_none(),
                 usage!("cannot partition by {name}: two columns have that name, so rename one")
             );
+            let of = all[index].of;
             ensure!(!columns.contains(&index), usage!("cannot partition by {name} twice"));
             ensure!(!of.is_nested(), usage!("cannot partition by {name}: its type is {of}"));
             columns.push(index);

@@ -2,6 +2,7 @@
 //!
 //! A command is refused only if it is sure to fail, so nothing that Hadoop runs is refused.
 
+use std::collections::BTreeSet;
 use std::env;
 use std::ffi::OsString;
 use std::fmt;
@@ -126,8 +127,9 @@ impl Command {
         let own_script = folder.join(self.script().unwrap_or(&self.words[0]));
         let in_python =
             files.iter().filter(|file| file.extension().is_some_and(|extension| extension == "py"));
-        let modules: Vec<_> = in_python.chain([&own_script]).flat_map(|script| neighbours(script)).collect();
-        files.extend(modules.into_iter().chain(self.program(folder, config)).filter(|file| file.is_file()));
+        let scripts: BTreeSet<_> = in_python.chain([&own_script]).collect();
+        let beside: Vec<_> = scripts.into_iter().flat_map(|script| neighbours(script)).collect();
+        files.extend(beside.into_iter().chain(self.program(folder, config)).filter(|file| file.is_file()));
         files
     }
 

@@ -172,7 +172,7 @@ fn an_edit_of_any_module_that_a_script_may_load_drops_the_kept_work() {
         (format!("{streaming} 'python3 -B -m command'"), "late.py"),
         (format!("{streaming} 'python3 -B command.py'"), "lib/deep/value.py"),
         (format!("{streaming} \"sh -c 'cd bin && python3 -B ../command.py'\""), "late.py"),
-        (format!("{streaming} \"sh -c 'python3 -B ~/../work/command.py'\""), "late.py"),
+        (format!("{streaming} \"sh -c 'python3 -B ~/jobs/command.py'\""), "late.py"),
     ] {
         let work = Workdir::new();
         let code = "import importlib, os\ndef mapper(line):\n    from lib.deep import value\n    \
@@ -182,7 +182,7 @@ fn an_edit_of_any_module_that_a_script_may_load_drops_the_kept_work() {
             "import sys, job\nfor line in sys.stdin: print(*next(job.mapper(line.strip())), sep='\\t')\n";
         work.write("job.py", code).write("command.py", command).write("in/a", "a\n").write("in/b", "b\n");
         work.write("late.py", "N = 0\n").write("lib/deep/value.py", "N = 0\n");
-        work.sh("mkdir bin; ln -s ../job.py bin/link.py").succeeds();
+        work.sh(r#"mkdir bin; ln -s ../job.py bin/link.py; ln -s "$PWD" ~/jobs"#).succeeds();
         let job = format!("{job} --resume --threads 1 -D mapreduce.input.fileinputformat.split.maxsize=2");
         work.mr(&job).exits(1);
         work.write(module, "N = 10\n").mr(&job).succeeds().says(&format!("{module} has changed"));

@@ -98,9 +98,9 @@ class Job:
     def check_spelling(self, files: set[str]) -> None:
         names = vars(self.module)
         known = ["OUTPUT_COLUMNS", "COLUMNS"] if "STEPS" in names else ["OUTPUT_COLUMNS", "STEPS", *STEP_NAMES]
-        source = parse_file(str(self.module.__file__))
-        check_names(source, known, names)
-        for name in unused_names(source):
+        unused = unused_names(parse_file(str(self.module.__file__)))
+        check_names(unused, known, names)
+        for name in unused:
             if name in STEP_NAMES and name not in (*known, "SECONDARY_SORT"):
                 raise NameError(
                     f"nothing uses {name}: with STEPS, give it to a step, as in mr.Step({name.lower()}={name})"

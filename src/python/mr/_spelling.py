@@ -26,10 +26,10 @@ def parse_file(path: str) -> ast.Module:
         return ast.parse(file.read(), path)
 
 
-def check_names(job: ast.Module, known: Sequence[str], present: Iterable[str]) -> None:
+def check_names(unused: Iterable[str], known: Sequence[str], present: Iterable[str]) -> None:
     """Refuses a function or constant that nothing uses, if a `known` name that is not `present` is like it."""
     missing = {name.lower(): name for name in set(known) - set(present)}
-    for name in unused_names(job):
+    for name in unused:
         if name in known:
             continue
         for like in difflib.get_close_matches(SYNONYMS.get(name, name).lower(), missing, 1, LEAST_LIKENESS):

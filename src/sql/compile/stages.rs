@@ -38,7 +38,7 @@ pub(super) struct Stages<'a> {
 
 impl<'a> Stages<'a> {
     pub fn new(config: &'a Config, finished: &'a [FinishedStage]) -> Result<Self> {
-        let budget: usize = config.budget_bytes()?;
+        let budget = config.budget_bytes()?;
         let room_bytes =
             config.get_or(JOIN_MEMORY.name, api::Size(u64::MAX))?.0.min(budget as u64 / JOINS_SHARE);
         let cores =
