@@ -82,8 +82,11 @@ pub(super) fn unread(job: &Job, config: &Config, is_given: impl Fn(&str) -> bool
     let of_input =
         of_input.map(|key| format!("{key} has no effect: this job reads whole lines, a header among them"));
     let mut of_last_stage = config.clone();
-    job.stages.last().iter().for_each(|stage| of_last_stage.extend(&stage.settings));
-    let of_output = output::keys_of_other_formats(&of_last_stage)?.into_iter().filter(|(key, _)| is_set(key));
+    let Some(last) = job.stages.last() else { return Ok(of_input.collect()) };
+    of_last_stage.extend(&job.notes);
+    of_last_stage.extend(&last.settings);
+    let schema = last.program.properties(&of_last_stage)?.schema;
+    let of_output = output::idle_keys(&schema, &of_last_stage)?.into_iter().filter(|(key, _)| is_set(key));
     let of_output = of_output.map(|(key, format)| format!("{key} has no effect without --format {format}"));
     Ok(of_input.chain(of_output).collect())
 }

@@ -67,7 +67,7 @@ pub(crate) fn format_name(config: &Config) -> Result<&'static str> {
 }
 
 /// The keys that are named after a format other than the chosen one, as `parquet.compression` is, each with that format.
-pub(crate) fn keys_of_other_formats(config: &Config) -> Result<Vec<(&'static str, &'static str)>> {
+pub(super) fn keys_of_other_formats(config: &Config) -> Result<Vec<(&'static str, &'static str)>> {
     let chosen = format_name(config)?;
     let all = WRITERS.iter().flat_map(|entry| entry.keys.iter().map(|key| (key.name, entry.names[0])));
     Ok(all.filter(|&(key, format)| format != chosen && key.split('.').any(|word| word == format)).collect())

@@ -14,10 +14,10 @@ mod writing;
 pub(crate) use committer::OutputExists;
 pub(crate) use files::{Files, Placement, Written};
 pub use format::{OutputFormat, TextOutput};
-pub(crate) use format_list::{FORMAT, format_name, format_names, keys_of_other_formats};
+pub(crate) use format_list::{FORMAT, format_name, format_names};
 pub(crate) use outputs::Outputs;
 pub(crate) use partitions::{PARTITION_BY, PartitionColumns};
-pub(crate) use writing::{COLUMNS, KEYS, WriteOptions, named};
+pub(crate) use writing::{COLUMNS, KEYS, WriteOptions, idle_keys, named};
 
 pub(crate) use crate::format::text::writer::SEPARATOR;
 pub(crate) use crate::format::writer::Schema;

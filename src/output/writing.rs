@@ -11,7 +11,7 @@ use super::format_list::{self, FORMAT, FORMAT_KEY_COUNT, with_format_keys};
 use super::partitions::{PARTITION_BY, PartitionColumns};
 use crate::api::{Config, Key, Writable, usage};
 use crate::codec::Codec;
-use crate::format::csv::writer::{PRINTED, QUERY_WRITER};
+use crate::format::csv::writer::{HEADER, NULL, PRINTED, QUERY_WRITER};
 use crate::format::text::writer::{self as text, SEPARATOR};
 use crate::format::writer::{Buffer, Framing, PartFile, PartWriter, Record, Schema, Setup, Writer};
 use crate::storage::{Location, is_hidden};
@@ -184,6 +184,24 @@ pub(crate) fn named(schema: &Schema, config: &Config) -> Result<Schema> {
         schema.rename(names);
     }
     Ok(schema)
+}
+
+/// The output's keys that do nothing under these settings, each with a format that would obey it.
+pub(crate) fn idle_keys(schema: &Schema, config: &Config) -> Result<Vec<(&'static str, &'static str)>> {
+    let (format, mut idle) = (format_list::format_name(config)?, format_list::keys_of_other_formats(config)?);
+    let is_csv = format == "csv" || format == "text" && schema.is_query;
+    if !is_csv {
+        idle.extend(
+            [HEADER, NULL].iter().chain(schema.is_query.then_some(&SEPARATOR)).map(|key| (key.name, "csv")),
+        );
+    }
+    if !is_csv
+        && (format == "text" || format.starts_with("sequence"))
+        && config.raw(PARTITION_BY.name).is_none()
+    {
+        idle.push((COLUMNS.name, "csv, json, parquet or sqlite"));
+    }
+    Ok(idle)
 }
 
 /// A compressed file that stays plain until it is closed, so that any number of them need one compressor.

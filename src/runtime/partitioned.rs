@@ -2,6 +2,8 @@
 //!
 //! Parquet for stdout must be one file, so it is written as the one partition by no columns.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use anyhow::{Result, ensure};
 
 use super::job::{Job, Stage, StageInput};
@@ -19,6 +21,10 @@ use crate::table::sortable::RowFormat;
 use crate::table::{BATCH_BYTES, BatchBuilder, Layout};
 
 const NO_COLUMNS: &str = ",";
+/// The name of each partition is held until the commit. So many fit beside any budget.
+const FREE_PARTITIONS: usize = 100_000;
+/// Each further one needs this much of the budget, of which its name is a small share.
+const BUDGET_BYTES_PER_PARTITION: usize = 2 << 10;
 
 /// The job, with one more stage if its output is to be partitioned.
 pub(super) fn with_partitions(mut job: Job, config: &Config) -> Result<Job> {
@@ -64,7 +70,12 @@ pub(super) fn with_partitions(mut job: Job, config: &Config) -> Result<Job> {
     let is_database = WriteOptions::new(&config, Some(&schema))?.is_database();
     ensure!(!is_database, usage!("a database is one table, and cannot be partitioned"));
 
-    let program = Partitioned { schema, has_plain_names: properties.has_plain_names, is_whole: is_printed };
+    let program = Partitioned {
+        schema,
+        has_plain_names: properties.has_plain_names,
+        is_whole: is_printed,
+        written: AtomicUsize::new(0),
+    };
     job.stages
         .push(Stage { settings, ..Stage::new("partition".into(), vec![StageInput::Stage(last)], program) });
     Ok(job)
@@ -80,6 +91,8 @@ struct Partitioned {
     has_plain_names: bool,
     /// Whether all rows go into one part, which is there even if there are none.
     is_whole: bool,
+    /// How many partitions this process has begun.
+    written: AtomicUsize,
 }
 
 type Spooled = SequenceInput<Binary<'static>, Binary<'static>>;
@@ -138,10 +151,16 @@ impl Program for Partitioned {
         })
     }
 
-    fn reduce(&self, _: &mut Task, ranges: &mut Ranges, outputs: &mut Outputs) -> Result<()> {
+    fn reduce(&self, task: &mut Task, ranges: &mut Ranges, outputs: &mut Outputs) -> Result<()> {
+        let most = FREE_PARTITIONS + super::budget_bytes(task.config())? / BUDGET_BYTES_PER_PARTITION;
         while let Some(groups) = ranges.next(outputs)? {
             while let Some(folder) = groups.next_group()? {
                 let folder = String::from_utf8_lossy(folder).into_owned();
+                ensure!(
+                    self.written.fetch_add(1, Relaxed) < most,
+                    "the output has more than {most} partitions, such as {folder}: \
+                     partition by a column with fewer values, or give a larger --memory"
+                );
                 match self.is_whole {
                     true => self.write_group(groups, outputs)?,
                     false => outputs.write_in(&folder, |outputs| self.write_group(groups, outputs))?,

@@ -350,8 +350,10 @@ impl PartSummary {
 /// What is to be kept of each file in a folder and below it that is not hidden, in name order.
 fn files_within<T>(folder: &Location, keep: &impl Fn(Status) -> T) -> Result<Vec<T>> {
     let mut files = Vec::new();
-    for entry in folder.list()?.into_iter().filter(|entry| !is_hidden(&entry.location.name())) {
+    for entry in folder.entries()? {
+        let entry = entry?;
         match entry.is_dir {
+            _ if is_hidden(&entry.location.name()) => {}
             true => files.extend(files_within(&entry.location, keep)?),
             false => files.push(keep(entry)),
         }

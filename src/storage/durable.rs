@@ -19,9 +19,7 @@ impl Location {
             return Ok(());
         }
         match self.status()?.filter(|own| !own.is_link && !own.is_pipe) {
-            Some(own) if own.is_dir => {
-                self.list()?.iter().try_for_each(|entry| entry.location.sync_tree())?
-            }
+            Some(own) if own.is_dir => self.entries()?.try_for_each(|entry| entry?.location.sync_tree())?,
             Some(_) => {}
             None => return Ok(()),
         }

@@ -170,6 +170,16 @@ impl Location {
         Ok(entries.into_iter().map(|entry| entry.located(child)).collect())
     }
 
+    /// As `list`, for a folder of any size: on this machine only the names are held.
+    pub fn entries(&self) -> Result<Box<dyn Iterator<Item = Result<Status>>>> {
+        let Some(path) = self.local_path() else { return Ok(Box::new(self.list()?.into_iter().map(Ok))) };
+        let names = path.read_dir().and_then(|all| all.map(|entry| Ok(entry?.file_name())).collect());
+        let mut names: Vec<_> = names.with_context(|| format!("cannot list {self}"))?;
+        names.sort_unstable();
+        let folder = self.clone();
+        Ok(Box::new(names.into_iter().filter_map(move |name| folder.join(name).status().transpose())))
+    }
+
     /// An unbuffered reader that starts at `offset`.
     pub fn open(&self, offset: u64) -> Result<Box<dyn Read + Send>> {
         self.open_ahead(offset..offset)
@@ -265,7 +275,8 @@ impl Location {
 
     /// Moves all that this folder holds into `to`, which may have folders of the same names but no such file.
     pub fn move_contents(&self, to: &Self) -> Result<()> {
-        for entry in self.list()? {
+        for entry in self.entries()? {
+            let entry = entry?;
             let target = to.join(entry.location.file_name().unwrap_or_default());
             if entry.is_dir {
                 target.create_folder()?;

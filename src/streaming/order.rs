@@ -17,6 +17,7 @@ use super::keys::{COMPARATOR, COMPARATOR_OPTIONS, GROUP_COMPARATOR};
 use crate::api::{Config, Key};
 use crate::buffer::{append, escape};
 use crate::format::split::reading::RECORD_MAX;
+use crate::format::split::stats::excerpt;
 
 pub(super) enum KeyOrder {
     /// By the key's bytes, which are then the shuffle's key.
@@ -68,6 +69,19 @@ impl KeyOrder {
         Ok(())
     }
 
+    /// The first field of `key` that `--sort-by` orders as a number, if it is none.
+    #[inline]
+    pub fn stray<'a>(&self, key: &'a [u8]) -> Option<&'a [u8]> {
+        let Self::Fields(fields) = self else { return None };
+        let is_number = |text: &[u8]| {
+            !text.is_empty() && text.iter().all(u8::is_ascii_digit)
+                || str::from_utf8(text)
+                    .is_ok_and(|text| text.trim_end().parse().is_ok_and(|number: f64| !number.is_nan()))
+        };
+        let numeric = fields.ranges.iter().filter(|range| range.numeric && fields.reads_exponents);
+        numeric.map(|range| fields.select(key, range).unwrap_or_default()).find(|text| !is_number(text))
+    }
+
     /// The key that [`Self::encode`] was given.
     #[inline]
     pub fn decode<'a>(&self, encoded: &'a [u8]) -> &'a [u8] {
@@ -79,6 +93,15 @@ impl KeyOrder {
             }
         }
     }
+}
+
+pub(super) fn stray_warning(stray: &[u8], key: &[u8]) -> String {
+    format!(
+        "--sort-by finds `{}` where it expects a number, in the key `{}`. Such a field counts as its first digits, \
+         or else as the least or 0: have the mapper print plain numbers",
+        excerpt(stray),
+        excerpt(key)
+    )
 }
 
 fn encode_fields(fields: &KeyFields, key: &[u8], out: &mut Vec<u8>) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use anyhow::{Error, Result};
 use bstr::ByteSlice;
@@ -13,14 +13,14 @@ use super::command::Command;
 use super::framing::{Protocol, RecordDecoder, RecordEncoder};
 use super::keys::*;
 use super::launcher::{Input, Launcher};
-use super::order::KeyOrder;
+use super::order::{KeyOrder, stray_warning};
 use super::part::PartFormat;
 use super::partitioner::KeyPartitioner;
 use super::role::CommandRoles;
 use super::side_files;
 use super::source::RecordFeed;
 use super::working_directory;
-use crate::api::{Config, Size, Task};
+use crate::api::{Config, Notice, Size, Task};
 use crate::buffer::append;
 use crate::format::{ReadOptions, SPLIT_MAX, SplitSpec};
 use crate::output::Outputs;
@@ -53,6 +53,7 @@ struct Streaming {
     part: PartFormat,
     launcher: Launcher,
     record_bytes: usize,
+    stray_warning: Once,
     /// Where the commands' programs are looked for follows from it.
     config: Config,
 }
@@ -82,6 +83,7 @@ impl Streaming {
             launcher: Launcher::new(config, &mut roles.commands(), record_bytes)?,
             config: config.clone(),
             record_bytes,
+            stray_warning: Once::new(),
             roles,
             source,
             map_output,
@@ -232,8 +234,12 @@ impl Program for Arc<Streaming> {
                     aggregate::emit((key, value), &self.order, &mut sort_key, partition(key), collector)
                 });
             }
+            let own = task.fork();
             self.run_mapper(task, splits, |key, value| {
                 self.order.admit(key, value, self.record_bytes)?;
+                if let Some(stray) = self.order.stray(key) {
+                    self.stray_warning.call_once(|| own.notify(Notice::Warning(stray_warning(stray, key))));
+                }
                 collector.emit(partition(key), |out| self.order.encode(key, out), |out| append(out, value))
             })
         })

@@ -471,6 +471,11 @@ fn a_key_of_another_output_format_is_warned_of() {
         .says("no effect without --format parquet");
     work.mr("run sort -D mr.sqlite.table=t --format json in b").succeeds().says("without --format sqlite");
     work.mr("run sort -D parquet.compression=zstd --format parquet in c").succeeds().never_says("no effect");
+    let names = "run wordcount -D mr.output.columns=w,n in";
+    work.mr(&format!("{names} d")).succeeds().says("mr.output.columns has no effect");
+    work.mr(&format!("{names} e --partition-by n")).succeeds().never_says("no effect");
+    work.mr(&format!("{names} f --format csv -D sql.output.header=false")).succeeds().never_says("no effect");
+    work.mr(&format!("{names} g --format json -D sql.output.null=-")).succeeds().says("without --format csv");
 }
 
 #[cfg(feature = "sql")]

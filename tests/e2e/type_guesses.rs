@@ -844,7 +844,7 @@ fn values_that_are_spelled_apart_are_not_matched_or_ordered_in_silence() {
             "without leading zeros",
         ),
         ("SELECT id FROM short EXCEPT SELECT id FROM long", "is matched as text"),
-        ("SELECT ok FROM short UNION SELECT ok FROM j", "True and TRUE differ"),
+        ("SELECT ok FROM short UNION SELECT ok FROM j", "TRUE and t differ"),
         ("SELECT 1 FROM t WHERE utc > '2024-01-01 02:00 PM'", "in different ways"),
         ("SELECT 1 FROM t WHERE clock > '9:00 AM'", "in different ways"),
         ("SELECT MAX(STRUCT(at, clock)) FROM t", "in a struct is compared as text"),
@@ -1194,10 +1194,21 @@ fn words_of_other_dialects_are_obeyed_warned_of_or_refused() {
     query(work.write("t.csv", file), &[], "SELECT COUNT(*) FROM t POSITIONAL JOIN t b")
         .exits(2)
         .says("POSITIONAL");
+    quietly(query(&work, &[], "SELECT COUNT(*) FROM t positional"), "2");
+    quietly(query(&work, &[], "SELECT COUNT(*) FROM t AS positional JOIN t b USING (k)"), "4");
+    with_warning(select("k\nhello\n", &[], "CAST(k AS CHAR(1))"), "hello", "LEFT(k, 1)");
+    quietly(select("k,n\nhello,5\n", &[], "CAST(k AS VARCHAR(255)) || CAST(n AS VARCHAR(10))"), "hello5");
 }
 
 #[test]
 fn a_padded_zero_is_no_version_and_one_number_among_letters_is_a_code() {
     quietly(select("rain\n0.0\n0.00\n0.10\n0.35\n", &[], "MAX(rain)"), "0.35");
     quietly(select("m,drive\na,f\nb,4\nc,r\nd,4\n", &[], "MAX(drive)"), "r");
+}
+
+#[test]
+fn the_initials_of_truths_do_not_equal_their_words_in_silence() {
+    let file = "ok\nt\nf\nt\n";
+    with_warning(select(file, &[], "COUNT_IF(ok = 'true')"), "0", "ok:boolean");
+    quietly(select(file, &[], "COUNT_IF(ok = 't'), COUNT_IF(ok = true), COUNT_IF(ok <> 'm')"), "2,2,3");
 }

@@ -5,9 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::grid::Grid;
-pub(crate) use super::style::Style;
-#[cfg(feature = "sql")]
-pub(crate) use super::style::{HEADER, NULL};
+pub(crate) use super::style::{HEADER, NULL, Style};
 use super::written::WrittenStyle;
 use crate::api::{Field, Key};
 use crate::format::writer::{Buffer, Framing, Record, Schema, Setup, Writer, WriterEntry};

@@ -11,15 +11,18 @@ const SPELLINGS: [[&[u8]; 2]; 3] = [[b"true", b"false"], [b"True", b"False"], [b
 /// of a query's time.
 const TELLTALES: [[u8; 4]; 3] = [*b"TFTF", *b"tfRA", *b"rara"];
 const OTHER_WORD: u8 = 1 << SPELLINGS.len();
+/// PostgreSQL's `t` and `f`.
+const INITIAL: u8 = OTHER_WORD << 1;
 
-/// A bit for each of the [`SPELLINGS`] that was seen, and one for any other word.
+/// A bit for each of the [`SPELLINGS`] that was seen, one for initials, and one for any other word.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct TruthCases(u8);
 
 impl TruthCases {
     #[inline]
     pub fn of(text: &[u8]) -> Self {
-        Self(SPELLINGS.iter().position(|pair| pair.contains(&text)).map_or(OTHER_WORD, |case| 1 << case))
+        let other = if matches!(text, b"t" | b"f") { INITIAL } else { OTHER_WORD };
+        Self(SPELLINGS.iter().position(|pair| pair.contains(&text)).map_or(other, |case| 1 << case))
     }
 
     pub fn or(self, other: Self) -> Self {
@@ -34,7 +37,7 @@ impl TruthCases {
     /// For a column that [`varies`](Self::varies), or is matched with another spelling.
     pub fn warning(name: &str) -> String {
         format!(
-            "{name} is matched as text, and true, True and TRUE differ: {} makes them equal, and {} says that text is meant",
+            "{name} is matched as text, and true, True, TRUE and t differ: {} makes them equal, and {} says that text is meant",
             type_option(name, Type::Truth),
             type_option(name, Type::Text)
         )

@@ -134,12 +134,12 @@ impl Outputs<'_> {
     /// Appends the paths of what was added below `folder`, and says whether a job's file is there too.
     fn find_added(&self, folder: &Path, mark: Option<Mark>, added: &mut Vec<PathBuf>) -> Result<bool> {
         let mut has_own = false;
-        let entries = self.old.join(folder).list()?;
+        let old = self.old.join(folder);
         let is_sealed = mark.and_then(Mark::seal).is_some();
         // A copy has lost the times that told a user's part from the job's.
-        let trusts_names =
-            is_sealed || has_one_kind_of_part(&entries) && !self.has_newcomers(folder, mark)?;
-        for entry in entries {
+        let trusts_names = is_sealed || has_one_kind_of_part(&old)? && !self.has_newcomers(folder, mark)?;
+        for entry in old.entries()? {
+            let entry = entry?;
             let (path, before) = (folder.join(entry.location.file_name().unwrap_or_default()), added.len());
             let is_replaced = || self.new.join(&path).status().is_ok_and(|new| new.is_some());
             let is_bookkeeping = match entry.is_dir {
@@ -184,10 +184,16 @@ impl Outputs<'_> {
 }
 
 /// Whether the names that begin with `part-` differ only in their numbers, as those of one job do.
-fn has_one_kind_of_part(entries: &[Status]) -> bool {
-    let names = entries.iter().filter(|entry| is_part(entry)).map(|entry| entry.location.name());
-    let kinds = names.filter(|name| name.starts_with("part-") && !is_from_spark(name));
-    kinds.map(|name| name.replace(|char: char| char.is_ascii_digit(), "")).collect::<HashSet<_>>().len() <= 1
+fn has_one_kind_of_part(folder: &Location) -> Result<bool> {
+    let mut kinds = HashSet::new();
+    for entry in folder.entries()? {
+        let entry = entry?;
+        let name = entry.location.name();
+        if is_part(&entry) && name.starts_with("part-") && !is_from_spark(&name) {
+            kinds.insert(name.replace(|char: char| char.is_ascii_digit(), ""));
+        }
+    }
+    Ok(kinds.len() <= 1)
 }
 
 /// Whether it is named as the parts and named outputs of Hadoop, Hive and Spark are. A longer number may be a date.

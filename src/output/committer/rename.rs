@@ -187,9 +187,12 @@ fn move_into(
     syncs: bool,
     moved: &mut Vec<Location>,
 ) -> Result<()> {
-    for entry in from.list()?.into_iter().filter(|entry| entry.location != *but) {
+    for entry in from.entries()? {
+        let entry = entry?;
         let place = to.join(entry.location.file_name().unwrap_or_default());
-        if entry.is_dir && place.status()?.is_some() {
+        if entry.location == *but {
+            continue;
+        } else if entry.is_dir && place.status()?.is_some() {
             move_into(&entry.location, &place, but, syncs, moved)?;
         } else {
             entry.location.rename_new(&place)?;

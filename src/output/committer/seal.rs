@@ -33,9 +33,11 @@ impl Seal {
         if folder.local_path().is_none() {
             return Ok(false);
         }
-        for entry in folder.list()?.into_iter().filter(|entry| !entry.is_link && !entry.is_pipe) {
+        for entry in folder.entries()? {
+            let entry = entry?;
             let file = &entry.location;
             let is_sealed = match entry.is_dir {
+                _ if entry.is_link || entry.is_pipe => true,
                 true => self.below(&file.name()).seal_files(file)?,
                 false => self.digest(file).is_some_and(|digest| file.set_attribute(ATTRIBUTE, &digest)),
             };

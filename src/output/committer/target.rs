@@ -113,7 +113,7 @@ impl OutputTarget {
     /// Whether the output gets `_SUCCESS`. A user's folder that parts are added to does not, or `--overwrite` would
     /// take it for a job's.
     pub(super) fn marks(&self, arrival: WriteMode) -> Result<bool> {
-        Ok(self.mark_success && (arrival != WriteMode::Merge || self.is_job_output(&self.output.list()?)))
+        Ok(self.mark_success && (arrival != WriteMode::Merge || self.is_job_output()?))
     }
 
     /// Says at the start what `--overwrite` will not keep, and that it may be refused at the job's end.
@@ -162,7 +162,7 @@ impl OutputTarget {
         if let Some(input) = self.input_within_output()? {
             bail!(refusal(format!("that would remove the input {input}")));
         }
-        if !old.is_dir || !self.is_job_output(&output.list()?) {
+        if !old.is_dir || !self.is_job_output()? {
             bail!(refusal(format!("it is not a job's output, which is a folder with {SUCCESS} in it")));
         }
         if let Some(file) = self.own_file_within_output() {
@@ -183,13 +183,16 @@ impl OutputTarget {
 
     /// Parts alone prove nothing, as `split` names its files so too. They must do for a job that leaves no mark
     /// either, which then sets aside all but those that it replaces.
-    fn is_job_output(&self, entries: &[Status]) -> bool {
+    fn is_job_output(&self) -> Result<bool> {
         let is_file = |entry: &Status| !(entry.is_dir || entry.is_pipe || entry.is_dangling);
-        entries.iter().any(|entry| is_file(entry) && entry.location.name() == SUCCESS)
-            || entries.iter().all(|entry| is_file(entry) && is_part(entry))
-                && (entries.is_empty()
-                    || !self.mark_success
-                    || matches!(Mark::of_any_job(&self.output), Ok(Some(_))))
+        if self.output.join(SUCCESS).status()?.is_some_and(|mark| is_file(&mark)) {
+            return Ok(true);
+        }
+        let entries = self.output.list()?;
+        Ok(entries.iter().all(|entry| is_file(entry) && is_part(entry))
+            && (entries.is_empty()
+                || !self.mark_success
+                || matches!(Mark::of_any_job(&self.output), Ok(Some(_)))))
     }
 
     /// One that has no path to resolve, such as a pipe, is in no folder.
@@ -230,13 +233,19 @@ fn named_files(config: &Config) -> Vec<Location> {
 }
 
 /// Links are left out: removing one does not remove what it leads to.
-fn folders_in(folder: &Location) -> Result<impl Iterator<Item = Status> + use<>> {
-    Ok(folder.list()?.into_iter().filter(|entry| entry.is_dir && !entry.is_link && !entry.is_uncommitted()))
+fn folders_in(
+    folder: &Location,
+    is_wanted: fn(&Status) -> bool,
+) -> Result<impl Iterator<Item = Result<Status>> + use<>> {
+    let is_kept =
+        move |entry: &Status| entry.is_dir && !entry.is_link && !entry.is_uncommitted() && is_wanted(entry);
+    Ok(folder.entries()?.filter(move |entry| entry.as_ref().map_or(true, is_kept)))
 }
 
 /// The first `column=value` folder at any depth below `top`.
 fn first_partition(top: &Location) -> Result<Option<Location>> {
-    for folder in folders_in(top)?.filter(|folder| !folder.is_hidden()) {
+    for folder in folders_in(top, |folder| !folder.is_hidden())? {
+        let folder = folder?;
         let found =
             if folder.is_partition() { Some(folder.location) } else { first_partition(&folder.location)? };
         if found.is_some() {
@@ -248,7 +257,8 @@ fn first_partition(top: &Location) -> Result<Option<Location>> {
 
 /// The first folder with a mark of success at any depth below `top`, hidden or not, outside its partitions.
 fn first_output_below(top: &Location) -> Result<Option<Location>> {
-    for Status { location: folder, .. } in folders_in(top)?.filter(|folder| !folder.is_partition()) {
+    for folder in folders_in(top, |folder| !folder.is_partition())? {
+        let folder = folder?.location;
         let is_marked = folder.join(SUCCESS).status()?.is_some();
         let found = if is_marked { Some(folder) } else { first_output_below(&folder)? };
         if found.is_some() {
@@ -259,9 +269,11 @@ fn first_output_below(top: &Location) -> Result<Option<Location>> {
 }
 
 fn refuse_clashes(staged: &Location, output: &Location) -> Result<()> {
-    for new in staged.list()?.into_iter().filter(|new| new.location.name() != SUCCESS) {
+    for new in staged.entries()? {
+        let new = new?;
         let place = output.join(new.location.file_name().unwrap_or_default());
         match place.status()? {
+            _ if new.location.name() == SUCCESS => {}
             Some(old) if old.is_dir && new.is_dir => refuse_clashes(&new.location, &place)?,
             Some(_) => bail!(OutputExists(format!("Output file {place} already exists"))),
             None => {}

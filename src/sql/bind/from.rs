@@ -145,10 +145,8 @@ impl Binder<'_, '_> {
 
     /// Gives the columns the names of `AS t (a, b)`.
     pub(super) fn renamed(&self, plan: Plan, alias: &TableAlias) -> Result<Plan> {
-        let TableAlias { explicit, name, columns, at } = alias;
-        let is_bare = !explicit && name.quote_style.is_none();
+        let TableAlias { explicit: _, name, columns, at } = alias;
         self.refuse_any(&[
-            (is_bare && name.value.eq_ignore_ascii_case("POSITIONAL"), "POSITIONAL JOIN"),
             (at.is_some(), "AT"),
             (columns.iter().any(|column| column.data_type.is_some()), "AS with types"),
         ])?;

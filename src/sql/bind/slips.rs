@@ -40,15 +40,18 @@ pub(super) fn warn_of_slips(name: &str, arguments: &[Expr]) {
     }
 }
 
-/// A cast to a type with a length, which other dialects cut a time to. `written` is that type, in capitals.
+/// A cast to a type with a length, which other dialects cut a text or a time to. `written` is that type, in capitals.
 pub(super) fn warn_of_length(value: &Expr, written: &str) {
     const SECOND_BYTES: usize = "2024-05-01 12:30:00".len();
     const MICROSECOND_DIGITS: usize = 6;
     let Some((name, rest)) = written.split_once('(') else { return };
     let Some(Ok(len)) = rest.split_once(')').map(|(len, _)| len.parse::<usize>()) else { return };
-    let is_timestamp = matches!(value.of, Type::Timestamp | Type::Spelled(Spelled::Timestamp));
-    let is_date = matches!(value.of, Type::Date | Type::Spelled(Spelled::Date));
-    if name.contains("CHAR") && (is_timestamp && len < SECOND_BYTES || is_date && len < "2024-05-01".len()) {
+    // A greater length is written out of habit, to hold any value.
+    let is_meant_to_cut = match value.of {
+        Type::Date | Type::Spelled(Spelled::Date) => len < "2024-05-01".len(),
+        of => (of == Type::Timestamp || of.stored() == Type::Text) && len < SECOND_BYTES,
+    };
+    if name.contains("CHAR") && is_meant_to_cut {
         session::warn(format!("a cast to {written} cuts nothing: LEFT({}, {len}) does", value.brief()));
     } else if name == "TIMESTAMP" && len < MICROSECOND_DIGITS {
         session::warn(format!(

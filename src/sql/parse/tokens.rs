@@ -192,8 +192,9 @@ fn check_nesting(tokens: &[TokenWithSpan]) -> Result<()> {
     Ok(())
 }
 
-/// The parser takes `2nd` for `2 AS nd`, and `x ISNULL` for `x AS ISNULL`.
+/// The parser takes `2nd` for `2 AS nd`, `x ISNULL` for `x AS ISNULL`, and `t POSITIONAL JOIN u` for a cross join.
 fn check_false_aliases(tokens: &[TokenWithSpan]) -> Result<()> {
+    use Keyword as K;
     for (index, [before, TokenWithSpan { token, span }]) in tokens.array_windows().enumerate() {
         let Token::Word(word @ Word { quote_style: None, .. }) = token else { continue };
         if matches!(before.token, Token::Number(..)) && before.span.end == span.start {
@@ -205,6 +206,14 @@ fn check_false_aliases(tokens: &[TokenWithSpan]) -> Result<()> {
         let is_call = tokens.get(index + 2).is_some_and(|next| next.token == Token::LParen);
         if word.value.eq_ignore_ascii_case("ISNULL") && !is_call {
             return Err(refuse(span.start, "ISNULL is not supported: use IS NULL or IFNULL"));
+        }
+        if word.value.eq_ignore_ascii_case("POSITIONAL")
+            && tokens.get(index + 2).is_some_and(|next| keyword(next) == K::JOIN)
+            && ![K::AS, K::FROM, K::JOIN].contains(&keyword(before))
+            && ![Token::Comma, Token::Period].contains(&before.token)
+        {
+            let reason = "POSITIONAL JOIN is not supported: join on ROW_NUMBER(), or write AS before an alias of that name";
+            return Err(refuse(span.start, reason));
         }
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::profile::{Profile, variable};
 use crate::api::{Config, Key, Setting, usage};
@@ -106,6 +106,9 @@ impl BucketSettings {
     pub fn new(bucket: &str, keys: &Config, profile: &Profile) -> Result<Self> {
         if let Some(key) = keys.keys().find(|key| REFUSED.iter().any(|start| key.starts_with(start))) {
             bail!(usage!("{key} is not supported"));
+        }
+        for key in ["fs.s3a.endpoint.fips", "fs.s3a.requester.pays.enabled"] {
+            ensure!(!keys.get_or(key, false)?, usage!("{key} is not supported"));
         }
         let find = |key: &Key, variables: [&str; 2], entry| {
             keys.text(key.name)

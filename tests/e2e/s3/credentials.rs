@@ -14,8 +14,14 @@ fn bad_settings_are_refused_before_any_request_and_show_no_secret() {
     let cat = |line: &str| work.mr(&format!("run sort -D fs.s3a.endpoint={} {line} out", mock.url));
     cat("s3://bucket/in").exits(1).says("no credentials for S3");
     cat("-D fs.s3a.access.key=id s3://bucket/in").exits(2).says("fs.s3a.secret.key");
-    for key in ["assumed.role.arn", "security.credential.provider.path", "create.header.team", "proxy.host"] {
-        cat(&format!("-D fs.s3a.{key}=other s3://bucket/in")).exits(2).says("not supported");
+    for key in [
+        "assumed.role.arn",
+        "security.credential.provider.path",
+        "create.header.team",
+        "proxy.host",
+        "endpoint.fips",
+    ] {
+        cat(&format!("-D fs.s3a.{key}=true s3://bucket/in")).exits(2).says("not supported");
     }
     cat("s3a://id:hunter2@bucket/in").exits(2).says("bucket's name").never_says("hunter2");
     work.write("../home/.aws/config", "[default]\nsso_session = office\n");

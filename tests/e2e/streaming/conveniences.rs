@@ -98,8 +98,23 @@ fn a_trace_samples_every_input() {
 fn sort_by_reads_numbers_as_programs_print_them() {
     let work = Workdir::new();
     work.write("in", "a\t1e-05\na\t0.5\na\tinf\na\t+7\na\t-2E3\n");
-    work.mr("streaming -input in -output out -mapper cat -reducer cat --sort-by 2nr").succeeds();
+    work.mr("streaming -input in -output out -mapper cat -reducer cat --sort-by 2nr")
+        .succeeds()
+        .never_says("warning");
     let output = work.output("out");
     let numbers: Vec<_> = output.split_whitespace().filter(|field| *field != "a").collect();
     assert_eq!(numbers, ["inf", "+7", "0.5", "1e-05", "-2E3"]);
+}
+
+#[test]
+fn sort_by_warns_once_of_fields_that_are_no_numbers() {
+    for (lines, shown) in
+        [("a\t1,200\na\t9\na\t1,300\n", "`1,200`"), ("a\t$5\n", "`$5`"), ("a,5\n", "key `a,5`")]
+    {
+        let work = Workdir::new();
+        let run = work
+            .write("in", lines)
+            .mr("streaming -input in -output out -mapper cat -reducer cat --sort-by 2n");
+        assert_eq!(run.succeeds().says(shown).stderr.matches("expects a number").count(), 1);
+    }
 }
