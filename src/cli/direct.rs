@@ -2,16 +2,24 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::panic::resume_unwind;
 use std::sync::Arc;
+use std::thread;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 
+use super::conf_file::ConfFiles;
+use super::generic::{CONF_DIR, SITE_FILES, conf_dir};
 use super::keys;
 use crate::api::{Config, Counters, Notice, usage};
 use crate::os;
 use crate::runtime::{self, Job, JobRun, Progress, Summary, key, yarn};
+use crate::storage::shipping::{self, Shipment};
 use crate::storage::umask::UMASK;
-use crate::storage::{Location, MemoryFs, shipping};
+use crate::storage::{DEFAULT_FS, Location, MemoryFs};
+
+/// That of a main thread.
+const STACK_BYTES: usize = 8 << 20;
 
 impl Job {
     /// Runs the job on files, folders or globs, into the new folder `output`. It prints only warnings, to stderr.
@@ -31,7 +39,14 @@ impl Job {
         output: &str,
         warn: impl Fn(&str) + Send + Sync + 'static,
     ) -> Result<Counters> {
-        Ok(self.summarize(config, inputs, output, warn)?.counters)
+        unreached(config, inputs)?.iter().for_each(|warning| warn(warning));
+        // The caller's thread may belong to an asynchronous runtime, in which the HDFS client could not wait.
+        thread::scope(|scope| {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            let run = builder.spawn_scoped(scope, || self.summarize(config, inputs, output, warn));
+            let outcome = run.context("cannot start a thread")?.join();
+            Ok(outcome.unwrap_or_else(|panic| resume_unwind(panic))?.counters)
+        })
     }
 
     /// Runs the job in memory on these lines, through the same engine, and gives what it wrote.
@@ -69,6 +84,7 @@ impl Job {
         let warnings = [
             keys::check(all_settings, &[])?,
             keys::unread(self, config, |key| config.raw(key).is_some())?,
+            keys::out_of_reach(self, config),
             shipping::clashes(config)?,
         ];
         warnings.iter().flatten().for_each(|warning| warn(warning));
@@ -95,6 +111,32 @@ impl Job {
         };
         runtime::run(&run, &mut summary).map(|()| summary)
     }
+}
+
+/// Warnings for what the command line would do with these settings, and [`Job::run`] does not.
+fn unreached(config: &Config, inputs: &[&str]) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    let mut site = ConfFiles::within(runtime::budget_bytes(config)?);
+    // They are not obeyed, so a fault in them is no reason to stop.
+    let _ = conf_dir().map(|folder| site.read_those_present(&folder, &SITE_FILES));
+    if let (Some(system), None) = (site.config().raw(DEFAULT_FS.name), config.raw(DEFAULT_FS.name))
+        && !system.starts_with("file:")
+    {
+        warnings.push(format!(
+            "Job::run does not read {CONF_DIR}, so its paths are not on {system}: set {} in its Config",
+            DEFAULT_FS.name
+        ));
+    }
+    for Shipment { source, name, .. } in shipping::absent(config)? {
+        warnings.push(format!(
+            "Job::run ships no files, so {} is not {source}: open that by its path",
+            name.display()
+        ));
+    }
+    if inputs.is_empty() {
+        warnings.push("Job::run was given no input".to_owned());
+    }
+    Ok(warnings)
 }
 
 /// A warning may say that the result is not what was meant, so it is never dropped.

@@ -48,6 +48,18 @@ const COUNTERPARTS: [(&str, &str); 8] = [
     ("field.delim", "mr.csv.separator"),
 ];
 
+/// The keys that are read before a job is built, or once for all of a chain, begin so.
+const OF_WHOLE_RUN: [&str; 8] = [
+    "fs.",
+    "dfs.",
+    "ipc.",
+    "yarn.",
+    "mapreduce.framework.name",
+    "mapreduce.job.cache.",
+    "mapreduce.job.running.",
+    "mapreduce.job.counters.",
+];
+
 /// Each heading with its keys.
 pub(super) fn by_topic() -> impl Iterator<Item = (&'static str, Vec<Key>)> {
     TOPICS.iter().map(|(topic, lists)| (*topic, lists.concat()))
@@ -71,6 +83,19 @@ pub(super) fn check<'a>(settings: impl Iterator<Item = &'a Config>, own: &[Key])
         warnings.extend(foreign_keys::check(config, own, false)?);
     }
     Ok(warnings.into_iter().collect())
+}
+
+/// A warning for each key that a Rust job has set for itself, where only the run's own `config` counts.
+pub(super) fn out_of_reach(job: &Job, config: &Config) -> Vec<String> {
+    let differing = job.stages.iter().flat_map(|stage| {
+        stage.settings.keys().filter(move |key| stage.settings.raw(key) != config.raw(key))
+    });
+    let keys: BTreeSet<_> =
+        differing.filter(|key| OF_WHOLE_RUN.iter().any(|start| key.starts_with(start))).collect();
+    let warning = |key| {
+        format!("{key} is for a whole run, and Job::set does not reach it: give it with -D, or to Job::run")
+    };
+    keys.into_iter().map(warning).collect()
 }
 
 /// A warning for each key that was given for a format that the job does not read or write.

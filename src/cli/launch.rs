@@ -84,6 +84,8 @@ fn attempt(
         let of_keys = [
             keys::check(job.stages.iter().map(|stage| &stage.settings), definition.keys)?,
             keys::unread(&job, config, |key| given.raw(key).is_some() && caller.base.raw(key).is_none())?,
+            keys::out_of_reach(&job, config),
+            printed::uncompress(&mut job, config)?.into_iter().collect(),
         ];
         // A later build may add warnings of its own only at the end.
         job.warnings.splice(..0, of_keys.concat());
@@ -113,10 +115,7 @@ fn attempt(
                 usage!("--resume keeps its work beside the output: name an output folder")
             );
             if caller.base.raw(COMPRESS.name).is_none() && given.read(&COMPRESS).unwrap_or(false) {
-                console::warn(format_args!(
-                    "{} has no effect on stdout: pipe it through a compressor, or name an output folder",
-                    COMPRESS.name
-                ));
+                console::warn(printed::compression_warning());
             }
             let scratch = ScratchFolder::new(&config)?;
             // A cluster's nodes cannot write on this machine.

@@ -10,6 +10,7 @@ use crate::codec;
 use crate::format::csv::writer::{PRINTED, Style};
 use crate::input::REJECTED_NAME;
 use crate::output;
+use crate::runtime::Job;
 use crate::storage::Location;
 
 /// The path that stands for stdout.
@@ -28,6 +29,23 @@ pub(super) fn prepare(config: &mut Config, is_query: bool) -> Result<Option<Styl
         usage!("Parquet is not for a terminal: send stdout to a file, or name an output folder")
     );
     (format == "csv" || format == "text" && is_query).then(|| Style::new(config)).transpose()
+}
+
+/// Does for a job's own settings what [`prepare`] does for the user's, and gives the warning if that changes anything.
+pub(super) fn uncompress(job: &mut Job, config: &Config) -> Result<Option<String>> {
+    let Some(last) = job.stages.last_mut().filter(|_| config.raw(PRINTED.name).is_some()) else {
+        return Ok(None);
+    };
+    let warning = last.settings.read::<bool>(&codec::COMPRESS)?.then(compression_warning);
+    codec::KEYS.iter().for_each(|key| last.settings.unset(key.name));
+    Ok(warning)
+}
+
+pub(super) fn compression_warning() -> String {
+    format!(
+        "{} has no effect on stdout: pipe it through a compressor, or name an output folder",
+        codec::COMPRESS.name
+    )
 }
 
 /// The parts in the order of their numbers, with a warning if anything else would be lost.

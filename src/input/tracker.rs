@@ -76,6 +76,11 @@ impl SplitTracker {
         }
     }
 
+    /// Takes the allowance for bad records of the next stage. Those of earlier stages count against it.
+    pub(crate) fn begin_stage(&mut self, reading: ReadOptions) {
+        self.reading = reading;
+    }
+
     /// Where the split must be read again from, if it guessed its first record wrongly. The attempt must then be
     /// discarded, along with any error that it had.
     pub(crate) fn redo(&self, spec: &SplitSpec, report: &SplitReport) -> Option<Start> {

@@ -113,6 +113,16 @@ impl<K: Writable + 'static, V: Writable + 'static> Mapped<K, V> {
 
     /// Ends a job that has no reducers: each map task writes a part, in the order of its input.
     pub fn write(mut self, format: impl OutputFormat<K, V>) -> Job {
+        let Roles { properties, partitioner, combiner, .. } = &self.0;
+        if properties.total_order
+            || matches!(properties.reducers, Reducers::Fixed(1..))
+            || partitioner.is_some()
+            || combiner.is_some()
+        {
+            let warning =
+                "a job with no reducer is not partitioned, combined or sorted: .reduce(Identity) sorts it";
+            self.0.warnings.push(warning.to_owned());
+        }
         self.0.map_format = own(format);
         self.0.properties.has_own_format = self.0.map_format.is_some();
         self.0.properties.schema = Schema::of::<K, V>();

@@ -13,9 +13,9 @@ use super::writing::{GOOD_NAME, WriteOptions, is_good_name};
 use crate::api::Cancelled;
 use crate::format::writer::{Buffer, PartFile, PartWriter};
 use crate::parallel::lock;
-use crate::storage::{Location, WriteAt};
+use crate::storage::{Location, ScratchFolder, WriteAt};
 
-/// Named outputs past these are compressed last, and local ones are opened for each write, so that a task
+/// Named outputs past these are opened for each write, and are compressed and sent last, so that a task
 /// needs few descriptors and buffers.
 const OPEN_NAMED_FILES: usize = 4;
 /// For a larger write the kernel would take huge pages, and not the small ones that runs have just given back.
@@ -52,6 +52,7 @@ struct State {
     omits_header: bool,
     part: Option<Part>,
     named: BTreeMap<String, Box<dyn PartWriter>>,
+    scratch: Option<ScratchFolder>,
     created: Written,
 }
 
@@ -73,7 +74,8 @@ pub(crate) struct Written {
 impl Written {
     /// Takes back an attempt.
     pub fn remove(self) -> Result<()> {
-        self.files.iter().try_for_each(|file| file.remove(false))
+        // A named output may not have been sent yet.
+        self.files.iter().try_for_each(|file| file.status()?.map_or(Ok(()), |_| file.remove(false)))
     }
 }
 
@@ -179,8 +181,9 @@ impl<'a> Files<'a> {
         if let (None, Some(folder)) = (&state.part, &self.placement.part_folder) {
             let usual = || format!("{}{}", self.writing.basename, self.placement.suffix);
             let name = state.part_name.clone().unwrap_or_else(usual) + &self.writing.part_extension();
-            let file = self.create(state, folder, &name, true)?;
-            let location = file.location().clone();
+            let location = place(folder, &name)?;
+            let file = PartFile::create(&location, true)?;
+            state.created.files.push(location.clone());
             let positional = file.positional().filter(|_| self.writing.is_verbatim());
             let mut writer = self.writing.part_writer(file, self.placement.threads);
             let header = if state.omits_header { &[] } else { self.writing.header() };
@@ -201,23 +204,28 @@ impl<'a> Files<'a> {
     fn write_named(&self, state: &mut State, name: &str, records: &Buffer) -> Result<()> {
         let Some(folder) = &self.placement.named_folder else { return Ok(()) };
         if !state.named.contains_key(name) {
-            let is_one_of_many = state.named.len() >= OPEN_NAMED_FILES;
-            let stays_open = !is_one_of_many || folder.local_path().is_none();
             let file_name = format!("{name}{}{}", self.placement.suffix, self.writing.named_extension());
-            let file = self.create(state, folder, &file_name, stays_open)?;
-            state.named.insert(name.to_owned(), self.writing.named_writer(file, is_one_of_many));
+            let target = place(folder, &file_name)?;
+            let writer = if state.named.len() < OPEN_NAMED_FILES {
+                self.writing.named_writer(PartFile::create(&target, true)?)
+            } else {
+                let plain =
+                    if folder.local_path().is_some() { target.clone() } else { self.scratch_file(state)? };
+                self.writing.later_writer(PartFile::create(&plain, false)?, target.clone())
+            };
+            state.created.files.push(target);
+            state.named.insert(name.to_owned(), writer);
         }
         state.named.get_mut(name).expect("it was just opened").append(records)
     }
 
-    fn create(&self, state: &mut State, folder: &Location, name: &str, stays_open: bool) -> Result<PartFile> {
-        if let Some((subfolder, _)) = name.rsplit_once('/') {
-            folder.join(subfolder).create_folder()?;
-        }
-        let location = folder.join(name);
-        let file = PartFile::create(&location, stays_open)?;
-        state.created.files.push(location);
-        Ok(file)
+    /// Where the next named output waits until it is sent.
+    fn scratch_file(&self, state: &mut State) -> Result<Location> {
+        let scratch = match &mut state.scratch {
+            Some(scratch) => scratch,
+            none => none.insert(self.writing.scratch_folder()?),
+        };
+        Ok(Location::local(scratch.path().join(state.named.len().to_string())))
     }
 
     /// Ends the files, once no thread writes any more.
@@ -245,4 +253,12 @@ impl<'a> Files<'a> {
         self.turned.notify_all();
         left.created
     }
+}
+
+/// The file `name` in `folder`, whose own folders are made.
+fn place(folder: &Location, name: &str) -> Result<Location> {
+    if let Some((subfolder, _)) = name.rsplit_once('/') {
+        folder.join(subfolder).create_folder()?;
+    }
+    Ok(folder.join(name))
 }

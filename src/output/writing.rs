@@ -14,7 +14,7 @@ use crate::codec::Codec;
 use crate::format::csv::writer::{HEADER, NULL, PRINTED, QUERY_WRITER};
 use crate::format::text::writer::{self as text, SEPARATOR};
 use crate::format::writer::{Buffer, Framing, PartFile, PartWriter, Record, Schema, Setup, Writer};
-use crate::storage::{Location, is_hidden};
+use crate::storage::{Location, ScratchFolder, is_hidden};
 use crate::table::Batch;
 
 const BASENAME: Key = Key::new("mapreduce.output.basename", "part", "What the parts' names begin with.");
@@ -44,6 +44,7 @@ pub(crate) struct WriteOptions {
     extension: &'static str,
     pub basename: String,
     codec: Option<Codec>,
+    config: Config,
 }
 
 impl WriteOptions {
@@ -73,7 +74,7 @@ impl WriteOptions {
         if writer.framing() != Framing::Stream && config.read(&PRINTED)? {
             return Err(usage!("only text can be printed: name an output folder with -o, or in place of -"));
         }
-        Ok(Self { writer, extension, schema, is_text, basename, codec })
+        Ok(Self { writer, extension, schema, is_text, basename, codec, config: config.clone() })
     }
 
     /// Whether a part holds Hadoop's lines, and may be given any bytes.
@@ -162,13 +163,23 @@ impl WriteOptions {
         }
     }
 
-    /// `is_one_of_many` trades a second pass for memory. The bytes are the same.
-    pub(super) fn named_writer(&self, file: PartFile, is_one_of_many: bool) -> Box<dyn PartWriter> {
+    pub(super) fn named_writer(&self, file: PartFile) -> Box<dyn PartWriter> {
         match self.codec {
             None => Box::new(file),
-            Some(codec) if is_one_of_many => Box::new(CompressedLater(file, codec)),
             Some(codec) => Box::new(codec.writer(file, 1)),
         }
+    }
+
+    /// The same for one of many, which trades a second pass for memory. The bytes are the same.
+    pub(super) fn later_writer(&self, plain: PartFile, target: Location) -> Box<dyn PartWriter> {
+        if self.codec.is_none() && *plain.location() == target {
+            return Box::new(plain);
+        }
+        Box::new(WrittenLater { plain, target, codec: self.codec })
+    }
+
+    pub(super) fn scratch_folder(&self) -> Result<ScratchFolder> {
+        ScratchFolder::new(&self.config)
     }
 
     /// Turns the parts of all tasks, which lie in `folder`, into what is to be published.
@@ -204,24 +215,33 @@ pub(crate) fn idle_keys(schema: &Schema, config: &Config) -> Result<Vec<(&'stati
     Ok(idle)
 }
 
-/// A compressed file that stays plain until it is closed, so that any number of them need one compressor.
-struct CompressedLater(PartFile, Codec);
+/// A file that stays plain and on this machine until it is closed, so that any number of them need one compressor
+/// and one connection.
+struct WrittenLater {
+    plain: PartFile,
+    target: Location,
+    codec: Option<Codec>,
+}
 
-impl PartWriter for CompressedLater {
+impl PartWriter for WrittenLater {
     fn append(&mut self, records: &Buffer) -> Result<()> {
-        self.0.append(records)
+        self.plain.append(records)
     }
 
     fn close(self: Box<Self>) -> Result<u64> {
-        let Self(file, codec) = *self;
-        let target = file.location().clone();
-        file.finish()?;
-        let folder = target.parent().expect("a file lies in a folder");
-        let plain = folder.join(format!("_plain-{:016x}", fastrand::u64(..)));
-        target.rename_new(&plain)?;
-        let mut compressed = codec.writer(PartFile::create(&target, true)?, 1);
-        io::copy(&mut plain.open(0)?, &mut compressed)?;
-        plain.remove(false)?;
-        Box::new(compressed).close()
+        let Self { plain, target, codec } = *self;
+        let folder = plain.location().parent().expect("a file lies in a folder");
+        let source = folder.join(format!("_plain-{:016x}", fastrand::u64(..)));
+        plain.location().rename_new(&source)?;
+        plain.finish()?;
+        let (mut reader, mut file) = (source.open(0)?, PartFile::create(&target, true)?);
+        let len = match codec {
+            None => io::copy(&mut reader, &mut file).map(|_| file.finish()),
+            Some(codec) => {
+                let mut compressed = codec.writer(file, 1);
+                io::copy(&mut reader, &mut compressed).map(|_| Box::new(compressed).close())
+            }
+        };
+        source.remove(false).and(len?)
     }
 }

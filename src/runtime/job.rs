@@ -97,7 +97,8 @@ impl Job {
 
     /// Fixes a setting for this job, whatever the command line says. It does not reach a job chained later.
     ///
-    /// In a chain, the output's format and codec hold for the last job alone.
+    /// In a chain, the output's format and codec hold for the last job alone. The keys of file systems, of YARN and of
+    /// shipped files belong to the whole run, and get a warning here.
     pub fn set(mut self, key: &str, value: impl ToString) -> Self {
         let value = value.to_string();
         let is_of_output = [output::KEYS, codec::KEYS].concat().iter().any(|known| known.is_called(key));

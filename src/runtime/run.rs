@@ -163,14 +163,9 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
             read_stages: stage.read_stages().collect(),
             ..StageSummary::default()
         };
-        let outcome = run_stage(
-            runner,
-            context,
-            sources,
-            stage_config(&job, number, &config),
-            &mut tracker,
-            &mut stage_summary,
-        );
+        let own_config = stage_config(&job, number, &config);
+        tracker.begin_stage(ReadOptions::new(&own_config, summary.memory_bytes)?);
+        let outcome = run_stage(runner, context, sources, own_config, &mut tracker, &mut stage_summary);
         stage_summary.tasks.extend(clock.take());
         stage_summary.job_id.iter().for_each(|id| summary.config.set(key::JOB_ID, id));
         summary.counters.merge(&stage_summary.counters);

@@ -55,7 +55,8 @@ impl Status {
         }
     }
 
-    /// Fails if the file may no longer hold the bytes that it held. It may have grown, as a log does.
+    /// Fails if the file may no longer hold the bytes that it held. It may have grown, as a log does, if its inode
+    /// shows that it is the same file.
     pub fn check_unchanged(&self) -> Result<()> {
         if self.is_pipe {
             return Ok(());
@@ -70,7 +71,7 @@ impl Status {
             self.len,
             now.len
         );
-        let rewritten = now.len == self.len && now.modified != self.modified;
+        let rewritten = (now.len == self.len || now.inode == 0) && now.modified != self.modified;
         ensure!(now.inode == self.inode && !rewritten, "{file} was changed or replaced while the job ran");
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use std::sync::mpsc::channel;
 
-use mr::{Config, Context, Job, Lines, Mapper, Result, Sum, TextOutput};
+use mr::{Config, Context, Csv, Job, Lines, Mapper, Result, Row, Sum, TextOutput};
 
 use crate::workdir::Workdir;
 
@@ -98,4 +98,97 @@ fn what_a_job_asks_for_is_done_or_reported() {
     ] {
         assert!(warnings.contains(text), "{warnings}");
     }
+}
+
+/// The parts and the warnings of `job` on these lines.
+fn outcome(job: &Job, config: &Config, lines: &str) -> (String, String) {
+    let (work, (warn, warnings)) = (Workdir::new(), channel());
+    let [input, output] = ["in", "out"].map(|name| work.write("in", lines).path(name).display().to_string());
+    job.run_with_warnings(config, &[&input], &output, move |text| warn.send(text.to_owned()).unwrap())
+        .unwrap();
+    (work.output("out"), warnings.try_iter().collect())
+}
+
+#[derive(Clone)]
+struct Echo;
+
+impl Mapper<Lines> for Echo {
+    type Key = &'static [u8];
+    type Value = ();
+
+    fn map(&mut self, line: &[u8], out: &mut Context<&[u8], ()>) -> Result<()> {
+        out.emit(line, ())
+    }
+}
+
+#[derive(Clone)]
+struct FirstColumn;
+
+impl Mapper<Csv> for FirstColumn {
+    type Key = &'static str;
+    type Value = ();
+
+    fn map(&mut self, row: Row, out: &mut Context<&str, ()>) -> Result<()> {
+        match row.get::<Option<&str>>(0)? {
+            Some("bad") => Err(mr::bad_record("it is bad")),
+            text => out.emit(text.unwrap_or("none"), ()),
+        }
+    }
+}
+
+fn first_of(columns: &[&str]) -> Job {
+    Job::map(Csv::new([columns[0]]).standard_order(columns.iter().copied()), FirstColumn).write(TextOutput)
+}
+
+#[test]
+fn the_next_job_of_a_chain_gets_every_record_whole() {
+    let chain =
+        |columns| Job::map(Lines, Echo).write(TextOutput).then(first_of(columns).set("mr.csv.header", false));
+    let lines = "Smith, John\nword\n1,234\nWord\n";
+    assert_eq!(outcome(&chain(&["word"]), &Config::new(), lines), (lines.into(), String::new()));
+    assert_eq!(outcome(&chain(&["a", "b"]), &Config::new(), "x\ty\n\t\na\tb\n").0, "x\nnone\na\n");
+
+    let tolerant =
+        Job::map(Lines, Echo).write(TextOutput).then(first_of(&["a"]).set("mr.bad.records.max", 1));
+    assert_eq!(outcome(&tolerant, &Config::new(), "good\nbad\n").0, "good\n");
+}
+
+#[test]
+fn a_standard_order_hides_no_doubt() {
+    for (columns, lines, doubt) in [
+        (["code", "land"], "code,land\nNO,Europe\nNA,Africa\n", "NA counts as missing"),
+        (["city", "name"], "1,Oslo,Bo\n2,Rome,Al\n", "more columns than"),
+    ] {
+        let (_, warnings) = outcome(&first_of(&columns), &Config::new(), lines);
+        assert!(warnings.contains(doubt), "{warnings}");
+    }
+}
+
+#[test]
+fn what_a_program_asks_for_in_vain_is_warned_of() {
+    let counting = || Job::map(Lines, Count).reduce(Sum).write(TextOutput);
+    let mut shipping = Config::new();
+    shipping.set("mapreduce.job.cache.files", crate::workdir::testdata("flights.csv"));
+    for (job, config, doubt) in [
+        (counting().set("dfs.replication", 1), Config::new(), "Job::set does not reach"),
+        (counting(), shipping, "ships no files"),
+        (Job::map(Lines, Count).total_order().write(TextOutput), Config::new(), "no reducer"),
+    ] {
+        let (_, warnings) = outcome(&job, &config, "a\n");
+        assert!(warnings.contains(doubt), "{warnings}");
+    }
+}
+
+#[cfg(feature = "hdfs")]
+#[test]
+fn a_job_on_hdfs_can_be_run_within_an_asynchronous_runtime() {
+    // It is listened on, and never answered.
+    let name_node = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let root = format!("hdfs://{}", name_node.local_addr().unwrap());
+    let mut config = Config::new();
+    config.set("ipc.client.connect.timeout", 50);
+    let job = Job::map(Lines, Count).reduce(Sum).write(TextOutput);
+    let run = async { job.run(&config, &[&format!("{root}/in")], &format!("{root}/out")) };
+    let error = tokio::runtime::Runtime::new().unwrap().block_on(run).unwrap_err();
+    assert!(format!("{error:#}").contains("does not answer"), "{error:#}");
 }

@@ -228,9 +228,12 @@ impl<T: Writable> Writable for Vec<T> {
         vec![FieldType { repeats: true, ..FieldType::like(Field::Null) }]
     }
 
-    /// Estimates from the last item alone. Visiting all items would take quadratic time in a combiner that appends.
+    /// Estimates from the last items. Visiting all would take quadratic time in a combiner that appends.
     fn heap_bytes(&self) -> usize {
-        let items = self.last().map_or(0, T::heap_bytes) * self.len();
+        const SAMPLED_ITEMS: usize = 12;
+        let sample = &self[self.len().saturating_sub(SAMPLED_ITEMS)..];
+        let items =
+            sample.iter().map(T::heap_bytes).sum::<usize>().div_ceil(sample.len().max(1)) * self.len();
         ALLOCATION_OVERHEAD_BYTES + self.capacity() * size_of::<T>() + items
     }
 }

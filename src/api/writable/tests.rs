@@ -135,3 +135,10 @@ fn fields_print_as_in_java() {
         assert_eq!(String::from_utf8(out).unwrap(), text);
     }
 }
+
+#[test]
+fn a_list_is_not_weighed_by_its_last_item_alone() {
+    let pairs: Vec<_> = (0..100).flat_map(|_| ["x".repeat(10_000), "en".to_owned()]).collect();
+    assert!(pairs.heap_bytes() >= 100 * 10_000);
+    assert!(pairs[..2].to_vec().heap_bytes() >= 10_000);
+}

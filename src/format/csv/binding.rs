@@ -228,6 +228,7 @@ impl Binding {
             return match &self.header[..] {
                 [name] if first != name && self.layout.lookalike != Lookalike::Header => None,
                 [_] => self.lookalike(NotData::SameHeader),
+                _ if self.layout.header.is_none() => self.lookalike(NotData::SameHeader),
                 _ => Some(NotData::SameHeader),
             };
         }

@@ -35,7 +35,14 @@ const MOST_HEADER_BYTES: usize = 16 << 20;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Expected<'a> {
     pub columns: &'a [Column],
-    pub has_standard_order: bool,
+    /// The columns of a file with no header, or 0 if the job takes none.
+    pub standard_width: usize,
+}
+
+impl Expected<'_> {
+    pub fn has_standard_order(self) -> bool {
+        self.standard_width > 0
+    }
 }
 
 /// The layout of the split's file, which the split then keeps for the file's other splits.
@@ -154,7 +161,7 @@ impl<'a> Head<'a> {
                 HEADER.name
             );
         }
-        if !self.expected.has_standard_order
+        if !self.expected.has_standard_order()
             && !self.is_verbatim()
             && matches!(self.settings.header, Header::Auto | Header::Present)
             && let Some([upper, lower]) = table.rival_headers(has_header)
@@ -185,6 +192,8 @@ impl<'a> Head<'a> {
     fn separators(&self) -> Vec<u8> {
         match self.settings.separator.or(self.hint().map(|(_, separator)| separator)) {
             Some(separator) => vec![separator],
+            // Where a job wrote one column, a comma belongs to its text.
+            None if self.is_own_text && self.expected.standard_width == 1 => vec![b'\t'],
             None => {
                 let [comma, others @ ..] = USUAL_SEPARATORS;
                 let is_present = |&separator: &u8| memchr::memchr(separator, self.bytes).is_some();
@@ -281,7 +290,7 @@ impl<'a> Head<'a> {
                 (false, Certainty::Doubtful)
             }
             Some(false) => (false, Certainty::Sure),
-            None if self.expected.has_standard_order || is_from_hadoop && first.numbers() < 2 => {
+            None if self.expected.has_standard_order() || is_from_hadoop && first.numbers() < 2 => {
                 (false, Certainty::Likely)
             }
             None if first.names_years() => (true, Certainty::Doubtful),
@@ -332,11 +341,11 @@ impl<'a> Head<'a> {
             }
             return match table.rows[..table.titles].iter().find(|row| !row.is_title_above(header)) {
                 // Unless the job knows its files, the rows show their decimal mark and their totals.
-                None if most_rows == 1 && !self.expected.has_standard_order => {
+                None if most_rows == 1 && !self.expected.has_standard_order() => {
                     Ok(Some(self.table(table.dialect.separator, head::ROWS)))
                 }
                 None => Ok(Some(table)),
-                Some(_) if self.expected.has_standard_order || !has_all => Ok(None),
+                Some(_) if self.expected.has_standard_order() || !has_all => Ok(None),
                 Some(row) => bail!(
                     "line {} looks like the header, but line {} above it looks like data: set {} to the header's line",
                     header.number + 1,

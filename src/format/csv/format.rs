@@ -76,8 +76,7 @@ impl Csv {
     }
 
     pub(super) fn bind(&self, split: &mut Split) -> Result<Binding> {
-        let expected =
-            Expected { columns: &self.columns, has_standard_order: !self.standard_order.is_empty() };
+        let expected = Expected { columns: &self.columns, standard_width: self.standard_order.len() };
         Binding::by_name(layout_of(split, expected)?, &self.columns, &self.standard_order, &split.spec)
     }
 }
@@ -102,10 +101,6 @@ impl InputFormat for Csv {
             return adapter.read(split, take);
         }
         let (binding, instructions) = (self.bind(split)?, Instructions::best());
-        // A job with a standard order knows its files.
-        if !self.standard_order.is_empty() {
-            return read_rows(&binding, CHUNK_BYTES, instructions, split, take);
-        }
         let mut check = NaCheck::new(&binding);
         let mut thousands =
             ThousandsCheck::new(binding.positions.iter().copied().filter(|_| binding.layout.doubts_points));

@@ -13,6 +13,9 @@ use crate::format::origin::Origin;
 use crate::format::split::delimiter::count_line_ends;
 use crate::table::DecimalMark;
 
+const TOO_WIDE: &str = "the file has no header, and more columns than the job's standard order, so the last are not read: \
+    if they are not the ones to leave out, give it a header or set mr.csv.separator";
+
 impl Head<'_> {
     pub fn lay_out(&self, table: Candidate, has_header: bool, certainty: Certainty) -> CsvLayout {
         let (titles, rows) = table.rows.split_at(table.titles);
@@ -28,7 +31,8 @@ impl Head<'_> {
         let hint = self.hint().map(|(line, _)| line);
         let figures = rows.iter().filter(|row| row.has_figures()).count();
         let lookalike = match self.settings.header {
-            _ if header.is_none() || 2 * figures + 1 >= rows.len().max(2) => Lookalike::Header,
+            _ if 2 * figures + 1 >= rows.len().max(2) => Lookalike::Header,
+            Header::Auto if header.is_none() => Lookalike::Header,
             Header::Auto => Lookalike::Ambiguous,
             _ => Lookalike::Data,
         };
@@ -108,7 +112,8 @@ impl Head<'_> {
             has_row_labels: totals::has_row_labels(totals::above_footnotes(&fields)),
             empty_rows: or_else(
                 self.settings.empty_rows,
-                match self.expected.has_standard_order {
+                match self.expected.has_standard_order() {
+                    true if self.is_own_text && !has_header => Policy::Keep,
                     // A job that knows its files has no use for a row of NULLs.
                     true => Policy::Skip,
                     false if self.is_verbatim() || self.written.is_some() => Policy::Keep,
@@ -149,7 +154,11 @@ impl Head<'_> {
         let sums = sums
             .filter(|&row| totals != Policy::Keep && !is_skipped(fields[row]))
             .map(|row| (row, totals::INNER_WARNING));
-        let doubts = unlike_data.into_iter().flatten().chain(sums);
+        let standard_width =
+            Some(self.expected.standard_width).filter(|&width| width > 0 && header.is_none());
+        let has_more = |row: &Fields, width| row.cells().skip(width).any(|cell| !cell.text().is_empty());
+        let too_wide = standard_width.and_then(|width| fields.iter().position(|row| has_more(row, width)));
+        let doubts = unlike_data.into_iter().flatten().chain(sums).chain(too_wide.map(|row| (row, TOO_WIDE)));
         doubts
             .map(|(row, warning)| (data[row].number, warning.to_owned()))
             .chain(data.first().map(|first| first.number).zip(of_part))

@@ -216,7 +216,8 @@ impl Split {
         check: impl Fn(&SequenceHeader) -> Result<()>,
     ) -> Result<Option<SequenceReader<Stored>>> {
         self.is_binary = true;
-        if self.spec.file.len == 0 && !self.spec.file.is_pipe {
+        // HDFS gives 0 for a file that is being written, which only opening it shows.
+        if self.spec.file.len == 0 && !self.spec.file.is_pipe && self.stored_head()?.is_empty() {
             return Ok(None);
         }
         SequenceReader::new(self.raw(0)?, self.record_bytes())

@@ -30,11 +30,15 @@ pub(super) fn token_address(address: &str, config: &Config) -> String {
     found.map_or_else(|| address.to_owned(), |found| found.to_string())
 }
 
-/// Kerberos is the system's library, which a static program cannot load safely.
+/// Kerberos is the system's library, which a static program cannot load safely. Without it the crate has no proxy user.
 pub(super) fn check(config: &Config) -> Result<()> {
     ensure!(
         !(os::is_static() && uses_kerberos(config)),
         "the cluster uses Kerberos, which a statically linked mr cannot: use a build without crt-static"
+    );
+    ensure!(
+        uses_kerberos(config) || env::var_os("HADOOP_PROXY_USER").is_none_or(|user| user.is_empty()),
+        "HADOOP_PROXY_USER is obeyed only under Kerberos: set HADOOP_USER_NAME"
     );
     Ok(())
 }

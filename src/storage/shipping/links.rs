@@ -23,8 +23,7 @@ pub(crate) struct Links {
 impl Links {
     /// `None` if every shipped file is in the working directory already, under its name.
     pub fn make(config: &Config, inputs: &[String]) -> Result<Option<Self>> {
-        let mut absent = shipments(config)?;
-        absent.retain(|shipment| !is_in_place(shipment));
+        let absent = absent(config)?;
         if absent.is_empty() {
             return Ok(None);
         }
@@ -85,6 +84,11 @@ impl Drop for Link {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.name);
     }
+}
+
+/// The shipped files that the working directory lacks.
+pub(crate) fn absent(config: &Config) -> Result<Vec<Shipment>> {
+    Ok(shipments(config)?.into_iter().filter(|shipment| !is_in_place(shipment)).collect())
 }
 
 fn is_in_place(Shipment { source, name, cargo }: &Shipment) -> bool {

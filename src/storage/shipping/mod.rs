@@ -14,7 +14,7 @@ use anyhow::{Result, bail};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 pub(crate) use layout::{Shipped, TaskFolder};
-pub(crate) use links::{Link, Links};
+pub(crate) use links::{Link, Links, absent};
 pub(crate) use parcel::{open_parcel, pack};
 
 use super::Location;
