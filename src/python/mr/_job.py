@@ -18,7 +18,7 @@ from importlib.machinery import EXTENSION_SUFFIXES
 from typing import Any, Union, get_args, get_origin
 
 import mr
-from mr._spelling import check_names, check_totals, parse_file, unused_names
+from mr._spelling import check_names, check_passes, check_totals, parse_file, unused_names
 
 # The names in a file of one step. Each is the argument of `Step` with that name in lower case.
 STEP_NAMES = (
@@ -98,7 +98,9 @@ class Job:
     def check_spelling(self, files: set[str]) -> None:
         names = vars(self.module)
         known = ["OUTPUT_COLUMNS", "COLUMNS"] if "STEPS" in names else ["OUTPUT_COLUMNS", "STEPS", *STEP_NAMES]
-        unused = unused_names(parse_file(str(self.module.__file__)))
+        source = parse_file(str(self.module.__file__))
+        check_passes(source, [role for step in self.steps for role in (step.combiner, step.reducer)])
+        unused = unused_names(source)
         check_names(unused, known, names)
         for name in unused:
             if name in STEP_NAMES and name not in (*known, "SECONDARY_SORT"):

@@ -1,10 +1,11 @@
-"""Finds names that are nearly those which `mr` looks for. The job would run without them, to a wrong result."""
+"""Finds slips in a job's source, such as a misspelt role, with which it would run to a wrong result."""
 
 from __future__ import annotations
 
 import ast
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 # What other frameworks call the roles.
 SYNONYMS = {
@@ -19,6 +20,8 @@ SYNONYMS = {
     "reducer_final": "reducer_cleanup",
 }
 LEAST_LIKENESS = 0.85
+WHOLE_READERS = ("sum", "list", "tuple", "set", "sorted", "min", "max", "Counter")
+UNCONDITIONAL = (ast.Expr, ast.Assign, ast.Return, ast.Yield, ast.Tuple, ast.BinOp, ast.Call)
 
 
 def parse_file(path: str) -> ast.Module:
@@ -75,3 +78,33 @@ def is_bare(call: ast.Call, name: str) -> bool:
 def literal_name(call: ast.Call) -> str | None:
     first = call.args[0] if call.args else None
     return first.value if isinstance(first, ast.Constant) and isinstance(first.value, str) else None
+
+
+def check_passes(job: ast.Module, reducers: Iterable[Any]) -> None:
+    """Refuses a reducer that surely reads all its values twice: the second pass would find none."""
+    codes = [code for reducer in reducers if (code := getattr(reducer, "__code__", None)) and code.co_argcount == 2]
+    places = {(code.co_name, code.co_firstlineno) for code in codes}
+    for function in ast.walk(job):
+        if not (isinstance(function, ast.FunctionDef) and (function.name, function.lineno) in places):
+            continue
+        name = [*function.args.posonlyargs, *function.args.args][1].arg
+        uses = [node for node in ast.walk(function) if isinstance(node, ast.Name) and node.id == name]
+        passes = [use for statement in function.body for use in whole_passes(statement) if use in uses]
+        if len(passes) > 1 and all(isinstance(use.ctx, ast.Load) for use in uses):
+            raise ValueError(
+                f"line {passes[1].lineno}: {name} can be read only once, and is empty here: keep {name} = list({name})"
+            )
+
+
+def whole_passes(node: ast.AST) -> Iterator[ast.expr]:
+    """The iterables that a statement reads to their end, whatever its conditions give."""
+    if isinstance(node, ast.For) and not any(isinstance(inner, ast.Break) for inner in ast.walk(node)):
+        yield node.iter
+    elif isinstance(node, (ast.ListComp, ast.SetComp, ast.DictComp)):
+        yield node.generators[0].iter
+    elif isinstance(node, ast.Call) and getattr(node.func, "id", "") in WHOLE_READERS and len(node.args) == 1:
+        items = node.args[0]
+        yield items.generators[0].iter if isinstance(items, ast.GeneratorExp) else items
+    if isinstance(node, UNCONDITIONAL):
+        for child in ast.iter_child_nodes(node):
+            yield from whole_passes(child)

@@ -154,3 +154,19 @@ fn a_record_too_long_for_the_budget_is_refused() {
     run(&work, "--memory 32m").exits(1).says("longer than the limit").says("--memory");
     run(&work, "--memory 64m").succeeds();
 }
+
+#[test]
+fn a_reducer_that_reads_its_values_twice_is_refused() {
+    let code = |body: &str| {
+        format!("def mapper(line):\n    yield 'k', int(line)\ndef reducer(key, values):\n    {body}\n")
+    };
+    let mean = "count = sum(1 for _ in values)\n    yield key, sum(values) / count";
+    run(&job(&code(mean), "1\n3\n"), "").exits(2).says("line 5: values can be read only once");
+    for sound in [
+        &format!("values = list(values)\n    {mean}"),
+        "yield key, sum(values) / 2 if key else max(values)",
+        "for first in values:\n        break\n    yield key, (first + sum(values)) / 2",
+    ] {
+        assert_eq!(super::output(&code(sound), "1\n3\n"), "k\t2.0\n");
+    }
+}
