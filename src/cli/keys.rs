@@ -113,7 +113,19 @@ pub(super) fn unread(job: &Job, config: &Config, is_given: impl Fn(&str) -> bool
     let schema = last.program.properties(&of_last_stage)?.schema;
     let of_output = output::idle_keys(&schema, &of_last_stage)?.into_iter().filter(|(key, _)| is_set(key));
     let of_output = of_output.map(|(key, format)| format!("{key} has no effect without --format {format}"));
-    Ok(of_input.chain(of_output).collect())
+    // CSV's separators may be written with a backslash.
+    let writes_csv = schema.is_query || output::format_name(&of_last_stage)? == "csv";
+    let is_of_csv = |key: &str| key.starts_with("mr.csv.") || writes_csv && key == output::SEPARATOR.name;
+    let signs = config.keys().filter(|key| key.ends_with(".separator") || key.ends_with(".record.delimiter"));
+    let has_escape = |key: &&str| {
+        config.raw(key).is_some_and(|sign| {
+            [r"\t", r"\n", r"\r", r"\0", r"\u0"].iter().any(|escape| sign.contains(escape))
+        })
+    };
+    let of_escapes = signs.filter(|key| is_given(key) && !is_of_csv(key)).filter(has_escape).map(|key| {
+        format!(r"{key}: as in Hadoop, \t is two characters. In bash, $'\t' is a tab and $'\n' a line end")
+    });
+    Ok(of_input.chain(of_output).chain(of_escapes).collect())
 }
 
 /// What to tell a user who set `key` for a job with these keys of its own, if anything.

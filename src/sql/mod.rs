@@ -133,6 +133,7 @@ fn job_of(query: &str, budget_bytes: usize, config: &Config, finished: &[Finishe
     }
     let unused = [
         paths.unused_warning(config),
+        catalog.csv_key_warning(config),
         variables::substitution_warning(query, &tokens),
         variables::unused_warning(&tokens.parameters(), config),
     ];

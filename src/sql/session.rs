@@ -75,6 +75,14 @@ pub(super) fn zone() -> TimeZone {
     zone_name().and_then(|name| time::parse_zone(&name)).unwrap_or(TimeZone::UTC)
 }
 
+/// Binds something as if the zone were UTC.
+pub(super) fn in_utc<T>(bind: impl FnOnce() -> T) -> T {
+    let zone_name = CURRENT.with_borrow_mut(|session| session.zone_name.take());
+    let bound = bind();
+    CURRENT.with_borrow_mut(|session| session.zone_name = zone_name);
+    bound
+}
+
 /// The timestamp of the query's start.
 pub(super) fn now() -> i64 {
     let clock = time::micros(zone().to_datetime(Timestamp::now()));

@@ -60,10 +60,7 @@ pub(crate) fn warnings(config: &Config) -> Result<Vec<String>> {
     }
     for key in config.keys().filter(|key| key.ends_with(".separator")) {
         let separator = config.text(key).unwrap_or_default();
-        if separator == r"\t" {
-            warnings
-                .push(format!(r"{key}: as in Hadoop, \t is two characters. For a tab, leave the key unset"));
-        } else if separator.is_empty() {
+        if separator.is_empty() {
             warnings.push(format!(
                 "{key}: as in Hadoop, an empty separator is a tab. To end no line in a tab, set {}=true",
                 IGNORE_SEPARATOR.name
@@ -79,6 +76,11 @@ pub(crate) fn warnings(config: &Config) -> Result<Vec<String>> {
         && !(class.contains("Sequence") && format_name(config)?.starts_with("sequence"))
     {
         warnings.push(format!("the format {format} is ignored, as -outputformat is {class}"));
+    }
+    if let format @ ("parquet" | "sqlite") = format_name(config)? {
+        warnings.push(format!(
+            "keys and values are stored in {format} as text, even if they are numbers: a query over text parts gives them types"
+        ));
     }
     let pairs = config.text(ENVIRONMENT.name).unwrap_or_default();
     if let Some(word) = pairs.split(' ').find(|word| !word.is_empty() && !word.contains('=')) {

@@ -487,3 +487,17 @@ fn a_name_that_two_columns_have_names_no_partition() {
         .says("two columns have that name");
     work.assert_no_output("out");
 }
+
+#[cfg(all(feature = "sql", feature = "parquet"))]
+#[test]
+fn a_key_or_a_format_that_would_not_do_what_it_seems_to_is_warned_of() {
+    let work = with_input();
+    work.write("t.json", "{\"t\": -999}\n").write("u.csv", "t\n-999\n");
+    work.mr("sql -D mr.csv.missing=-999 'SELECT * FROM t'").succeeds().says("no table is CSV");
+    work.mr("sql -D mr.csv.missing=-999 'SELECT * FROM t, u'").succeeds().never_says("warning");
+    work.mr(r"run sort -D 'textinputformat.record.delimiter=\n\n' in a").succeeds().says("two characters");
+    work.mr(r"run wordcount -D 'mapred.textoutputformat.separator=\t' in b")
+        .succeeds()
+        .says("two characters");
+    work.mr("streaming -input in -output c -mapper cat --format parquet").succeeds().says("as text, even if");
+}

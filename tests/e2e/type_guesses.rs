@@ -1212,3 +1212,68 @@ fn the_initials_of_truths_do_not_equal_their_words_in_silence() {
     with_warning(select(file, &[], "COUNT_IF(ok = 'true')"), "0", "ok:boolean");
     quietly(select(file, &[], "COUNT_IF(ok = 't'), COUNT_IF(ok = true), COUNT_IF(ok <> 'm')"), "2,2,3");
 }
+
+#[test]
+fn the_time_between_two_moments_keeps_its_fraction_and_crosses_a_change_of_clocks() {
+    let file = "s,e\n2024-01-01 10:00:00.100,2024-01-01 10:00:00.350\n";
+    quietly(select(file, &[], "EXTRACT(EPOCH FROM e - s), EPOCH(e) > EPOCH(s)"), "0.25,1");
+
+    let paris = ["sql.time.zone=Europe/Paris"];
+    let file = "s,e\n2024-10-27T00:50:00Z,2024-10-27T01:10:00Z\n";
+    let measures =
+        "EPOCH(e - s), UNIX_TIMESTAMP(e) - UNIX_TIMESTAMP(s), TIMESTAMPDIFF(minute, s, e), e > s, HOUR(e)";
+    quietly(select(file, &paris, measures), "1200.0,1200,20,1,2");
+    quietly(
+        select("t\n2024-10-27T00:50:00Z\n2024-10-27T01:10:00Z\n", &paris, "MAX(t)"),
+        "2024-10-27T01:10:00Z",
+    );
+}
+
+#[test]
+fn a_pattern_reads_zones_and_weeks_as_they_are_written() {
+    for zone in ["GMT", "Z", "+0000", "+00:00", "Europe/London"] {
+        let file = format!("t\nFri 05 Jan 10:00 {zone} 2024\n");
+        let calls = "TO_TIMESTAMP(t, 'EEE dd MMM HH:mm z yyyy'), STRPTIME(t, '%a %d %b %H:%M %z %Y')";
+        quietly(select(file, &[], calls), "2024-01-05 10:00:00,2024-01-05 10:00:00");
+    }
+    for zone in ["CET", "+01", "+01:00", "GMT+01:00", "Europe/Paris"] {
+        quietly(
+            select(format!("t\n10:00 {zone}\n"), &[], "HOUR(TO_TIMESTAMP('2024 ' || t, 'yyyy HH:mm XXX'))"),
+            "9",
+        );
+    }
+    let weeks = "STRPTIME(w || '-1', '%Y-%W-%w')::DATE, STRPTIME(w, '%Y-%U')::DATE, TO_DATE(w, 'yyyy-ww')";
+    quietly(select("w\n2024-30\n", &[], weeks), "2024-07-22,2024-07-28,2024-07-22");
+}
+
+#[test]
+fn the_sample_shows_which_number_is_the_month() {
+    let file = "d\n1/25/2024\n2/3/2024\n";
+    with_warning(select(file, &[], "MAX(d)"), "2/3/2024", "'M/d/yyyy'");
+    with_warning(
+        select(file, &[], "MAX(TO_DATE(d, 'd/M/yyyy'))"),
+        "2024-03-02",
+        "swap the day and the month",
+    );
+    quietly(select(file, &[], "MAX(TO_DATE(d, 'M/d/yyyy'))"), "2024-02-03");
+}
+
+#[test]
+fn what_only_looks_like_a_number_a_key_or_a_length_is_warned_of() {
+    with_warning(select("l\ntook 9ms\ntook 10ms\n", &[], r"MAX(REGEXP_EXTRACT(l, '(\d+)ms'))"), "9", AS_TEXT);
+    with_warning(select("v\n5\n6\n#DIV/0!\n7\n", &[], "COUNT(v)"), "4", "mr.csv.missing");
+    with_warning(select("d\n2024-03-31\n", &[], "d - 1 month"), "2024-03-30", "INTERVAL '1' month");
+    with_warning(
+        select_json(&[r#"{"a":1}"#, "{}"], "COUNT_IF(JSON_EXISTS(v, '$.a'))"),
+        "2",
+        "sql.types=v:text",
+    );
+}
+
+#[test]
+fn a_column_of_truths_is_counted_as_ones_and_zeros() {
+    quietly(
+        select("ok\nTrue\nFalse\nTrue\n", &[], "SUM(ok), SUM(ok::INT), SUM(TRY_CAST(ok AS INT))"),
+        "2,2,2",
+    );
+}

@@ -286,7 +286,7 @@ impl Evidence {
     /// `of` is the column's type. `is_na_settled` if the rest of the table shows that `NA` means no value.
     pub fn traits(&self, of: Type, is_na_settled: bool) -> ColumnTraits {
         let has_twins = || self.trimmed.iter().any(|trimmed| self.changes.binary_search(trimmed).is_ok());
-        let is_float = of == Type::Float;
+        let (is_float, spelled) = (of == Type::Float, self.spellings.traits(of));
         ColumnTraits {
             has_letter_codes: self.likeness_to_na == Likeness::Code,
             has_words: !is_na_settled
@@ -309,7 +309,7 @@ impl Evidence {
             truth_cases: self.truth_cases.unless_words(),
             has_thousands: self.has(GROUPED),
             has_comma_fractions: self.has_comma_fractions(),
-            has_null_sign: self.null_sign.is_some(),
+            has_null_sign: self.null_sign.is_some() || spelled.has_null_sign,
             has_local_numbers: self.has_local_number && self.has(TEXT),
             order_rests_on: match self.padded_type() {
                 Some(_) => Some(OrderBasis::Width(self.lens.0 as usize)),
@@ -324,7 +324,7 @@ impl Evidence {
                 _ if has_twins() => Some(versions::MIXED),
                 fractions => Some(fractions),
             },
-            ..self.spellings.traits(of)
+            ..spelled
         }
     }
 

@@ -25,6 +25,8 @@ pub(crate) struct TableDescription {
     pub columns: Vec<Field>,
     /// The columns whose types the user gave.
     pub typed: BTreeSet<usize>,
+    /// Whether any of its files is CSV.
+    pub has_csv: bool,
     /// Whether any of its CSV files names the columns.
     pub has_header: bool,
     /// Whether a text such as `NA` is read as missing, though the user has not said so.
@@ -81,7 +83,7 @@ pub(crate) struct ColumnTraits {
     pub has_thousands: bool,
     /// It has numbers such as `36,3`, which may also be lists.
     pub has_comma_fractions: bool,
-    /// It has a sign such as `-` that may stand for no value.
+    /// It has a sign such as `-`, or only one word, that may stand for no value.
     pub has_null_sign: bool,
     /// It has words, and numbers that a cast would not read as the file means them, such as `1,200`.
     pub has_local_numbers: bool,
@@ -98,6 +100,7 @@ pub(crate) struct ColumnTraits {
     pub date_paddings: u8,
     /// A bit for each [form](times::date_form) of those dates.
     pub date_forms: u32,
+    pub day_place: times::DayPlace,
     /// It has times with more digits than a timestamp.
     pub has_nanoseconds: bool,
     /// It has fractions of 16 digits or more, and all are printed floats.
@@ -112,6 +115,11 @@ impl ColumnTraits {
     /// Whether its ISO times may have another order as text.
     pub fn has_uneven_times(&self) -> bool {
         self.time_styles.count_ones() > 1 || self.time_styles >> times::OFFSET_STYLES != 0
+    }
+
+    /// Whether each of its times ends in `Z` or an offset.
+    pub fn has_only_zoned_times(&self) -> bool {
+        self.time_styles != 0 && self.time_styles.trailing_zeros() >= times::ZONED_STYLES.into()
     }
 
     /// Whether a moment that both columns have is sure to have two spellings.
@@ -202,6 +210,7 @@ impl TableDescription {
         }
         merge_fields(&mut self.columns, &other.columns);
         self.has_header |= other.has_header;
+        self.has_csv |= other.has_csv;
         self.guesses_missing |= other.guesses_missing;
         self.has_decimal_commas |= other.has_decimal_commas;
         self.twins.extend(other.twins);

@@ -163,6 +163,7 @@ pub(crate) struct SpellingCounts {
     time_styles: u8,
     date_paddings: u8,
     date_forms: u32,
+    day_place: times::DayPlace,
     /// A bit for each length of a whole number that begins with a zero.
     padded_lens: u64,
     /// The same for all numbers, and for all other values.
@@ -187,6 +188,7 @@ impl Default for SpellingCounts {
             time_styles: 0,
             date_paddings: 0,
             date_forms: 0,
+            day_place: times::DayPlace::default(),
             padded_lens: 0,
             number_lens: 0,
             text_lens: 0,
@@ -232,6 +234,7 @@ impl SpellingCounts {
             self.padded_dates += u64::from(times::is_padded_date(text));
             self.date_paddings |= times::date_padding(text);
             self.date_forms |= times::date_form(text);
+            self.day_place = self.day_place.or(times::DayPlace::of(text));
         } else if spelling == Spelling::Word && text.len() <= LONGEST_FIGURE_BYTES {
             self.shapes.add(text);
             if let Some(zone) = times::zone_name(text) {
@@ -256,6 +259,7 @@ impl SpellingCounts {
         self.time_styles |= other.time_styles;
         self.date_paddings |= other.date_paddings;
         self.date_forms |= other.date_forms;
+        self.day_place = self.day_place.or(other.day_place);
         self.padded_lens |= other.padded_lens;
         self.number_lens |= other.number_lens;
         self.text_lens |= other.text_lens;
@@ -278,6 +282,8 @@ impl SpellingCounts {
             time_styles: self.time_styles,
             date_paddings: self.date_paddings,
             date_forms: self.date_forms,
+            day_place: self.day_place,
+            has_null_sign: has(Spelling::Word) && self.word_hashes.0 == self.word_hashes.1,
             ..ColumnTraits::default()
         }
     }

@@ -3,6 +3,7 @@
 use bstr::ByteSlice;
 use jiff::fmt::strtime;
 use jiff::tz::{Offset, TimeZone};
+use serde::{Deserialize, Serialize};
 
 use crate::table::time;
 
@@ -184,7 +185,9 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
     }
 }
 
-/// The first [`style`] that has an offset from UTC.
+/// The first [`style`] that has a zone.
+pub(super) const ZONED_STYLES: u8 = 2;
+/// The first that has an offset from UTC.
 pub(super) const OFFSET_STYLES: u8 = 6;
 
 /// A number below 8 for the way in which an ISO time is written: with a `T` or not, and with what zone.
@@ -192,7 +195,7 @@ pub(crate) fn style(text: &[u8]) -> u8 {
     let clock = text.get(DATE_BYTES..).unwrap_or_default();
     let zone = match clock.iter().position(|byte| b"Z+-".contains(byte)).map(|at| &clock[at..]) {
         None => 0,
-        Some(b"Z") => 2,
+        Some(b"Z") => ZONED_STYLES,
         Some(b"+00" | b"+0000" | b"+00:00") => 4,
         Some(_) => OFFSET_STYLES,
     };
@@ -230,4 +233,25 @@ pub(crate) fn date_form(text: &[u8]) -> u32 {
 /// Whether dates of these forms may spell one day in two ways, even if their times are left aside.
 pub(crate) fn forms_vary(forms: u32) -> bool {
     (forms as u16 | (forms >> 16) as u16).count_ones() > 1
+}
+
+/// What a date such as `1/25/2024` shows of the place of its day.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DayPlace {
+    pub is_first: bool,
+    pub is_second: bool,
+}
+
+impl DayPlace {
+    pub(super) fn of(text: &[u8]) -> Self {
+        let mut numbers = text.split(|byte| b"/.-".contains(byte));
+        let mut number =
+            || numbers.next().filter(|digits| digits.len() <= 2)?.to_str().ok()?.parse::<u8>().ok();
+        let (first, second) = number().zip(number()).unwrap_or_default();
+        Self { is_first: first > 12, is_second: second > 12 }
+    }
+
+    pub(super) fn or(self, other: Self) -> Self {
+        Self { is_first: self.is_first | other.is_first, is_second: self.is_second | other.is_second }
+    }
 }

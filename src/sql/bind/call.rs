@@ -15,7 +15,7 @@ use crate::sql::parse::{Position, refuse};
 use crate::sql::plan::{integer, negated, null};
 use crate::sql::session;
 use crate::sql::suggest::advice;
-use crate::table::time::Unit;
+use crate::table::time::{DAY_MICROS, Unit};
 use crate::table::{Spelled, Type, Value};
 
 impl Binder<'_, '_> {
@@ -185,6 +185,32 @@ pub(super) fn apply(name: &str, arguments: Vec<Expr>) -> Result<Expr> {
 
 pub(super) fn apply_at(name: &str, arguments: Vec<Expr>, at: Position) -> Result<Expr> {
     let (name, function) = choose(name, &arguments, at)?;
+    let times = measured_times(function.names[0], &arguments).to_vec();
+    typing::by_moments(&times, || bind_call(name, function, arguments, at))
+}
+
+/// The times of a call that counts hours, or less, between them or since 1970. `name` is the function's first.
+fn measured_times<'a>(name: &str, arguments: &'a [Expr]) -> &'a [Expr] {
+    let unit = || match arguments[0].as_constant() {
+        Some(Value::Text(unit)) => String::from_utf8_lossy(unit).into_owned(),
+        _ => String::new(),
+    };
+    match name {
+        "UNIX_TIMESTAMP" | "UNIX_MILLIS" | "EPOCH" => arguments,
+        "DATE_PART" if unit().eq_ignore_ascii_case("epoch") => &arguments[1..],
+        "TIMESTAMPDIFF" | "DATE_DIFF" if matches!(Unit::parse(&unit()), Some(Unit::Micros(..DAY_MICROS))) => {
+            &arguments[1..]
+        }
+        _ => &[],
+    }
+}
+
+fn bind_call(
+    name: &'static str,
+    function: &'static Function,
+    arguments: Vec<Expr>,
+    at: Position,
+) -> Result<Expr> {
     let regex = (name.starts_with("REGEXP_") || matches!(name, "RLIKE" | "SPLIT")).then_some(1);
     for (place, argument) in arguments.iter().enumerate() {
         if regex != Some(place) {

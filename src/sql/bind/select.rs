@@ -174,6 +174,7 @@ impl Binder<'_, '_> {
                 }
                 SelectItem::ExprWithAlias { expr, alias } => {
                     let (expr, name) = (self.expression(expr, names)?, alias.value.clone());
+                    super::slips::warn_of_unit_as_alias(&expr, &name);
                     columns.push((name.clone(), expr.clone()));
                     let is_key =
                         || group_by.iter().filter_map(plain_name).any(|key| fold(key) == fold(&name));

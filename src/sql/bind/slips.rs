@@ -1,7 +1,9 @@
-//! Warns of arguments that mean something else in Hive, where a query from there would get another answer.
+//! Warns of what is easily written and hardly ever meant, such as arguments that mean something else in Hive.
 
-use crate::sql::expr::Expr;
+use crate::format::table::ColumnTraits;
+use crate::sql::expr::{Expr, Op};
 use crate::sql::session;
+use crate::table::time::{DAY_MICROS, Unit};
 use crate::table::{Spelled, Type, Value};
 
 /// In Hive's quotes these separators are one character each. Here they match nothing, or are written as they stand.
@@ -36,7 +38,57 @@ pub(super) fn warn_of_slips(name: &str, arguments: &[Expr]) {
                 text.brief()
             ));
         }
+        (
+            "TO_DATE" | "TO_TIMESTAMP" | "UNIX_TIMESTAMP" | "TRY_STRPTIME",
+            [text, _],
+            Some(Value::Text(pattern)),
+        ) => {
+            warn_of_swapped_date(text, pattern);
+        }
+        ("JSON_EXISTS" | "JSON_KEYS", [object, ..], _)
+            if object.of.is_nested() && !matches!(object.op, Op::Function(_) | Op::Constant(_)) =>
+        {
+            session::warn(format!(
+                "{0} has the keys of all its records, and null for those that one lacks: \
+                 test a member with IS NOT NULL, or read it as it was written with -D sql.types={0}:text",
+                object.brief()
+            ));
+        }
         _ => {}
+    }
+}
+
+/// A pattern that has its month where the column's sample has numbers past 12.
+fn warn_of_swapped_date(text: &Expr, pattern: &[u8]) {
+    let letters = pattern.iter().filter(|byte| byte.is_ascii_alphabetic());
+    let mut fields: Vec<_> = letters.map(u8::to_ascii_lowercase).collect();
+    fields.dedup();
+    let is_swapped = |traits: &ColumnTraits| match fields[..] {
+        [b'd', b'm', ..] => traits.day_place.is_second,
+        [b'm', b'd', ..] => traits.day_place.is_first,
+        _ => false,
+    };
+    // A column with both orders needs both patterns, as in a `COALESCE`.
+    if let Some(name) = text
+        .lineage
+        .find(|traits| is_swapped(traits) && traits.day_place.is_first != traits.day_place.is_second)
+    {
+        session::warn(format!(
+            "{name} has numbers past 12 where the pattern has the month, and those give NULL: swap the day and the month"
+        ));
+    }
+}
+
+/// `day - 1 month` is `day - 1 AS month`.
+pub(super) fn warn_of_unit_as_alias(expr: &Expr, alias: &str) {
+    if let (Op::Arithmetic(_), Type::Date, [_, count]) = (&expr.op, expr.of, &expr.operands[..])
+        && count.of == Type::Integer
+        && count.as_constant().is_some()
+        && Unit::parse(alias).is_some_and(|unit| unit != Unit::Micros(DAY_MICROS))
+    {
+        session::warn(format!(
+            "{count} counts days here, and {alias} only names the column: write INTERVAL '{count}' {alias} for a length"
+        ));
     }
 }
 

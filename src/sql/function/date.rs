@@ -41,7 +41,7 @@ functions! {
     MINUTE (time: Timestamp) -> Integer, "Its minute", Kernel(|call| of_clock(call, 60, 60));
     SECOND (time: Timestamp) -> Integer, "Its whole second", Kernel(|call| of_clock(call, 1, 60));
     DATE_PART | DATEPART (part: Text, time: Timestamp) -> Integer,
-        "EXTRACT(part FROM time): a unit, DOW (0 for Sunday), DOY, ISODOW, ISOYEAR or EPOCH", Prepared(part_of_time);
+        "EXTRACT(part FROM time): a unit, DOW (0 for Sunday), DOY, ISODOW, ISOYEAR, or EPOCH, which is a float", Prepared(part_of_time);
     DATE_PART | DATEPART (part: Text, length: Interval) -> Integer, "The same of an interval: a unit or EPOCH", Prepared(part_of_interval);
     DATE_TRUNC | DATETRUNC (unit: Text, time: Timestamp) -> Timestamp, "The start of its year, quarter, month, week, day, hour, minute or second",
         Prepared(|binding| {
@@ -84,9 +84,10 @@ functions! {
         Kernel(|call| call.map(|row| months_between(call.integer(0, row), call.integer(1, row)).ok_or(OUT_OF_RANGE)));
     JULIANDAY (time: Timestamp) -> Float, "Its Julian day, with the time as a fraction",
         Kernel(|call| call.map(|row| JULIAN_1970 + call.integer(0, row) as f64 / DAY_MICROS as f64));
-    UNIX_TIMESTAMP | TO_UNIX_TIMESTAMP | EPOCH | UNIX_SECONDS (time: Timestamp) -> Integer, "Its whole seconds since 1970",
-        Prepared(|_| since_1970(0, SECOND_MICROS));
-    EPOCH (length: Interval) -> Integer, "An interval's whole seconds", Kernel(|call| call.map(|row| seconds(call.wide(0, row))));
+    UNIX_TIMESTAMP | TO_UNIX_TIMESTAMP | UNIX_SECONDS (time: Timestamp) -> Integer, "Its whole seconds since 1970",
+        Prepared(|_| since_1970(SECOND_MICROS));
+    EPOCH (time: Timestamp) -> Float, "The same with their fraction", Prepared(|_| epoch(0));
+    EPOCH (length: Interval) -> Float, "An interval's seconds", Kernel(|call| call.map(|row| seconds(call.wide(0, row))));
     UNIX_TIMESTAMP () -> Integer, "Those of the query's start", Prepared(|_| {
         constant(instant(session::now(), &session::zone()).ok_or(OUT_OF_RANGE)?.div_euclid(SECOND_MICROS))
     });
@@ -94,7 +95,7 @@ functions! {
         let zone = session::zone();
         kernel(move |call| call.map(|row| clock(call.integer(0, row).saturating_mul(1000), &zone).ok_or(OUT_OF_RANGE)))
     });
-    UNIX_MILLIS | EPOCH_MS (time: Timestamp) -> Integer, "Its milliseconds since 1970", Prepared(|_| since_1970(0, 1000));
+    UNIX_MILLIS | EPOCH_MS (time: Timestamp) -> Integer, "Its milliseconds since 1970", Prepared(|_| since_1970(1000));
     TO_TIMESTAMP | TIMESTAMP_SECONDS (seconds: Float) -> Timestamp, "The time so long after 1970 began", Prepared(|_| {
         let zone = session::zone();
         kernel(move |call| call.map(|row| {
@@ -136,11 +137,19 @@ fn in_zone(binding: &CallSite, convert: fn(i64, &TimeZone) -> Option<i64>) -> Pr
     })
 }
 
-fn since_1970(place: usize, unit_micros: i64) -> Preparation {
+fn epoch(place: usize) -> Preparation {
+    let zone = session::zone();
+    let in_seconds = |micros| micros as f64 / SECOND_MICROS as f64;
+    kernel(move |call| {
+        call.map(|row| instant(call.integer(place, row), &zone).map(in_seconds).ok_or(OUT_OF_RANGE))
+    })
+}
+
+fn since_1970(unit_micros: i64) -> Preparation {
     let zone = session::zone();
     kernel(move |call| {
         call.map(|row| {
-            instant(call.integer(place, row), &zone)
+            instant(call.integer(0, row), &zone)
                 .map(|micros| micros.div_euclid(unit_micros))
                 .ok_or(OUT_OF_RANGE)
         })
@@ -202,7 +211,10 @@ fn week(date: Date) -> i64 {
 
 fn part_of_time(binding: &mut CallSite) -> Preparation {
     let part: fn(DateTime) -> i64 = match binding.word(0, "the part")?.to_ascii_lowercase().as_str() {
-        "epoch" => return since_1970(1, SECOND_MICROS),
+        "epoch" => {
+            binding.of = Type::Float;
+            return epoch(1);
+        }
         "dow" => |time| time.weekday().to_sunday_zero_offset().into(),
         "dayofweek" => |time| time.weekday().to_sunday_one_offset().into(),
         "isodow" => |time| time.weekday().to_monday_one_offset().into(),
@@ -231,12 +243,13 @@ fn next_unit(micros: i64) -> i64 {
     [MINUTE, 60 * MINUTE, DAY_MICROS].into_iter().find(|&longer| longer > micros).unwrap_or(i64::MAX)
 }
 
-fn seconds(length: i128) -> i64 {
-    (time::interval_length(length) / i128::from(SECOND_MICROS)) as i64
+fn seconds(length: i128) -> f64 {
+    time::interval_length(length) as f64 / SECOND_MICROS as f64
 }
 
 fn part_of_interval(binding: &mut CallSite) -> Preparation {
     if binding.word(0, "the part")?.eq_ignore_ascii_case("epoch") {
+        binding.of = Type::Float;
         return kernel(move |call| call.map(|row| seconds(call.wide(1, row))));
     }
     let unit = unit(binding, 0)?;

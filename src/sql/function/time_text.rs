@@ -3,6 +3,7 @@
 use std::iter::once;
 
 use bstr::ByteSlice;
+use jiff::civil::Weekday;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::TimeZone;
 
@@ -58,6 +59,26 @@ struct Layout {
     has_zone: bool,
 }
 
+/// The names that Java reads, and that mean one offset.
+#[rustfmt::skip]
+const ZONE_NAMES: [(&str, &str); 19] = [
+    ("Z", "+0000"), ("UT", "+0000"), ("UTC", "+0000"), ("GMT", "+0000"), ("WET", "+0000"),
+    ("WEST", "+0100"), ("CET", "+0100"), ("CEST", "+0200"), ("EET", "+0200"), ("EEST", "+0300"),
+    ("JST", "+0900"), ("EST", "-0500"), ("EDT", "-0400"), ("CST", "-0600"), ("CDT", "-0500"),
+    ("MST", "-0700"), ("MDT", "-0600"), ("PST", "-0800"), ("PDT", "-0700"),
+];
+
+/// The text with an offset in place of its zone's name, or without the name before its offset.
+fn with_offset(text: &[u8]) -> Option<Vec<u8>> {
+    let mut end = 0;
+    text.chunk_by(|a, b| a.is_ascii_alphabetic() == b.is_ascii_alphabetic()).find_map(|word| {
+        end += word.len();
+        let (_, offset) = ZONE_NAMES.iter().find(|(name, _)| name.as_bytes() == word)?;
+        let offset = if matches!(text.get(end), Some(b'+' | b'-')) { "" } else { offset };
+        Some([&text[..end - word.len()], offset.as_bytes(), &text[end..]].concat())
+    })
+}
+
 impl Layout {
     fn new(directives: String) -> Result<Self, String> {
         let write = |time: BrokenDownTime| time.to_string(&directives);
@@ -105,30 +126,48 @@ impl Layout {
         }
     }
 
+    /// Any of a pattern's directives for a zone reads an offset in any form, or a name.
+    fn parse(&self, text: &[u8]) -> Option<BrokenDownTime> {
+        let in_any_form = |text: &[u8]| {
+            let directives = self.directives.replace("%:z", "%z").replace("%Z", "%z");
+            let mut forms = ["%z", "%:z", "%:::z", "%Q"].into_iter();
+            forms.find_map(|form| BrokenDownTime::parse(directives.replace("%z", form), text).ok())
+        };
+        match BrokenDownTime::parse(&self.directives, text) {
+            Err(_) if self.has_zone => in_any_form(&with_offset(text).unwrap_or_else(|| text.into())),
+            fields => fields.ok(),
+        }
+    }
+
     fn read(&self, text: &[u8], zone: &TimeZone) -> Option<i64> {
         let text = text.trim_ascii();
-        let mut fields = match text.strip_suffix(b"Z").filter(|_| self.has_zone) {
-            Some(time) => {
-                BrokenDownTime::parse(self.directives.replace("%:z", "%z"), [time, b"+0000"].concat())
-            }
-            None => BrokenDownTime::parse(&self.directives, text),
-        }
-        .ok()
-        .filter(|fields| has_whole_year(fields, text))?;
+        let mut fields = self.parse(text).filter(|fields| has_whole_year(fields, text))?;
         if let Some(instant) = fields.timestamp() {
             return clock(instant.as_microsecond(), zone);
         }
-        if fields.day_of_year().is_none() && fields.iso_week().is_none() {
-            fields.set_year(fields.year().or(Some(1970))).ok()?;
-            fields.set_month(fields.month().or(Some(1))).ok()?;
-            fields.set_day(fields.day().or(Some(1))).ok()?;
-        }
+        complete(&mut fields).ok()?;
         let written = time::micros(fields.to_datetime().ok()?);
-        match fields.offset() {
-            Some(offset) => clock(written - i64::from(offset.seconds()) * SECOND_MICROS, zone),
-            None => Some(written),
+        match (fields.offset(), fields.iana_time_zone()) {
+            (Some(offset), _) => clock(written - i64::from(offset.seconds()) * SECOND_MICROS, zone),
+            (None, Some(name)) => clock(instant(written, &time::parse_zone(name)?)?, zone),
+            (None, None) => Some(written),
         }
     }
+}
+
+/// What a pattern leaves out is the first of its kind.
+fn complete(fields: &mut BrokenDownTime) -> Result<(), jiff::Error> {
+    let has_week = fields.iso_week().or(fields.monday_based_week()).or(fields.sunday_based_week()).is_some();
+    if has_week && fields.day().is_none() {
+        let first = if fields.sunday_based_week().is_some() { Weekday::Sunday } else { Weekday::Monday };
+        fields.set_weekday(fields.weekday().or(Some(first)));
+        fields.set_iso_week_year(fields.iso_week_year().or(fields.year()))?;
+    } else if fields.day_of_year().is_none() {
+        fields.set_year(fields.year().or(Some(1970)))?;
+        fields.set_month(fields.month().or(Some(1)))?;
+        fields.set_day(fields.day().or(Some(1)))?;
+    }
+    Ok(())
 }
 
 /// `%f` is microseconds and `%g` milliseconds, as in DuckDB.

@@ -16,7 +16,7 @@ use super::types::{Declaration, Types, retype};
 use crate::api::{Config, Usage, usage};
 use crate::format::split::partition::partitions;
 use crate::format::table::TYPES;
-use crate::format::{PARQUET_MAGIC, ReadOptions};
+use crate::format::{CSV_KEYS, PARQUET_MAGIC, ReadOptions};
 use crate::input::Surveyed;
 use crate::runtime::key;
 use crate::sql::expr::Expr;
@@ -80,6 +80,14 @@ impl<'a> Catalog<'a> {
         let types = config.get_or(TYPES.name, Types::default())?;
         let (studies, scratch) = Default::default();
         Ok(Self { config, tables, studies, types, scratch, unfinished: None })
+    }
+
+    /// If a key of CSV is set, and the query's tables are all of other formats.
+    pub fn csv_key_warning(&self, config: &Config) -> Option<String> {
+        let key = CSV_KEYS.iter().find(|key| config.raw(key.name).is_some())?;
+        let tables = self.studies.values().map(|study| &study.surveyed.description);
+        let lacks_csv = tables.map(|table| !table.has_csv && !table.columns.is_empty()).min()?;
+        lacks_csv.then(|| format!("{} has no effect, as no table is CSV", key.name))
     }
 
     /// The folders that hold the tables' files, and those files that are links.

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::comparison::held_as;
 use super::conversion::{float, implied, integer, interval, mismatch, node, number, time, timestamp};
-use super::times::is_time;
+use super::times::{by_moments, is_time};
 use super::widening::{adapted, wider};
 use crate::sql::decimal;
 use crate::sql::expr::Arithmetic::{self, Add, Divide, Multiply, Quotient, Remainder, Subtract};
@@ -15,7 +15,7 @@ use crate::table::{MOST_DIGITS, Type, Value};
 pub(crate) fn arithmetic(operator: Arithmetic, left: Expr, right: Expr) -> Result<Expr> {
     let at = left.at;
     let result = if [left.of, right.of].into_iter().any(|of| is_time(of) || of == Type::Interval) {
-        of_times(operator, left, right)?
+        by_moments(&[left.clone(), right.clone()], || of_times(operator, left, right))?
     } else {
         of_numbers(operator, number(left)?, number(right)?)
     };

@@ -14,7 +14,7 @@ use super::matching::{
     warn_of_versions,
 };
 use super::time_texts::{in_one_spelling, may_spell_apart};
-use super::times::{is_time, time_literal};
+use super::times::{by_moments, is_time, time_literal};
 use super::widening::{adapted, alike, case, spelled_beside_literals, wider};
 use crate::sql::constant::ValueSet;
 use crate::sql::decimal;
@@ -165,7 +165,8 @@ pub(crate) fn compare(comparison: Comparison, left: Expr, right: Expr) -> Result
     let convert =
         if matches!(comparison, Comparison::Equal | Comparison::NotEqual) { comparable } else { ordered };
     warn_of_month(comparison, &left, &right);
-    let operands = convert(vec![left, right])?;
+    let operands = [left, right];
+    let operands = by_moments(&operands, || convert(operands.to_vec()))?;
     // `<> 'NA'` drops what was read as missing, as it is meant to.
     if comparison == Comparison::Equal {
         warn_of_missing(&operands);
@@ -247,7 +248,9 @@ fn meaning(expr: Expr) -> Expr {
             implied(expr, if is_whole { WHOLE } else { Type::Float })
         }
         Type::Spelled(Spelled::Date) => implied(expr, Type::Date),
-        Type::Spelled(Spelled::Timestamp) => implied(expr, Type::Timestamp),
+        Type::Spelled(Spelled::Timestamp) => {
+            by_moments(std::slice::from_ref(&expr), || implied(expr.clone(), Type::Timestamp))
+        }
         _ => by_length(expr),
     }
 }

@@ -6,11 +6,12 @@ use super::doubt::{is_from_json, warn_of_local_numbers, warn_of_respelling};
 use super::matching::warn_of_null_sign;
 use super::times::{is_time, time_literal};
 use crate::format::is_missing_text;
+use crate::format::table::TruthCases;
 use crate::sql::decimal;
 use crate::sql::eval::fold;
 use crate::sql::expr::{Cast, Comparison, Expr, Op};
 use crate::sql::parse::{Position, refuse};
-use crate::sql::table::{Times, type_option};
+use crate::sql::table::{SourceColumn, Times, type_option};
 use crate::table::{MOST_DIGITS, Physical, Spelled, Type, Value, parse_number};
 
 /// An operator, in the place of its first operand.
@@ -64,6 +65,7 @@ pub(super) fn as_number(expr: Expr) -> Result<Expr> {
             _,
         ) => Ok(implied(expr, Type::Integer)),
         (Type::Spelled(Spelled::Numeral { .. }), _) => Ok(implied(expr, Type::Float)),
+        _ if spells_truths(&expr) => Ok(implied(implied(expr, Type::Truth), Type::Integer)),
         // What comes out of JSON is as likely a number as not.
         (Type::Text, None) if is_from_json(&expr) => {
             Ok(implied(expr, Type::Spelled(Spelled::Numeral { is_whole: false, mark: None })))
@@ -91,6 +93,14 @@ pub(super) fn as_number(expr: Expr) -> Result<Expr> {
             Err(mismatch(&expr, "a number", &advice))
         }
     }
+}
+
+/// Whether it is a column whose sample had only `true` and `false`.
+fn spells_truths(expr: &Expr) -> bool {
+    let has_truths = |source: &SourceColumn| source.traits.truth_cases != TruthCases::default();
+    expr.of == Type::Text
+        && expr.as_column().is_some()
+        && expr.lineage.sources().map(has_truths).min() == Some(true)
 }
 
 pub(super) fn mismatch(expr: &Expr, needed: &str, advice: &str) -> Error {
@@ -177,7 +187,9 @@ pub(crate) fn interval(expr: Expr) -> Result<Expr> {
 /// A cast that the query asks for.
 pub(crate) fn convert(expr: Expr, to: Type, kind: Cast) -> Result<Expr> {
     let is_text = |of: Type| of.physical() == Physical::Text;
-    if to.is_number() {
+    if to.is_number() && spells_truths(&expr) {
+        return convert(fold(expr.cast(Type::Truth, kind)), to, kind);
+    } else if to.is_number() {
         warn_of_local_numbers(&expr);
     }
     match (expr.of, to) {

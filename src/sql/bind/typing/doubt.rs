@@ -59,6 +59,8 @@ pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
         let conversion = pattern.split(|&byte| byte == b'%').nth(1).unwrap_or_default();
         let has_width = conversion.first().is_some_and(u8::is_ascii_digit);
         doubt(first).filter(|_| !has_width)
+    } else if extracts_digits(name, operands) {
+        Some(Spelled::MostlyNumbers)
     } else if keeps_date_first(name, operands) {
         Some(Spelled::OtherDate)
     } else if CUTTING.contains(&name) && !operands.iter().any(is_other_text) {
@@ -85,6 +87,18 @@ pub(crate) fn lineage_of_call(name: &str, operands: &[Expr]) -> Lineage {
             lineage
         }
     }
+}
+
+/// Whether a call gives the first group of a regular expression, which is any number of digits.
+fn extracts_digits(name: &str, operands: &[Expr]) -> bool {
+    let constants: Vec<_> = operands.iter().skip(1).map(Expr::as_constant).collect();
+    let ("REGEXP_EXTRACT", [Some(Value::Text(regex))] | [Some(Value::Text(regex)), Some(Value::Integer(1))]) =
+        (name, &constants[..])
+    else {
+        return false;
+    };
+    let group = regex.split(|byte| b"()".contains(byte)).nth(1).unwrap_or(regex);
+    [r"\d+", "[0-9]+", r"[\d.]+", "[0-9.]+", r"-?\d+"].iter().any(|digits| digits.as_bytes() == group)
 }
 
 /// Whether a call cuts or extends a date such as `1/2/2024 9:00` without taking the date apart.
@@ -222,6 +236,11 @@ pub(super) fn warn_of_comparison(exprs: &[Expr]) {
     }
 }
 
+/// The pattern to advise for dates such as `1/2/2024`.
+pub(super) fn date_pattern(dates: &Expr) -> &'static str {
+    if dates.lineage.find(|traits| traits.day_place.is_second).is_some() { "M/d/yyyy" } else { "d/M/yyyy" }
+}
+
 /// `shown` stands for the values, of the type `of`, in the advice.
 fn warn_of_order_as_text(expr: &Expr, of: Type, shown: &str) {
     let (kind, example, advice) = match of {
@@ -242,7 +261,8 @@ fn warn_of_order_as_text(expr: &Expr, of: Type, shown: &str) {
         ),
         _ => return,
     };
-    let (name, advice) = (column_name(expr), advice.replace('…', shown));
+    let (name, advice) =
+        (column_name(expr), advice.replace('…', shown).replace("d/M/yyyy", date_pattern(expr)));
     let option = type_option(&name, Type::Text);
     session::warn(format!(
         "{name} holds {kind}, and is compared as text: {example}. {advice}, and {option} says that text is meant"

@@ -2,7 +2,7 @@
 
 use std::ops::BitOr;
 
-use super::doubt::{TIDYING, column_name, is_from_json};
+use super::doubt::{TIDYING, column_name, date_pattern, is_from_json};
 use super::time_texts::times_in;
 use super::times::{is_time, time_literal};
 use crate::format::csv::MIXED_FRACTIONS;
@@ -273,7 +273,7 @@ pub(crate) fn warn_of_null_sign(expr: &Expr) {
         && let Some(name) = &expr.lineage.find(|traits| traits.has_null_sign)
     {
         session::warn(format!(
-            "{name} has a sign such as - or ? among its figures, which is text and not NULL: \
+            "{name} has a sign such as - or ?, or a word, among its figures, which is text and not NULL: \
              -D mr.csv.missing=LIST says that it is missing, and {} that it is text",
             type_option(name, Type::Text)
         ));
@@ -343,9 +343,10 @@ fn warn_of_date_spellings(exprs: &[Expr]) {
     };
     let name = column_name(dates);
     session::warn(format!(
-        "{name} is matched as text, {example}. TO_DATE({}, 'd/M/yyyy') reads a date by its pattern, \
+        "{name} is matched as text, {example}. TO_DATE({}, '{}') reads a date by its pattern, \
          and {} says that text is meant",
         dates.brief(),
+        date_pattern(dates),
         type_option(&name, Type::Text)
     ));
 }

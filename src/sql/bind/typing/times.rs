@@ -23,3 +23,14 @@ pub(super) fn time_literal(expr: &Expr) -> Option<Expr> {
         false => Expr::typed(Value::Integer(micros), Type::Timestamp, expr.at),
     })
 }
+
+/// Binds the order of `times`, or the time between them. If all come with their offsets, that goes by UTC, since a
+/// zone's clocks skip an hour and repeat one.
+pub(crate) fn by_moments<T>(times: &[Expr], bind: impl FnOnce() -> T) -> T {
+    let has_offsets = |time: &Expr| {
+        time.of == Type::Spelled(Spelled::Timestamp)
+            && time.as_column().is_some()
+            && time.lineage.sources().map(|source| source.traits.has_only_zoned_times()).min() == Some(true)
+    };
+    if !times.is_empty() && times.iter().all(has_offsets) { session::in_utc(bind) } else { bind() }
+}
