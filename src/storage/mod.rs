@@ -24,6 +24,7 @@ mod location;
 mod locked;
 mod mapping;
 mod memory;
+mod mentions;
 mod metadata;
 mod named;
 mod pipe;
@@ -54,6 +55,7 @@ pub(crate) use mapping::MappedFile;
 #[cfg(test)]
 pub(crate) use memory::Fault;
 pub(crate) use memory::MemoryFs;
+pub(crate) use mentions::files_named_in;
 #[cfg(feature = "sql")]
 pub(crate) use pipe::PipeCopy;
 pub(crate) use stdin::Stdin;

@@ -219,3 +219,19 @@ fn a_restored_part_reads_back_as_it_was_written() {
     work.sh(job).succeeds().says("map tasks 1");
     work.run(&["sql", "SELECT COUNT(x) FROM out"]).succeeds().prints("100001");
 }
+
+#[test]
+fn a_changed_file_that_the_job_may_read_is_warned_of() {
+    for (mapper, options) in [("cat stop.txt", ""), ("cat $list", "-D list=$PWD/stop.txt")] {
+        let work = Workdir::new();
+        work.script("m.sh", format!("#!/bin/sh\ngrep -q boom && grep -q old stop.txt && exit 1\n{mapper}\n"));
+        work.write("in/1", "a\n").write("in/2", "boom\n").write("stop.txt", "old\n");
+        let job =
+            format!("$MR streaming --resume --threads 1 {options} -input in -output out -mapper ./m.sh");
+        work.sh(&job).exits(1);
+        work.write("stop.txt", "new\n")
+            .sh(&job)
+            .succeeds()
+            .says("stop.txt has changed since the kept tasks ran");
+    }
+}

@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::added::{Mark, is_part};
 use crate::api::{Config, Key, usage};
 use crate::storage::shipping::shipments;
-use crate::storage::{Location, SUCCESS, SYNC, Status};
+use crate::storage::{Location, SUCCESS, SYNC, Status, files_named_in};
 
 const MARK_SUCCESS: Key = Key::new(
     "mapreduce.fileoutputcommitter.marksuccessfuljobs",
@@ -82,7 +82,9 @@ impl OutputTarget {
         let mut own_files: Vec<Location> = Vec::new();
         if overwrite {
             own_files.extend(shipments(config)?.into_iter().map(|shipment| shipment.source));
-            own_files.extend(named_files(config));
+            own_files.extend(
+                config.keys().filter_map(|key| config.text(key)).flat_map(|value| files_named_in(&value)),
+            );
             own_files.extend(
                 std::env::current_exe().into_iter().chain(std::env::current_dir()).map(Location::local),
             );
@@ -219,17 +221,6 @@ impl OutputTarget {
         }
         Ok(None)
     }
-}
-
-/// The files of this machine that any setting names, as a table to join or a file of stop words is named.
-fn named_files(config: &Config) -> Vec<Location> {
-    let mut files = Vec::new();
-    for value in config.keys().filter_map(|key| config.text(key)) {
-        let paths = value.split([',', ' ', '=']).chain([value.as_str()]);
-        let places = paths.map(|path| Location::local(path.trim().trim_start_matches("file:")));
-        files.extend(places.filter(|place| place.path().is_file()));
-    }
-    files
 }
 
 /// Links are left out: removing one does not remove what it leads to.

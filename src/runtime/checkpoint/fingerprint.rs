@@ -1,6 +1,6 @@
 //! A fingerprint of all that a job's result depends on, to tell whether a checkpoint can still be used.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -9,11 +9,13 @@ use crate::api::Config;
 use crate::runtime::key;
 use crate::runtime::program::Program;
 use crate::storage::shipping::shipments;
-use crate::storage::{Location, Status};
+use crate::storage::{Location, Status, files_named_in};
 
 /// A program up to this size is fingerprinted by its content and not its time, so that saving it again changes
 /// nothing.
 const MOST_READ_BYTES: u64 = 16 << 20;
+/// A longer file is data, and is not searched for the names of others.
+const MOST_SCRIPT_BYTES: u64 = 64 << 10;
 /// A limit on the depth of folders, since symbolic links may form a cycle.
 const MOST_DEPTH: usize = 16;
 
@@ -33,6 +35,9 @@ pub(super) struct Fingerprint {
     strict: Marks,
     /// Files that a program names. One that appears or disappears, as a log does, does not invalidate the checkpoint.
     named: Marks,
+    /// Files whose names stand in a setting or a script. The job may read them, or only write them.
+    #[serde(default)]
+    mentioned: Marks,
 }
 
 impl Fingerprint {
@@ -49,29 +54,49 @@ impl Fingerprint {
             let mark = strict.entry(format!("the input {}", input.location.uri())).or_default();
             *mark += &format!("{place} {} {} ", input.inode, stamp(input));
         }
-        let premises = programs.iter().flat_map(|program| program.premises());
-        strict.extend(premises.map(|(name, mark)| (name, digest(mark.as_bytes()))));
+        let mut texts: Vec<_> = config.keys().filter_map(|key| config.text(key)).collect();
+        for (name, mark) in programs.iter().flat_map(|program| program.premises()) {
+            strict.insert(name, digest(mark.as_bytes()));
+            texts.push(mark);
+        }
         let own = Location::local(std::env::current_exe()?).status()?;
         strict.extend(own.map(|own| ("the program mr".into(), stamp(&own))));
         for shipment in shipments(config)? {
             shipment.source.status()?.iter().try_for_each(|file| mark_all(file, MOST_DEPTH, &mut strict))?;
         }
         let mut named = Marks::new();
+        let mut others: BTreeSet<_> = texts.iter().flat_map(|text| files_named_in(text)).collect();
         for path in programs.iter().flat_map(|program| program.files()) {
-            Location::local(path).status()?.iter().try_for_each(|file| mark_all(file, 0, &mut named))?;
+            let Some(file) = Location::local(path).status()? else { continue };
+            mark_all(&file, 0, &mut named)?;
+            let is_script = (1..=MOST_SCRIPT_BYTES).contains(&file.len);
+            let text = is_script.then(|| String::from_utf8(file.location.read().ok()?).ok()).flatten();
+            others.extend(files_named_in(&text.unwrap_or_default()));
         }
-        Ok(Self { strict, named })
+        let mut mentioned = Marks::new();
+        for file in others.iter().filter(|file| !strict.contains_key(&format!("the input {}", file.uri()))) {
+            file.status()?.iter().try_for_each(|file| mark_all(file, 0, &mut mentioned))?;
+        }
+        Ok(Self { strict, named, mentioned })
+    }
+
+    /// The name of the first file that the job may read, and that differs from `earlier`.
+    pub fn doubt_since<'a>(&'a self, earlier: &Self) -> Option<&'a String> {
+        first_changed(&self.mentioned, &earlier.mentioned)
     }
 
     /// The name of the first thing that differs from `earlier`.
     pub fn change_since<'a>(&'a self, earlier: &'a Self) -> Option<&'a String> {
         let mut names = self.strict.keys().chain(earlier.strict.keys());
-        let is_other =
-            |(name, mark): &(&String, &String)| earlier.named.get(*name).is_some_and(|own| own != *mark);
         names
             .find(|name| self.strict.get(*name) != earlier.strict.get(*name))
-            .or_else(|| self.named.iter().find(is_other).map(|(name, _)| name))
+            .or_else(|| first_changed(&self.named, &earlier.named))
     }
+}
+
+/// Of the things that both have.
+fn first_changed<'a>(now: &'a Marks, earlier: &Marks) -> Option<&'a String> {
+    now.iter().find(|(name, mark)| earlier.get(*name).is_some_and(|own| own != *mark)).map(|(name, _)| name)
 }
 
 /// Marks a file, or those in a folder down to `depth`.

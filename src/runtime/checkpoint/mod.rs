@@ -87,7 +87,7 @@ impl Checkpoint {
         let mut checkpoint =
             Self { folder: output.hidden_sibling(SUFFIX), kept: BTreeSet::new(), staging: staging.clone() };
         if checkpoint.folder.status()?.is_some() {
-            match checkpoint.sound_files(&fingerprint) {
+            match checkpoint.sound_files(&fingerprint, notifier) {
                 Ok(kept) => checkpoint.kept = kept,
                 Err(cause) => {
                     notifier(Notice::Warning(format!("cannot resume, as {cause:#}: the job starts again")));
@@ -109,7 +109,7 @@ impl Checkpoint {
     }
 
     /// The names of all that was kept. The error says why none of it can be used.
-    fn sound_files(&self, now: &Fingerprint) -> Result<BTreeSet<String>> {
+    fn sound_files(&self, now: &Fingerprint, notifier: &Notifier) -> Result<BTreeSet<String>> {
         let (unfinished, files): (Vec<_>, Vec<_>) = self
             .folder
             .list()?
@@ -121,6 +121,11 @@ impl Checkpoint {
                 file::read(&self.folder.join(FINGERPRINT)).context("the kept work is damaged")?;
             if let Some(what) = now.change_since(&earlier) {
                 bail!("{what} has changed");
+            }
+            if let Some(what) = now.doubt_since(&earlier) {
+                notifier(Notice::Warning(format!(
+                    "{what} has changed since the kept tasks ran: if they read it, run the job again without --resume"
+                )));
             }
         }
         files.iter().try_for_each(file::check).context("the kept work is damaged")?;
