@@ -273,10 +273,11 @@ impl Submission {
         resumption.clear().map(|()| Some(resumption))
     }
 
-    /// The runtime gets only `mr`'s own keys. Hadoop's, such as the codec, are for the classes in the JVM.
+    /// The runtime gets only the keys that it obeys. Others, such as the codec, are for the classes in the JVM.
     fn config(&self, jvm: &Jvm) -> Config {
         let mut config = Config::new();
-        for (name, value) in self.settings.iter().filter(|(name, _)| name.starts_with("mr.sort.")) {
+        let is_own = |name: &str| name.starts_with("mr.sort.") || name.starts_with("mapreduce.job.running.");
+        for (name, value) in self.settings.iter().filter(|(name, _)| is_own(name)) {
             config.set(name, value);
         }
         jvm.config

@@ -388,3 +388,8 @@ fn a_streaming_jobs_parts_read_back_as_they_were_written() {
     .succeeds();
     with_warning(query(&work, &[], "SELECT COUNT(*) FROM pairs"), "2", "may be data");
 }
+
+#[test]
+fn joined_parts_may_begin_with_empty_ones() {
+    quietly(select("k,v\nk,v\nk,v\na,1\nb,2\n", &[], "COUNT(*), SUM(v)"), "2,3");
+}

@@ -501,3 +501,12 @@ fn a_key_or_a_format_that_would_not_do_what_it_seems_to_is_warned_of() {
         .says("two characters");
     work.mr("streaming -input in -output c -mapper cat --format parquet").succeeds().says("as text, even if");
 }
+
+#[cfg(feature = "sql")]
+#[test]
+fn text_that_json_cannot_hold_is_warned_of() {
+    let work = Workdir::new();
+    work.write("t.csv", b"name,v\nM\xfcller,1\n");
+    work.mr("sql --format json 'SELECT * FROM t'").succeeds().says("UTF-8");
+    work.mr("sql --format json 'SELECT v FROM t'").succeeds().never_says("warning");
+}

@@ -241,6 +241,9 @@ impl<'a> Head<'a> {
     /// Whether `first` is the header of a file in which the job's names were not found.
     fn judge(&self, first: &HeadRow, below: &[HeadRow], separator: u8) -> Result<(bool, Certainty)> {
         let is_from_hadoop = self.is_from_hadoop(separator);
+        // Of parts that were joined, the first may have had only their headers.
+        let rest = &below[below.iter().take_while(|row| row.line == first.line).count()..];
+        let below = if first.numbers() == 0 && first.heads_numbers(rest) { rest } else { below };
         let likely_if = |is_likely| if is_likely { Certainty::Likely } else { Certainty::Doubtful };
         if first.quotes_numbers_as_names(below) && (!below.is_empty() || self.is_verbatim()) {
             return Ok((true, Certainty::Sure));

@@ -241,3 +241,22 @@ fn a_cached_files_local_path_opens_with_java_io() {
     jar(&work, "trials.jar Unruly -files lists/stop out").succeeds();
     assert_eq!(work.output("out"), "the\t1\n");
 }
+
+#[test]
+fn a_jars_limit_on_running_tasks_is_obeyed() {
+    let Some(work) = with_trials() else { return };
+    let job = "import java.nio.file.*; import org.apache.hadoop.mapreduce.*; \
+               public class Alone extends Mapper<Object, Object, Object, Object> { \
+               protected void setup(Context context) throws java.io.IOException, InterruptedException { \
+               Path busy = Files.createDirectory(Path.of(\"busy\")); Thread.sleep(300); Files.delete(busy); } \
+               public static void main(String[] args) throws Exception { \
+               Job job = Job.getInstance(); job.setMapperClass(Alone.class); \
+               job.getConfiguration().setInt(\"mapreduce.job.running.map.limit\", 1); \
+               org.apache.hadoop.mapreduce.lib.input.FileInputFormat.addInputPaths(job, \"in\"); \
+               org.apache.hadoop.mapreduce.lib.output.FileOutputFormat.setOutputPath(job, new org.apache.hadoop.fs.Path(\"out\")); \
+               System.exit(job.waitForCompletion(false) ? 0 : 1); } }";
+    work.write("Alone.java", job).write("in/a", "1\n").write("in/b", "2\n");
+    script(&work, "hadoop com.sun.tools.javac.Main -d . Alone.java; jar cf alone.jar Alone.class").succeeds();
+    jar(&work, "--threads 2 alone.jar Alone").succeeds();
+    assert_eq!(work.output("out"), "0\t1\n0\t2\n");
+}

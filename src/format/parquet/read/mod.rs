@@ -14,6 +14,7 @@ mod footer;
 mod hybrid;
 mod leaf;
 mod nesting;
+mod opaque;
 mod page;
 mod page_buffer;
 mod reader;

@@ -1,6 +1,6 @@
 //! What a footer's statistics say: which row groups cannot match, and how large a table is.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -83,7 +83,7 @@ struct DistinctEstimate {
 pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let (mut rows, mut bytes, mut varieties) =
         (0u64, 0u64, vec![DistinctEstimate::default(); footer.columns.len()]);
-    let (mut narrow_floats, mut doubts) = (BTreeSet::new(), BTreeMap::new());
+    let (mut narrow_floats, mut doubts) = (BTreeSet::new(), super::opaque::doubts(&footer.file));
     for (name, node) in &footer.columns {
         if matches!(node, SchemaNode::Leaf(Leaf { stored: Stored::FLOAT, .. })) {
             narrow_floats.insert(name.clone());

@@ -1,0 +1,71 @@
+//! Finds the columns that are read as they are stored, though their writer meant something else by them.
+
+use std::collections::BTreeMap;
+
+use parquet::basic::LogicalType;
+use parquet::file::metadata::FileMetaData;
+use serde::Deserialize;
+
+use crate::format::table::type_option;
+use crate::table::Type;
+
+/// What pandas leaves in a footer.
+#[derive(Default, Deserialize)]
+struct Pandas {
+    columns: Vec<PandasColumn>,
+}
+
+#[derive(Deserialize)]
+struct PandasColumn {
+    field_name: String,
+    numpy_type: String,
+}
+
+/// A warning for each, by its name.
+pub(super) fn doubts(file: &FileMetaData) -> BTreeMap<String, String> {
+    let note = file.key_value_metadata().into_iter().flatten().find(|note| note.key == "pandas");
+    let pandas: Pandas =
+        note.and_then(|note| serde_json::from_str(note.value.as_ref()?).ok()).unwrap_or_default();
+    let counts = pandas.columns.into_iter().filter_map(|PandasColumn { field_name: name, numpy_type: of }| {
+        let option = type_option(&name, Type::Integer);
+        let warning = format!("{name} is pandas' {of}, and is read as a count of that unit: {option} says that this is meant");
+        (of.starts_with("timedelta64[") || of.starts_with("period[")).then_some((name, warning))
+    });
+    let is_variant = |of| matches!(of, Some(&LogicalType::Variant(_)));
+    let variants = file
+        .schema()
+        .get_fields()
+        .iter()
+        .filter(|field| is_variant(field.get_basic_info().logical_type_ref()));
+    let variants = variants.map(|field| field.name()).map(|name| {
+        (
+            name.to_owned(),
+            format!("{name} is a VARIANT, and is read in its binary encoding: write it as JSON text"),
+        )
+    });
+    counts.chain(variants).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use parquet::file::metadata::KeyValue;
+    use parquet::schema::parser::parse_message_type;
+    use parquet::schema::types::SchemaDescriptor;
+
+    use super::*;
+
+    #[test]
+    fn durations_and_variants_are_found() {
+        let schema = "message m { optional int64 wait; optional int64 n; \
+                      optional group v (VARIANT) { required binary metadata; optional binary value; } }";
+        let schema = Arc::new(SchemaDescriptor::new(Arc::new(parse_message_type(schema).unwrap())));
+        let pandas = r#"{"columns": [{"field_name": "wait", "numpy_type": "timedelta64[ns]"},
+                                     {"field_name": "n", "numpy_type": "int64"}]}"#;
+        let notes = vec![KeyValue::new("pandas".to_owned(), pandas.to_owned())];
+        let doubts = doubts(&FileMetaData::new(1, 0, None, Some(notes), schema, None));
+        assert_eq!(doubts.keys().collect::<Vec<_>>(), ["v", "wait"]);
+        assert!(doubts["wait"].contains("timedelta64[ns]"));
+    }
+}
