@@ -393,3 +393,10 @@ fn a_streaming_jobs_parts_read_back_as_they_were_written() {
 fn joined_parts_may_begin_with_empty_ones() {
     quietly(select("k,v\nk,v\nk,v\na,1\nb,2\n", &[], "COUNT(*), SUM(v)"), "2,3");
 }
+
+#[test]
+fn a_part_that_has_lost_its_attribute_keeps_its_nan() {
+    let work = Workdir::new();
+    work.write("out/part-m-00000", "x,y\nNaN,1\n2.5,2\n,3\n");
+    quietly(query(&work, &[], "SELECT COUNT(x), MAX(x) FROM out"), "2,NaN");
+}

@@ -85,7 +85,7 @@ impl Head<'_> {
                 && (dialect.separator == HIVE_SEPARATOR || self.is_own_text && !pads_tabs);
         }
         dialect.keeps_spaces |= self.is_own_text && width == 1 && !has_header;
-        dialect.spells_floats = self.written.is_some();
+        dialect.spells_floats = self.written.is_some() || is_own;
         let has_empty_ends = data.iter().filter(|row| row.ends_within(width)).count() * 2 > data.len();
         let or_else = |policy, usual| if policy == Policy::Guess { usual } else { policy };
         let in_parts = if self.origin == Origin::Unknown { Policy::Guess } else { Policy::Keep };

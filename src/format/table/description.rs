@@ -45,7 +45,8 @@ pub(crate) struct TableDescription {
     pub distinct: Vec<Option<u64>>,
     /// What the user should hear of the guesses that were made.
     pub warnings: Vec<String>,
-    /// By a column's name: what to hear only if it is read, and its type is not given.
+    /// By a column's name: what to hear only if it is read, and its type is not given. Of a column that is left out, if
+    /// all others are read.
     pub doubts: BTreeMap<String, String>,
     /// What to hear unless the query uses a name from the first row, and so shows that it is the header.
     pub header_doubt: Option<String>,

@@ -85,7 +85,7 @@ impl<'a> Catalog<'a> {
     /// If a key of CSV is set, and the query's tables are all of other formats.
     pub fn csv_key_warning(&self, config: &Config) -> Option<String> {
         let key = CSV_KEYS.iter().find(|key| config.raw(key.name).is_some())?;
-        let tables = self.studies.values().map(|study| &study.surveyed.description);
+        let tables = self.tables.values().map(|table| &table.stored);
         let lacks_csv = tables.map(|table| !table.has_csv && !table.columns.is_empty()).min()?;
         lacks_csv.then(|| format!("{} has no effect, as no table is CSV", key.name))
     }

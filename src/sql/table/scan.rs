@@ -121,7 +121,16 @@ impl Scan {
             let stored = &self.table.stored;
             let guessed = self.columns().filter(|(index, _)| !stored.typed.contains(index));
             let doubts = guessed.filter_map(|(_, column)| stored.doubts.get(&column.name));
-            stored.warnings.iter().chain(doubts).for_each(|warning| split.stats.remark(warning));
+            let reads_all = self.wanted.iter().all(Option::is_some);
+            let is_absent =
+                |name: &String| reads_all && stored.columns.iter().all(|column| column.name != *name);
+            let of_absent = stored.doubts.iter().filter(|(name, _)| is_absent(name)).map(|(_, doubt)| doubt);
+            stored
+                .warnings
+                .iter()
+                .chain(doubts)
+                .chain(of_absent)
+                .for_each(|warning| split.stats.remark(warning));
         }
         let (format, constants) = (split.table_format()?, self.constants(split)?);
         let (request, path) = (self.request(format, &constants), split.path());

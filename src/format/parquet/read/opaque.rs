@@ -1,4 +1,5 @@
-//! Finds the columns that are read as they are stored, though their writer meant something else by them.
+//! Finds the columns that are read as they are stored, though their writer meant something else by them, and
+//! those that it only described.
 
 use std::collections::BTreeMap;
 
@@ -13,6 +14,9 @@ use crate::table::Type;
 #[derive(Default, Deserialize)]
 struct Pandas {
     columns: Vec<PandasColumn>,
+    /// Each is a column's name, or describes a range of numbers that is not stored.
+    #[serde(default)]
+    index_columns: Vec<serde_json::Value>,
 }
 
 #[derive(Deserialize)]
@@ -43,7 +47,15 @@ pub(super) fn doubts(file: &FileMetaData) -> BTreeMap<String, String> {
             format!("{name} is a VARIANT, and is read in its binary encoding: write it as JSON text"),
         )
     });
-    counts.chain(variants).collect()
+    let ranges = pandas.index_columns.iter().filter_map(|range| range.get("name")?.as_str()).map(|name| {
+        (
+            name.to_owned(),
+            format!(
+                "pandas did not store the index {name}, which is left out: to_parquet(index=True) stores it"
+            ),
+        )
+    });
+    counts.chain(variants).chain(ranges).collect()
 }
 
 #[cfg(test)]
@@ -57,15 +69,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn durations_and_variants_are_found() {
+    fn durations_variants_and_named_ranges_are_found() {
         let schema = "message m { optional int64 wait; optional int64 n; \
                       optional group v (VARIANT) { required binary metadata; optional binary value; } }";
         let schema = Arc::new(SchemaDescriptor::new(Arc::new(parse_message_type(schema).unwrap())));
-        let pandas = r#"{"columns": [{"field_name": "wait", "numpy_type": "timedelta64[ns]"},
+        let pandas = r#"{"index_columns": [{"kind": "range", "name": "year"}, {"kind": "range", "name": null}, "n"],
+                         "columns": [{"field_name": "wait", "numpy_type": "timedelta64[ns]"},
                                      {"field_name": "n", "numpy_type": "int64"}]}"#;
         let notes = vec![KeyValue::new("pandas".to_owned(), pandas.to_owned())];
         let doubts = doubts(&FileMetaData::new(1, 0, None, Some(notes), schema, None));
-        assert_eq!(doubts.keys().collect::<Vec<_>>(), ["v", "wait"]);
+        assert_eq!(doubts.keys().collect::<Vec<_>>(), ["v", "wait", "year"]);
         assert!(doubts["wait"].contains("timedelta64[ns]"));
     }
 }
