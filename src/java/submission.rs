@@ -24,7 +24,9 @@ use crate::output::committer::{self, OutputTarget};
 use crate::runtime::child::keys::{CHILD_ENVIRONMENT, MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
 use crate::runtime::{self, Job, JobRun, PartSummary, Progress, Summary, key};
 use crate::storage::shipping::Link;
-use crate::storage::{Location, RECURSIVE, SYNC, Status, TEMPORARY_FOLDER, UniqueFolder};
+use crate::storage::{
+    Location, RECURSIVE, SYNC, Status, TEMPORARY_FOLDER, UniqueFolder, can_hold_temporary_files,
+};
 
 const JVM_OPTIONS: [&str; 3] =
     ["mapreduce.map.java.opts", "mapreduce.reduce.java.opts", "mapred.child.java.opts"];
@@ -276,14 +278,23 @@ impl Submission {
     /// The runtime gets only the keys that it obeys. Others, such as the codec, are for the classes in the JVM.
     fn config(&self, jvm: &Jvm) -> Config {
         let mut config = Config::new();
-        let is_own = |name: &str| name.starts_with("mr.sort.") || name.starts_with("mapreduce.job.running.");
+        let is_own = |name: &str| {
+            ["mr.sort.", "mapreduce.job.running.", TEMPORARY_FOLDER.name]
+                .iter()
+                .any(|own| name.starts_with(own))
+        };
         for (name, value) in self.settings.iter().filter(|(name, _)| is_own(name)) {
             config.set(name, value);
         }
-        jvm.config
-            .text(TEMPORARY_FOLDER.name)
-            .iter()
-            .for_each(|folder| config.set(TEMPORARY_FOLDER.name, folder));
+        // The driver's may come from a cluster's site files, and not be this user's to write in.
+        if !can_hold_temporary_files(&config) {
+            config.unset(TEMPORARY_FOLDER.name);
+        }
+        if let (None, Some(folder)) =
+            (config.raw(TEMPORARY_FOLDER.name), jvm.config.text(TEMPORARY_FOLDER.name))
+        {
+            config.set(TEMPORARY_FOLDER.name, folder);
+        }
         config.set(key::MEMORY, jvm.budget_bytes - jvm.bytes);
         config.set(key::JOB_ID, &self.id);
         config

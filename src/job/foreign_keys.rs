@@ -86,6 +86,7 @@ const WARNED_OF: &[Foreign] = &[
     ("parquet.page.size", &[], ENCODING),
     ("parquet.enable.dictionary", &["true"], ENCODING),
     ("parquet.writer.version", &["v1", "PARQUET_1_0"], ENCODING),
+    ("fs.s3.enableServerSideEncryption", &["false"], "fs.s3a.encryption.algorithm encrypts new objects"),
     ("mapreduce.job.end-notification.url", &[], "no server is told when the job ends"),
 ];
 

@@ -31,6 +31,21 @@ pub(crate) fn is_checksum(file: &Status) -> bool {
                 && magic == *MAGIC)
 }
 
+/// What to say of a part whose checksums are those of a longer file. Only their number is looked at.
+pub(crate) fn cut_warning(part: &Status) -> Option<String> {
+    let sums =
+        beside(&part.location).filter(|_| part.location.name().starts_with("part-"))?.status().ok()??;
+    let mut head = [[0; MAGIC.len()]; 2];
+    sums.location.open(0).ok()?.read_exact(head.as_flattened_mut()).ok()?;
+    let (chunk_bytes, chunks) = (u64::from(u32::from_be_bytes(head[1])), (sums.len / 4).checked_sub(2)?);
+    (head[0] == *MAGIC && chunk_bytes > 0 && part.len.div_ceil(chunk_bytes) < chunks).then(|| {
+        format!(
+            "{} is shorter than Hadoop wrote it: if it was edited and not cut, remove {}",
+            part.location, sums.location
+        )
+    })
+}
+
 /// Writes the checksums of a file that has none.
 pub(crate) fn write(file: &Location) -> Result<()> {
     let Some(sums) = beside(file) else { return Ok(()) };

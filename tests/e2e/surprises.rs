@@ -510,3 +510,16 @@ fn text_that_json_cannot_hold_is_warned_of() {
     work.mr("sql --format json 'SELECT * FROM t'").succeeds().says("UTF-8");
     work.mr("sql --format json 'SELECT v FROM t'").succeeds().never_says("warning");
 }
+
+#[test]
+fn a_part_that_is_too_short_for_its_checksums_is_warned_of() {
+    let work = Workdir::new();
+    work.write("old/part-r-00000", "a line\n".repeat(500))
+        .sh("$MR fs -get -crc file://$PWD/old in")
+        .succeeds();
+    work.mr("run sort in whole").succeeds().never_says("warning");
+    work.write("in/part-r-00000", "a line\n".repeat(100))
+        .mr("run sort in cut")
+        .succeeds()
+        .says("shorter than Hadoop");
+}

@@ -59,7 +59,8 @@ pub(crate) const KEYS: &[Key] = &[
 
 /// To ignore a key that begins so would act as another user, take another route, or write objects with other rights,
 /// costs or headers.
-const REFUSED: [&str; 8] = [
+const REFUSED: [&str; 9] = [
+    "fs.s3a.accesspoint.arn",
     "fs.s3a.proxy.host",
     "fs.s3a.encryption.context",
     "fs.s3a.assumed.role.arn",
