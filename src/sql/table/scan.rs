@@ -123,7 +123,7 @@ impl Scan {
             let doubts = guessed.filter_map(|(_, column)| stored.doubts.get(&column.name));
             let reads_all = self.wanted.iter().all(Option::is_some);
             let is_absent =
-                |name: &String| reads_all && stored.columns.iter().all(|column| column.name != *name);
+                |name: &String| reads_all && self.table.columns.iter().all(|column| column.name != *name);
             let of_absent = stored.doubts.iter().filter(|(name, _)| is_absent(name)).map(|(_, doubt)| doubt);
             stored
                 .warnings
