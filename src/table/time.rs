@@ -105,6 +105,11 @@ pub(crate) fn parse_timestamp(text: &[u8], zone: &TimeZone) -> Option<i64> {
     plain().or_else(|| parse_other_timestamp(text.trim_ascii(), zone))
 }
 
+/// Whether it is a time with an offset, and so names one moment in every zone.
+pub(crate) fn has_offset(text: &[u8]) -> bool {
+    parse_timestamp(text, &TimeZone::UTC) != parse_timestamp(text, &TimeZone::fixed(jiff::tz::offset(1)))
+}
+
 fn parse_other_timestamp(text: &[u8], zone: &TimeZone) -> Option<i64> {
     // With the year in full and first, day and month cannot be mistaken.
     if !matches!(text, [b'0'..=b'9', _, _, b'0'..=b'9', b'-', ..]) {

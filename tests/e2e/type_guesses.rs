@@ -1227,6 +1227,28 @@ fn the_time_between_two_moments_keeps_its_fraction_and_crosses_a_change_of_clock
         select("t\n2024-10-27T00:50:00Z\n2024-10-27T01:10:00Z\n", &paris, "MAX(t)"),
         "2024-10-27T01:10:00Z",
     );
+    quietly(select(file, &paris, "GREATEST(s, e), LEAST(e, s)"), "2024-10-27 02:10:00,2024-10-27 02:50:00");
+}
+
+#[test]
+fn two_moments_that_a_zone_shows_alike_differ_in_every_test_of_equality() {
+    let paris = ["sql.time.zone=Europe/Paris"];
+    let file = "s,e\n2024-10-27T00:30:00Z,2024-10-27T01:30:00Z\n";
+    for test in [
+        "e = s",
+        "e IN (s, NULL) IS TRUE",
+        "e <=> s",
+        "NULLIF(e, s) IS NULL",
+        "e IN (SELECT s)",
+        "COALESCE(e, s) = s",
+        "(e, 1) <= (s, 1)",
+        "DECODE(e, s, 1, 0)",
+        "e = '2024-10-27T00:30:00Z'",
+        "e IN ('2024-10-27 02:30:00+02:00')",
+    ] {
+        quietly(select(file, &paris, test), "0");
+    }
+    quietly(select(file, &paris, "e = '2024-10-27 02:30:00', e = '2024-10-27 02:30:00+01:00'"), "1,1");
 }
 
 #[test]

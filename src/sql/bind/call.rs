@@ -186,7 +186,16 @@ pub(super) fn apply(name: &str, arguments: Vec<Expr>) -> Result<Expr> {
 pub(super) fn apply_at(name: &str, arguments: Vec<Expr>, at: Position) -> Result<Expr> {
     let (name, function) = choose(name, &arguments, at)?;
     let times = measured_times(function.names[0], &arguments).to_vec();
-    typing::by_moments(&times, || bind_call(name, function, arguments, at))
+    // `GREATEST` and `LEAST` compare such times in UTC, and give back what they compared.
+    let chooses_moment =
+        function.takes().next() == Some(ArgumentType::Ordered) && typing::are_moments(&arguments);
+    let call = typing::by_moments(&times, || bind_call(name, function, arguments, at))?;
+    match session::zone_name().filter(|_| chooses_moment && call.of == Type::Timestamp) {
+        Some(zone) => {
+            apply("FROM_UTC_TIMESTAMP", vec![call, Expr::constant(Value::Text(zone.as_bytes()), at)])
+        }
+        None => Ok(call),
+    }
 }
 
 /// The times of a call that counts hours, or less, between them or since 1970. `name` is the function's first.

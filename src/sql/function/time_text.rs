@@ -56,16 +56,20 @@ fn of_seconds(seconds: i64, zone: &TimeZone) -> Option<i64> {
 /// A pattern as `jiff` takes it.
 struct Layout {
     directives: String,
-    has_zone: bool,
+    /// If it has a zone: the same pattern with each form that a zone may have.
+    zone_forms: Vec<String>,
 }
 
-/// The names that Java reads, and that mean one offset.
+/// Abbreviations that Java reads. `CST` is the American zone, as it is there; `IST` and `BST` mean too many.
 #[rustfmt::skip]
-const ZONE_NAMES: [(&str, &str); 19] = [
+const ZONE_NAMES: [(&str, &str); 31] = [
     ("Z", "+0000"), ("UT", "+0000"), ("UTC", "+0000"), ("GMT", "+0000"), ("WET", "+0000"),
     ("WEST", "+0100"), ("CET", "+0100"), ("CEST", "+0200"), ("EET", "+0200"), ("EEST", "+0300"),
     ("JST", "+0900"), ("EST", "-0500"), ("EDT", "-0400"), ("CST", "-0600"), ("CDT", "-0500"),
-    ("MST", "-0700"), ("MDT", "-0600"), ("PST", "-0800"), ("PDT", "-0700"),
+    ("MST", "-0700"), ("MDT", "-0600"), ("PST", "-0800"), ("PDT", "-0700"), ("AKST", "-0900"),
+    ("AKDT", "-0800"), ("HST", "-1000"), ("MSK", "+0300"), ("SAST", "+0200"), ("HKT", "+0800"),
+    ("SGT", "+0800"), ("KST", "+0900"), ("AEST", "+1000"), ("AEDT", "+1100"), ("NZST", "+1200"),
+    ("NZDT", "+1300"),
 ];
 
 /// The text with an offset in place of its zone's name, or without the name before its offset.
@@ -85,7 +89,9 @@ impl Layout {
         let zoned = jiff::Timestamp::UNIX_EPOCH.to_zoned_datetime(TimeZone::UTC);
         write((&zoned).into()).map_err(|error| format!("the pattern is not valid: {error}"))?;
         let has_zone = write(zoned.datetime().into()).is_err() || directives.contains("%Z");
-        Ok(Self { directives, has_zone })
+        let plain = directives.replace("%:z", "%z").replace("%Z", "%z");
+        let forms = ["%z", "%:z", "%:::z", "%Q"].into_iter().filter(|_| has_zone);
+        Ok(Self { zone_forms: forms.map(|form| plain.replace("%z", form)).collect(), directives })
     }
 
     /// Each directive's letter, and the text up to the next.
@@ -118,23 +124,22 @@ impl Layout {
 
     fn write(&self, timestamp: i64, zone: &TimeZone, out: &mut Vec<u8>) -> Option<()> {
         let time = time::datetime(timestamp)?;
-        match self.has_zone {
-            true => {
+        match self.zone_forms.is_empty() {
+            false => {
                 BrokenDownTime::from(&zone.to_zoned_datetime(time).ok()?).format(&self.directives, out).ok()
             }
-            false => BrokenDownTime::from(time).format(&self.directives, out).ok(),
+            true => BrokenDownTime::from(time).format(&self.directives, out).ok(),
         }
     }
 
     /// Any of a pattern's directives for a zone reads an offset in any form, or a name.
     fn parse(&self, text: &[u8]) -> Option<BrokenDownTime> {
-        let in_any_form = |text: &[u8]| {
-            let directives = self.directives.replace("%:z", "%z").replace("%Z", "%z");
-            let mut forms = ["%z", "%:z", "%:::z", "%Q"].into_iter();
-            forms.find_map(|form| BrokenDownTime::parse(directives.replace("%z", form), text).ok())
-        };
+        let in_any_form =
+            |text: &[u8]| self.zone_forms.iter().find_map(|form| BrokenDownTime::parse(form, text).ok());
         match BrokenDownTime::parse(&self.directives, text) {
-            Err(_) if self.has_zone => in_any_form(&with_offset(text).unwrap_or_else(|| text.into())),
+            Err(_) if !self.zone_forms.is_empty() => {
+                in_any_form(&with_offset(text).unwrap_or_else(|| text.into()))
+            }
             fields => fields.ok(),
         }
     }
@@ -302,7 +307,7 @@ fn format(layout: Pattern<Layout>, timestamp_of: fn(i64, &TimeZone) -> Option<i6
 }
 
 fn name(call: &Call, directive: &str) -> Outcome {
-    let layout = Layout { directives: directive.to_owned(), has_zone: false };
+    let layout = Layout { directives: directive.to_owned(), zone_forms: Vec::new() };
     call.write(|row, out| layout.write(call.integer(0, row), &TimeZone::UTC, out).ok_or(OUT_OF_RANGE))
 }
 

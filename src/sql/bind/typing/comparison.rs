@@ -119,7 +119,7 @@ fn times(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     if times.iter().all(|expr| expr.of == Type::Date) {
         Ok(times)
     } else {
-        exprs.into_iter().map(timestamp).collect()
+        by_moments(&exprs, || exprs.iter().cloned().map(timestamp).collect())
     }
 }
 
@@ -165,8 +165,7 @@ pub(crate) fn compare(comparison: Comparison, left: Expr, right: Expr) -> Result
     let convert =
         if matches!(comparison, Comparison::Equal | Comparison::NotEqual) { comparable } else { ordered };
     warn_of_month(comparison, &left, &right);
-    let operands = [left, right];
-    let operands = by_moments(&operands, || convert(operands.to_vec()))?;
+    let operands = convert(vec![left, right])?;
     // `<> 'NA'` drops what was read as missing, as it is meant to.
     if comparison == Comparison::Equal {
         warn_of_missing(&operands);

@@ -28,5 +28,5 @@ pub(super) use conversion::{
 pub(super) use doubt::{keep_doubt, lineage_of_call, warn_of_order};
 pub(super) use exact::{exactly, held_exactly};
 pub(super) use matching::{warn_of_grouping, warn_of_keys, warn_of_missing, warn_of_null_sign};
-pub(super) use times::by_moments;
+pub(super) use times::{are_moments, by_moments};
 pub(super) use widening::{alike, case, coalesce, only_if, spelled_beside_literals, wider};

@@ -27,10 +27,19 @@ pub(super) fn time_literal(expr: &Expr) -> Option<Expr> {
 /// Binds the order of `times`, or the time between them. If all come with their offsets, that goes by UTC, since a
 /// zone's clocks skip an hour and repeat one.
 pub(crate) fn by_moments<T>(times: &[Expr], bind: impl FnOnce() -> T) -> T {
-    let has_offsets = |time: &Expr| {
-        time.of == Type::Spelled(Spelled::Timestamp)
-            && time.as_column().is_some()
-            && time.lineage.sources().map(|source| source.traits.has_only_zoned_times()).min() == Some(true)
+    if are_moments(times) { session::in_utc(bind) } else { bind() }
+}
+
+/// Whether they are texts that come with their offsets, NULLs aside.
+pub(crate) fn are_moments(times: &[Expr]) -> bool {
+    let has_offsets = |time: &Expr| match time.as_constant() {
+        Some(Value::Text(text)) => time::has_offset(text),
+        _ => {
+            time.of == Type::Spelled(Spelled::Timestamp)
+                && !time.lineage.has_literal
+                && time.lineage.sources().map(|source| source.traits.has_only_zoned_times()).min()
+                    == Some(true)
+        }
     };
-    if !times.is_empty() && times.iter().all(has_offsets) { session::in_utc(bind) } else { bind() }
+    times.iter().filter(|time| time.of != Type::Null).map(has_offsets).min() == Some(true)
 }
