@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use super::decoder::{is_not_finite, is_rounded};
 use super::syntax::{Source, Span, SyntaxError};
 use crate::format::table::spelling::{self, EXACT_FLOAT_DIGITS, Spelling, SpellingCounts};
-use crate::format::table::{ColumnTraits, TableDescription, common_type, rounding_warning};
+use crate::format::table::{ColumnTraits, TableDescription, common_type, rounding_warning, type_option};
 use crate::table::{Field, MOST_DIGITS, Spelled, Type};
 
 /// The most keys of a table, at all depths together.
@@ -100,6 +100,10 @@ impl Inference {
             }
             if seen.any(&|seen| seen.kinds & ROUNDED != 0 && seen.type_of() == Type::Float) {
                 table.doubts.insert(name.clone(), rounding_warning(name));
+            } else if seen
+                .any(&|seen| seen.kinds & LIST != 0 && seen.kinds & (STRING | NUMERALS | EMPTY) != 0)
+            {
+                table.doubts.insert(name.clone(), mixed_lists_warning(name));
             } else if let Some(warning) = seen.spellings.synonyms_warning(name, of) {
                 table.doubts.insert(name.clone(), warning);
             }
@@ -119,14 +123,15 @@ impl Inference {
     ) -> Result<usize, SyntaxError> {
         let is_typed = depth < MOST_TYPED_DEPTH && seen.kinds & (TEXT | STRING) == 0;
         let (kind, end) = match source.byte(at) {
-            b'{' | b'[' if !is_typed => (TEXT, skip(source, at)?),
+            b'{' if !is_typed => (TEXT, skip(source, at)?),
+            b'[' if !is_typed => (TEXT | LIST, skip(source, at)?),
             b'{' => (OBJECT, self.object(source, at, seen, depth)?),
             b'[' => {
                 let item = seen.item.get_or_insert_default();
                 (LIST, source.array(at, |at| self.value(source, at, item, depth + 1))?)
             }
             b'n' => return source.scalar(at),
-            b'"' if seen.spellings.is_surely_text() => return source.scalar(at),
+            b'"' if seen.kinds & STRING != 0 && seen.spellings.is_surely_text() => return source.scalar(at),
             _ => source.scalar(at).map(|end| (kind_of(&source.bytes[at..end]), end))?,
         };
         seen.add(kind, &source.bytes[at..end]);
@@ -182,6 +187,14 @@ impl Inference {
         seen.places.insert(source.text(key).into(), place);
         Some(place)
     }
+}
+
+fn mixed_lists_warning(name: &str) -> String {
+    format!(
+        "{name} has lists in some records and single values in others, and both are read as text, so that LEN counts \
+         characters: {} says that JSON text is meant",
+        type_option(name, Type::Text)
+    )
 }
 
 /// Passes over a valid value.

@@ -18,7 +18,7 @@ functions! {
         Prepared(|binding| extract(binding, |found, out| found.ok().flatten().map_or(Ok(None), |json| unquoted(&json, out))));
     JSON_EXTRACT_STRING | JSON_VALUE | JSON_EXTRACT_SCALAR (json: Text, path: Text) -> Text, "json ->> path: the same, but bad JSON is an error",
         Prepared(|binding| extract(binding, |found, out| found?.map_or(Ok(None), |json| unquoted(&json, out))));
-    JSON_EXTRACT (json: Text, path: Text) -> Text, "json -> path: what is at a path or a key, as JSON",
+    JSON_EXTRACT (json: Text, path: Text) -> Text, "json -> path: what is at a path, a key or a pointer such as /items/0, as JSON",
         Prepared(|binding| extract(binding, |found, out| Ok(found?.map(|json| compact(&json, out)))));
     JSON_ARRAY_LENGTH (json: Text [path: Text]) -> Integer, "How many items an array has; 0 for anything else", Prepared(|binding| inspect(binding, |_, json, column| {
         column.push(Value::Integer(serde_json::from_str::<Vec<IgnoredAny>>(json).map_or(0, |items| items.len() as i64)));
@@ -58,12 +58,19 @@ enum Step {
     Key(String),
     /// A negative one counts from the end.
     Index(i64),
+    /// A key that starts with a slash, and its steps as a JSON pointer, which count if there is no such key.
+    KeyOrPointer(Box<Step>, Vec<Step>),
     Every,
 }
 
-/// What does not start with `$` is one key.
+/// What starts with neither `$` nor `/` is one key.
 fn parse_path(path: &[u8]) -> Result<Vec<Step>, String> {
     let path = path.to_str_lossy();
+    if let Some(pointer) = path.strip_prefix('/') {
+        let steps =
+            pointer.split('/').map(|key| Step::Key(key.replace("~1", "/").replace("~0", "~"))).collect();
+        return Ok(vec![Step::KeyOrPointer(Box::new(Step::Key(path.into_owned())), steps)]);
+    }
     let Some(mut rest) = path.strip_prefix('$') else { return Ok(vec![Step::Key(path.into_owned())]) };
     let mut steps = Vec::new();
     while !rest.is_empty() {
@@ -176,6 +183,11 @@ fn push_item(open_array: &mut String, item: &str) {
 }
 
 fn child<'j>(json: &'j str, step: &Step) -> Result<Option<&'j str>, Problem> {
+    if let Step::KeyOrPointer(key, steps) = step {
+        let follow = |parent: Option<&'j str>, step| parent.map_or(Ok(None), |parent| child(parent, step));
+        return child(json, key)?
+            .map_or_else(|| steps.iter().try_fold(Some(json), follow), |found| Ok(Some(found)));
+    }
     let (mut found, mut number) = (None, 0);
     if let Step::Index(..0) = step {
         each_child(json, |_, _| number -= 1)?;

@@ -184,3 +184,17 @@ fn a_value_that_the_samples_had_only_as_null_or_an_empty_list_gets_its_type() {
         assert_eq!(run.succeeds().stdout, format!("{{\"v\":{late}}}\n"));
     }
 }
+
+#[test]
+fn a_single_value_among_lists_is_warned_of_wherever_it_stands() {
+    let lists = "{\"n\":1,\"tags\":[\"a\",\"b\"]}\n".repeat(300);
+    let single = "{\"n\":1,\"tags\":\"abc\"}\n";
+    for file in [format!("{single}{lists}"), format!("{lists}{single}")] {
+        let dir = Workdir::new();
+        dir.write("t.jsonl", file);
+        let longest = "sql 'SELECT MAX(LEN(tags)) FROM t'";
+        dir.mr(longest).succeeds().says("tags has lists in some records");
+        dir.mr(&format!("{longest} -D sql.types=tags:text")).succeeds().prints("\n9\n").never_says("warning");
+        dir.mr("sql 'SELECT SUM(n) FROM t'").succeeds().never_says("warning");
+    }
+}
