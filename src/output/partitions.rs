@@ -64,11 +64,7 @@ impl PartitionColumns {
 
     /// The schema of the files in the folders.
     pub fn remainder(&self) -> Schema {
-        let columns = self.schema.columns().iter().enumerate();
-        let kept = columns.filter(|(index, _)| !self.columns.contains(index));
-        let mut schema = Schema::rows(kept.map(|(_, column)| column.clone()).collect());
-        schema.is_query = self.schema.is_query;
-        schema
+        self.schema.without(&self.columns)
     }
 
     pub(super) fn into_writer(self, config: &Config) -> Result<Arc<dyn Writer>> {

@@ -33,7 +33,7 @@ fn listing<const N: usize>(names: [&str; N], rows: impl Iterator<Item = [String;
     }
     let fields = names.map(|name| Field { name: name.to_owned(), of: Type::Text });
     let reducer = Reducer { shuffle: Shuffle::Listing(batch.finish()), operators: vec![] };
-    let destination = Destination::User(fields.to_vec());
+    let destination = Destination::User(fields.to_vec(), Vec::new());
     Ok(Pass { has_shown_parts: true, ..Pass::new(vec![], Some(reducer), destination, Limits::default()) })
 }
 
@@ -57,7 +57,7 @@ fn roles(pass: &Pass) -> Vec<(&'static str, String)> {
     }
     let written = match &pass.destination {
         Destination::LaterStage(_) => "store the rows for a later job".to_owned(),
-        Destination::User(fields) => format!("write {}", list(fields.iter().map(|field| &field.name))),
+        Destination::User(fields, _) => format!("write {}", list(fields.iter().map(|field| &field.name))),
     };
     roles.push(("output format", written));
     roles

@@ -1,6 +1,14 @@
 //! Parquet files of other writers, damaged ones, and mr's own. `scripts/interchange` made those in testdata.
 
 use std::fs;
+use std::path::Path;
+
+use parquet::basic::LogicalType;
+use parquet::data_type::Int64Type;
+use parquet::file::metadata::{KeyValue, ParquetMetaDataReader};
+use parquet::file::properties::WriterProperties;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 
 use crate::workdir::{Run, Workdir, testdata};
 
@@ -214,4 +222,60 @@ fn a_time_of_day_is_compared_as_one() {
     assert_eq!(count("BETWEEN '9:00' AND '17:30'"), count("BETWEEN '09:00:00' AND '17:30:00'"));
     assert_eq!(count("= '17:05:06.000700'"), count("LIKE '17:%'"));
     assert_ne!(count("LIKE '17:%'"), count("LIKE 'none'"));
+}
+
+#[test]
+fn partitions_keep_what_their_texts_spell() {
+    let work = Workdir::new();
+    work.write("t.csv", "dt,code\na,010\na,9\n");
+    query(&work, "FROM 't.csv'", "-o out.parquet --partition-by dt").succeeds();
+    query(&work, "SELECT MAX(code) AS top FROM 'out.parquet'", "").succeeds().prints("top\n010\n");
+}
+
+/// Writes a file with one moment, `t`, and pandas' note of a duration, `wait`, and of an index that it did not store.
+fn write_as_pandas(path: &Path) {
+    let schema = "message m { required int64 t (TIMESTAMP(MICROS,true)); required int64 wait; }";
+    let note = r#"{"index_columns": [{"kind": "range", "name": "year"}],
+                   "columns": [{"field_name": "wait", "numpy_type": "timedelta64[s]"}]}"#;
+    let notes = vec![KeyValue::new("pandas".to_owned(), note.to_owned())];
+    let properties = WriterProperties::builder().set_key_value_metadata(Some(notes)).build();
+    let (file, schema) = (fs::File::create(path).unwrap(), parse_message_type(schema).unwrap());
+    let mut writer = SerializedFileWriter::new(file, schema.into(), properties.into()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    while let Some(mut column) = group.next_column().unwrap() {
+        column.typed::<Int64Type>().write_batch(&[3600], None, None).unwrap();
+        column.close().unwrap();
+    }
+    group.close().unwrap();
+    writer.close().unwrap();
+}
+
+#[test]
+fn what_pandas_only_noted_is_warned_of_where_it_is_read() {
+    let work = Workdir::new();
+    write_as_pandas(&work.path("t.parquet"));
+    query(&work, "FROM t", "").succeeds().says("the index year").says("wait is pandas' timedelta64[s]");
+    query(&work, "SELECT t FROM t", "").succeeds().never_says("warning");
+}
+
+#[test]
+fn a_moment_that_is_passed_on_stays_marked_as_utc() {
+    let work = Workdir::new();
+    write_as_pandas(&work.path("t.parquet"));
+    let columns = "1 AS k, t, MAX(t) AS last, FROM_UTC_TIMESTAMP(t, '+02:00') AS clock";
+    for (options, part) in [("", ""), ("--partition-by k", "k=1/")] {
+        let output = format!("out{}.parquet", part.len());
+        query(&work, &format!("SELECT {columns} FROM t GROUP BY t"), &format!("-o {output} {options}"))
+            .succeeds();
+        let part = fs::File::open(work.path(&format!("{output}/{part}part-r-00000.parquet"))).unwrap();
+        let footer = ParquetMetaDataReader::new().parse_and_finish(&part).unwrap();
+        let are_utc =
+            footer.file_metadata().schema_descr().columns().iter().filter_map(|column| {
+                match column.logical_type_ref() {
+                    Some(LogicalType::Timestamp(of)) => Some(of.is_adjusted_to_u_t_c),
+                    _ => None,
+                }
+            });
+        assert_eq!(are_utc.collect::<Vec<_>>(), [true, true, false]);
+    }
 }

@@ -18,14 +18,14 @@ pub(crate) struct FileSummary {
     pub bytes: u64,
     /// For each column, about how many different values it has, if that is known. It may be empty.
     pub distinct: Vec<Option<u64>>,
-    /// The columns whose floats have 32 bits.
-    pub narrow_floats: BTreeSet<String>,
-    /// As in [`TableDescription`].
+    /// These three are as in [`TableDescription`].
+    pub traits: BTreeMap<String, ColumnTraits>,
     pub doubts: BTreeMap<String, String>,
+    pub omissions: BTreeSet<String>,
 }
 
-/// A file's columns, and its narrow floats.
-type Schema = (Vec<Field>, BTreeSet<String>);
+/// A file's columns, and their traits.
+type Schema = (Vec<Field>, BTreeMap<String, ColumnTraits>);
 
 pub(crate) struct Declared {
     read: fn(&mut Split) -> Result<FileSummary>,
@@ -41,15 +41,16 @@ impl Declared {
 
 impl Survey for Declared {
     fn enter(&self, place: usize, file: &mut Split) -> Result<Cutting> {
-        let FileSummary { columns, rows, bytes, distinct, narrow_floats, doubts } = (self.read)(file)?;
+        let FileSummary { columns, rows, bytes, distinct, traits, doubts, omissions } = (self.read)(file)?;
         let mut schemas = self.schemas.lock().expect("no holder panics");
         let (first, sum) =
-            schemas.entry((columns, narrow_floats)).or_insert_with(|| (place, TableDescription::default()));
+            schemas.entry((columns, traits)).or_insert_with(|| (place, TableDescription::default()));
         *first = place.min(*first);
         (sum.rows, sum.bytes) = (sum.rows.saturating_add(rows), sum.bytes.saturating_add(bytes));
         sum.distinct.resize(sum.distinct.len().max(distinct.len()), None);
         sum.distinct.iter_mut().zip(distinct).for_each(|(most, count)| *most = count.max(*most));
         sum.doubts.extend(doubts);
+        sum.omissions.extend(omissions);
         Ok(Cutting::Never)
     }
 
@@ -57,9 +58,7 @@ impl Survey for Declared {
         let mut schemas: Vec<_> = self.schemas.lock().expect("no holder panics").drain().collect();
         schemas.sort_by_key(|(_, (first, _))| *first);
         let mut table = TableDescription::default();
-        for ((columns, narrow_floats), (_, sum)) in schemas {
-            let narrow = ColumnTraits { is_narrow_float: true, ..ColumnTraits::default() };
-            let traits = narrow_floats.into_iter().map(|name| (name, narrow)).collect();
+        for ((columns, traits), (_, sum)) in schemas {
             table.merge(TableDescription { columns, traits, ..sum });
         }
         Ok(table)

@@ -45,9 +45,10 @@ pub(crate) struct TableDescription {
     pub distinct: Vec<Option<u64>>,
     /// What the user should hear of the guesses that were made.
     pub warnings: Vec<String>,
-    /// By a column's name: what to hear only if it is read, and its type is not given. Of a column that is left out, if
-    /// all others are read.
+    /// By a column's name: what to hear only if it is read, and its type is not given.
     pub doubts: BTreeMap<String, String>,
+    /// What to hear of columns that the files leave out, if all others are read.
+    pub omissions: BTreeSet<String>,
     /// What to hear unless the query uses a name from the first row, and so shows that it is the header.
     pub header_doubt: Option<String>,
     /// By a name that a header has twice: the name that its second column was given.
@@ -59,7 +60,7 @@ pub(crate) struct TableDescription {
 }
 
 /// What a column's sample showed besides its type.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ColumnTraits {
     /// It has codes among which `NA` could be one.
     pub has_letter_codes: bool,
@@ -108,6 +109,8 @@ pub(crate) struct ColumnTraits {
     pub has_printed_floats: bool,
     /// Its floats are stored in 32 bits.
     pub is_narrow_float: bool,
+    /// Its timestamps are stored as moments, in UTC.
+    pub is_utc: bool,
     /// The kinds of its fractions, if they are floats that may be codes or versions.
     pub fractions: Option<u8>,
 }
@@ -130,7 +133,7 @@ impl ColumnTraits {
 }
 
 /// What a sample showed, that a later value may disprove and so be put in the wrong order.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum OrderBasis {
     /// Figures of so many bytes, which sort as text for that reason.
     Width(usize),
@@ -196,11 +199,13 @@ impl TableDescription {
                 mixed_types_warning(name, *of, more.of).filter(|_| have_values)
             };
             self.doubts.extend(warning.map(|warning| (name.clone(), warning)));
-            let is_narrow = |traits: ColumnTraits, of| traits.is_narrow_float || of == Type::Null;
-            let is_narrow_float = is_narrow(own, *of) && is_narrow(new, more.of);
+            let both = |has: fn(ColumnTraits) -> bool| {
+                (has(own) || *of == Type::Null) && (has(new) || more.of == Type::Null)
+            };
             let first = traits[0].copied().unwrap_or(new);
             let merged = ColumnTraits {
-                is_narrow_float,
+                is_narrow_float: both(|traits| traits.is_narrow_float),
+                is_utc: both(|traits| traits.is_utc),
                 has_time_synonyms: first.has_time_synonyms || own.writes_times_unlike(&new),
                 has_nanoseconds: own.has_nanoseconds || new.has_nanoseconds,
                 ..first
@@ -220,6 +225,7 @@ impl TableDescription {
         self.rows = self.rows.saturating_add(other.rows);
         self.warnings.extend(other.warnings);
         self.doubts.extend(other.doubts);
+        self.omissions.extend(other.omissions);
         self.header_doubt = self.header_doubt.take().or(other.header_doubt);
         other.traits.into_iter().for_each(|(name, traits)| _ = self.traits.entry(name).or_insert(traits));
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// For each length of a number without its padding, a bit for each amount of padding that was seen.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Padding([u8; 16]);
 
 impl Padding {

@@ -236,7 +236,7 @@ pub(crate) fn forms_vary(forms: u32) -> bool {
 }
 
 /// What a date such as `1/25/2024` shows of the place of its day.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct DayPlace {
     pub is_first: bool,
     pub is_second: bool,

@@ -15,7 +15,7 @@ const OTHER_WORD: u8 = 1 << SPELLINGS.len();
 const INITIAL: u8 = OTHER_WORD << 1;
 
 /// A bit for each of the [`SPELLINGS`] that was seen, one for initials, and one for any other word.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct TruthCases(u8);
 
 impl TruthCases {

@@ -22,6 +22,9 @@ pub(crate) struct Schema {
     /// Those of a query's columns, with what their texts spell.
     #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub query_types: Vec<Type>,
+    /// For each of a query's columns: whether its timestamps were read as moments in UTC.
+    #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
+    pub are_utc: Vec<bool>,
     /// For the key and the value: whether its number of fields varies, so that it is one column of text.
     is_joined: [bool; 2],
 }
@@ -42,6 +45,7 @@ impl Schema {
             separator,
             columns: Vec::new(),
             query_types: Vec::new(),
+            are_utc: Vec::new(),
             is_joined,
         };
         let column = |field: FieldType| table::Field { name: field.name, of: column_type(field.example) };
@@ -68,7 +72,22 @@ impl Schema {
             separator: b"\t".into(),
             columns,
             query_types,
+            are_utc: Vec::new(),
             is_joined: [false; 2],
+        }
+    }
+
+    /// Its columns but those at `places`, as rows.
+    pub fn without(&self, places: &[usize]) -> Self {
+        fn kept<T: Clone>(all: &[T], places: &[usize]) -> Vec<T> {
+            let others = all.iter().enumerate().filter(|(place, _)| !places.contains(place));
+            others.map(|(_, one)| one.clone()).collect()
+        }
+        Self {
+            is_query: self.is_query,
+            query_types: kept(&self.query_types, places),
+            are_utc: kept(&self.are_utc, places),
+            ..Self::rows(kept(&self.columns, places))
         }
     }
 

@@ -50,7 +50,10 @@ pub(super) fn compile(
     };
     compiler.survey(plan, &[]);
     let flow = compiler.flow(plan, Demand { is_shown: true, ..Demand::all(plan) })?;
-    compiler.stages.end(flow, Destination::User(plan.fields.to_vec()));
+    let is_utc =
+        |column: Expr| column.lineage.sources().map(|source| source.traits.is_utc).min() == Some(true);
+    let are_utc = plan.columns().into_iter().map(is_utc).collect();
+    compiler.stages.end(flow, Destination::User(plan.fields.to_vec(), are_utc));
     mark_shown_parts(&mut compiler.stages.passes);
     let settled = compiler.stages.settled();
     Ok((compiler.stages.passes, settled))

@@ -14,7 +14,8 @@ const PARTITIONED_COPIES: usize = 6;
 
 pub(in crate::sql) enum Destination {
     LaterStage(Layout),
-    User(Vec<Field>),
+    /// With a flag for each column whose timestamps were read as moments in UTC.
+    User(Vec<Field>, Vec<bool>),
 }
 
 /// One task's way there.
@@ -28,8 +29,9 @@ pub(super) struct DestinationSink<'a> {
 
 impl Destination {
     pub(super) fn declare(&self, shape: &mut StageProperties) {
-        if let Self::User(fields) = self {
+        if let Self::User(fields, are_utc) = self {
             shape.schema = Schema::rows(fields.clone());
+            shape.schema.are_utc.clone_from(are_utc);
         }
     }
 
@@ -44,7 +46,7 @@ impl Destination {
         let mut sink = DestinationSink { stored: None, nested: Vec::new(), is_partitioned, limits };
         match self {
             Self::LaterStage(layout) => sink.stored = Some(stored::StoredWriter::new(layout)),
-            Self::User(fields) => sink.nested.extend(
+            Self::User(fields, _) => sink.nested.extend(
                 fields
                     .iter()
                     .map(|field| field.of)

@@ -131,7 +131,7 @@ impl Pass {
         });
         let written = match &self.destination {
             Destination::LaterStage(layout) => count(layout),
-            Destination::User(fields) => fields.len(),
+            Destination::User(fields, _) => fields.len(),
         };
         read.chain(computed).fold(written.max(self.state_width()), usize::max)
     }

@@ -121,15 +121,12 @@ impl Scan {
             let stored = &self.table.stored;
             let guessed = self.columns().filter(|(index, _)| !stored.typed.contains(index));
             let doubts = guessed.filter_map(|(_, column)| stored.doubts.get(&column.name));
-            let reads_all = self.wanted.iter().all(Option::is_some);
-            let is_absent =
-                |name: &String| reads_all && self.table.columns.iter().all(|column| column.name != *name);
-            let of_absent = stored.doubts.iter().filter(|(name, _)| is_absent(name)).map(|(_, doubt)| doubt);
+            let omissions = stored.omissions.iter().filter(|_| self.wanted.iter().all(Option::is_some));
             stored
                 .warnings
                 .iter()
                 .chain(doubts)
-                .chain(of_absent)
+                .chain(omissions)
                 .for_each(|warning| split.stats.remark(warning));
         }
         let (format, constants) = (split.table_format()?, self.constants(split)?);

@@ -69,6 +69,8 @@ pub(super) struct Leaf {
     pub width: usize,
     pub meaning: Conversion,
     pub of: Type,
+    /// Whether it holds moments, and not what some clock showed.
+    pub is_utc: bool,
     /// The greatest repetition and definition level.
     pub most_levels: [u8; 2],
 }
@@ -119,7 +121,12 @@ impl Leaf {
             (_, _, Old::INTERVAL) => (Conversion::Interval, Type::Interval),
             _ => (Conversion::Same, Type::Text),
         };
-        Self { index, stored, width, meaning, of, most_levels }
+        // The older annotations mean moments. Hive and Impala differ on what INT96 means.
+        let is_utc = match info.logical_type_ref() {
+            Some(LogicalType::Timestamp(of)) => of.is_adjusted_to_u_t_c,
+            _ => matches!(meaning, Conversion::Timestamp(_)),
+        };
+        Self { index, stored, width, meaning, of, is_utc, most_levels }
     }
 
     /// Turns stored integers, floats or strings of bytes into the table's values.

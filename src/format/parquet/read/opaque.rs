@@ -1,7 +1,7 @@
 //! Finds the columns that are read as they are stored, though their writer meant something else by them, and
 //! those that it only described.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use parquet::basic::LogicalType;
 use parquet::file::metadata::FileMetaData;
@@ -25,8 +25,8 @@ struct PandasColumn {
     numpy_type: String,
 }
 
-/// A warning for each, by its name.
-pub(super) fn doubts(file: &FileMetaData) -> BTreeMap<String, String> {
+/// A warning for each of the first kind, by its name, and one for each of the second.
+pub(super) fn warnings(file: &FileMetaData) -> (BTreeMap<String, String>, BTreeSet<String>) {
     let note = file.key_value_metadata().into_iter().flatten().find(|note| note.key == "pandas");
     let pandas: Pandas =
         note.and_then(|note| serde_json::from_str(note.value.as_ref()?).ok()).unwrap_or_default();
@@ -47,15 +47,15 @@ pub(super) fn doubts(file: &FileMetaData) -> BTreeMap<String, String> {
             format!("{name} is a VARIANT, and is read in its binary encoding: write it as JSON text"),
         )
     });
-    let ranges = pandas.index_columns.iter().filter_map(|range| range.get("name")?.as_str()).map(|name| {
-        (
-            name.to_owned(),
+    let ranges = pandas.index_columns.iter().filter_map(|range| range.get("name")?.as_str());
+    let ranges = ranges
+        .filter(|name| file.schema().get_fields().iter().all(|field| field.name() != *name))
+        .map(|name| {
             format!(
                 "pandas did not store the index {name}, which is left out: to_parquet(index=True) stores it"
-            ),
-        )
-    });
-    counts.chain(variants).chain(ranges).collect()
+            )
+        });
+    (counts.chain(variants).collect(), ranges.collect())
 }
 
 #[cfg(test)]
@@ -77,8 +77,9 @@ mod tests {
                          "columns": [{"field_name": "wait", "numpy_type": "timedelta64[ns]"},
                                      {"field_name": "n", "numpy_type": "int64"}]}"#;
         let notes = vec![KeyValue::new("pandas".to_owned(), pandas.to_owned())];
-        let doubts = doubts(&FileMetaData::new(1, 0, None, Some(notes), schema, None));
-        assert_eq!(doubts.keys().collect::<Vec<_>>(), ["v", "wait", "year"]);
+        let (doubts, omissions) = warnings(&FileMetaData::new(1, 0, None, Some(notes), schema, None));
+        assert_eq!(doubts.keys().collect::<Vec<_>>(), ["v", "wait"]);
+        assert!(omissions.len() == 1 && omissions.first().unwrap().contains("the index year"));
         assert!(doubts["wait"].contains("timedelta64[ns]"));
     }
 }

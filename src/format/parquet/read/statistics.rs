@@ -1,6 +1,5 @@
 //! What a footer's statistics say: which row groups cannot match, and how large a table is.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -83,12 +82,7 @@ struct DistinctEstimate {
 pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let (mut rows, mut bytes, mut varieties) =
         (0u64, 0u64, vec![DistinctEstimate::default(); footer.columns.len()]);
-    let (mut narrow_floats, mut doubts) = (BTreeSet::new(), super::opaque::doubts(&footer.file));
-    for (name, node) in &footer.columns {
-        if matches!(node, SchemaNode::Leaf(Leaf { stored: Stored::FLOAT, .. })) {
-            narrow_floats.insert(name.clone());
-        }
-    }
+    let (mut doubts, omissions) = super::opaque::warnings(&footer.file);
     for group in &footer.groups {
         let decoded = footer.decode(group)?;
         let group = decoded.row_group(0);
@@ -119,7 +113,16 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let distinct = varieties.into_iter().map(distinct).collect();
     let mut columns = schema::fields(&footer.columns);
     spelled::apply(footer.file.key_value_metadata().map_or(&[], Vec::as_slice), &mut columns);
-    Ok(table::FileSummary { columns, rows, bytes, distinct, narrow_floats, doubts })
+    let traits =
+        footer.columns.iter().filter_map(|(name, node)| Some((name.clone(), traits(node)?))).collect();
+    Ok(table::FileSummary { columns, rows, bytes, distinct, traits, doubts, omissions })
+}
+
+/// What a column's stored type says besides the table's, if anything.
+fn traits(node: &SchemaNode) -> Option<table::ColumnTraits> {
+    let &SchemaNode::Leaf(Leaf { stored, is_utc, .. }) = node else { return None };
+    let is_narrow_float = stored == Stored::FLOAT;
+    (is_narrow_float || is_utc).then(|| table::ColumnTraits { is_narrow_float, is_utc, ..Default::default() })
 }
 
 /// Whether a timestamp's least or greatest value has any. pandas stores all its times in that unit.

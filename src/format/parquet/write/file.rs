@@ -8,7 +8,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use super::chunk::{ColumnChunkWriter, PageScratch};
 use super::compression::Compression;
 use super::footer::{self, Footer, MAGIC};
-use super::schema::{FileSchema, describe};
+use super::schema::FileSchema;
 use super::shred;
 use crate::format::writer::{Buffer, PartFile, PartWriter};
 use crate::parallel;
@@ -182,7 +182,7 @@ impl PartWriter for FileWriter {
             self.end_group()?;
         }
         self.begin_file()?;
-        let schema = describe(&self.schema.columns, &mut self.leaves.iter().map(|leaf| leaf.is_utf8))?;
+        let schema = self.schema.with_binary(&mut self.leaves.iter().map(|leaf| leaf.is_utf8))?;
         self.footer.write(schema, &mut self.file)?;
         self.file.finish()
     }

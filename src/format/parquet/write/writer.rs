@@ -32,7 +32,8 @@ fn new(Setup { schema, config, codec }: Setup) -> Result<Arc<dyn Writer>> {
     let note = spelled::note(names.iter().zip(&schema.query_types));
     let columns =
         schema.columns().iter().zip(names).map(|(column, name)| Field { name, of: column.of }).collect();
-    let (schema, compression) = (Arc::new(FileSchema::new(columns)?), Compression::new(config, codec)?);
+    let (schema, compression) =
+        (Arc::new(FileSchema::new(columns, schema.are_utc.clone())?), Compression::new(config, codec)?);
     let budget_bytes = config.budget_bytes()?;
     Ok(Arc::new(ParquetWriter { schema, compression, note, budget_bytes, config: config.clone() }))
 }
