@@ -175,6 +175,8 @@ fn a_row_of_units_is_warned_of() {
         with_warning(select(&file, &[], "COUNT(*)"), "3", "t.csv:2: the row below the header");
         quietly(select(&file, &["mr.csv.header=true"], "COUNT(*)"), "3");
     }
+    let survey = "Progress,Q1\nHow far,How old are you?\nid:progress,id:QID1\n100,5\n80,7\n";
+    with_warning(select(survey, &[], "COUNT(*)"), "4", "t.csv:2: the row below the header");
 }
 
 #[test]

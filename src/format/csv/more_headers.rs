@@ -2,6 +2,8 @@
 
 use super::head::HeadRow;
 
+/// Surveys and data loggers put two or three rows of labels, units and types below the names.
+const MOST_UNIT_ROWS: usize = 3;
 const UNITS_WARNING: &str = "the row below the header was read as data, but may hold units or more names: \
     if so, remove it or filter it out, and if not, set mr.csv.header=true";
 const SECOND_HEADER_WARNING: &str = "a row after an empty line was read as data, but looks like a header: \
@@ -10,7 +12,9 @@ const SECOND_HEADER_WARNING: &str = "a row after an empty line was read as data,
 
 /// Their places among the `rows` of data, with their warnings.
 pub(super) fn find(header: &HeadRow, rows: &[HeadRow]) -> Vec<(usize, &'static str)> {
-    let has_units = matches!(rows, [first, below @ ..] if first.may_be_units(below) || first.is_underline());
+    let are_units = |(units, below): (&[HeadRow], _)| units.iter().all(|row| row.may_be_units(below));
+    let has_units = rows.first().is_some_and(HeadRow::is_underline)
+        || (1..=MOST_UNIT_ROWS).filter_map(|count| rows.split_at_checked(count)).any(are_units);
     let second = second_header(header, rows).filter(|&row| row > 0 || !has_units);
     let units = has_units.then_some((0, UNITS_WARNING));
     units.into_iter().chain(second.map(|row| (row, SECOND_HEADER_WARNING))).collect()

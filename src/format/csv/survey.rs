@@ -81,8 +81,8 @@ impl Survey for CsvSurvey {
         let guesses_lone_nulls = kinds.iter().any(|(_, files)| files.layout.guesses_lone_nulls);
         let is_exact = kinds.iter().all(|(_, files)| files.layout.is_verbatim)
             && kinds.iter().any(|(_, files)| files.layout.is_own);
-        // A query quotes such texts.
         table.has_csv = true;
+        // A query quotes such texts.
         table.guesses_missing =
             !is_exact && kinds.iter().any(|(_, files)| files.layout.dialect.missing == Missing::Usual);
         let na_columns = sample.columns.iter().filter(|evidence| evidence.has_na).count();
