@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::conf_file::ConfFiles;
 use super::generic::{CONF_DIR, SITE_FILES, conf_dir};
-use super::keys;
+use super::{idle_keys, keys};
 use crate::api::{Config, Counters, Notice, usage};
 use crate::os;
 use crate::runtime::{self, Job, JobRun, Progress, Summary, key, yarn};
@@ -83,8 +83,8 @@ impl Job {
         }
         let warnings = [
             keys::check(all_settings, &[])?,
-            keys::unread(self, config, |key| config.raw(key).is_some())?,
-            keys::out_of_reach(self, config),
+            idle_keys::of_formats(self, config, |key| config.raw(key).is_some())?,
+            idle_keys::out_of_reach(self, config),
             shipping::clashes(config)?,
         ];
         warnings.iter().flatten().for_each(|warning| warn(warning));

@@ -10,7 +10,6 @@ use anyhow::Result;
 use super::suggest;
 use crate::api::{Config, Key, OLD_KEYS};
 use crate::job::foreign_keys;
-use crate::runtime::Job;
 use crate::runtime::child::keys::{MAP_ENVIRONMENT, REDUCE_ENVIRONMENT};
 use crate::{codec, format, inspect, output, runtime, storage, streaming};
 
@@ -48,18 +47,6 @@ const COUNTERPARTS: [(&str, &str); 8] = [
     ("field.delim", "mr.csv.separator"),
 ];
 
-/// The keys that are read before a job is built, or once for all of a chain, begin so.
-const OF_WHOLE_RUN: [&str; 8] = [
-    "fs.",
-    "dfs.",
-    "ipc.",
-    "yarn.",
-    "mapreduce.framework.name",
-    "mapreduce.job.cache.",
-    "mapreduce.job.running.",
-    "mapreduce.job.counters.",
-];
-
 /// Each heading with its keys.
 pub(super) fn by_topic() -> impl Iterator<Item = (&'static str, Vec<Key>)> {
     TOPICS.iter().map(|(topic, lists)| (*topic, lists.concat()))
@@ -83,49 +70,6 @@ pub(super) fn check<'a>(settings: impl Iterator<Item = &'a Config>, own: &[Key])
         warnings.extend(foreign_keys::check(config, own, false)?);
     }
     Ok(warnings.into_iter().collect())
-}
-
-/// A warning for each key that a Rust job has set for itself, where only the run's own `config` counts.
-pub(super) fn out_of_reach(job: &Job, config: &Config) -> Vec<String> {
-    let differing = job.stages.iter().flat_map(|stage| {
-        stage.settings.keys().filter(move |key| stage.settings.raw(key) != config.raw(key))
-    });
-    let keys: BTreeSet<_> =
-        differing.filter(|key| OF_WHOLE_RUN.iter().any(|start| key.starts_with(start))).collect();
-    let warning = |key| {
-        format!("{key} is for a whole run, and Job::set does not reach it: give it with -D, or to Job::run")
-    };
-    keys.into_iter().map(warning).collect()
-}
-
-/// A warning for each key that was given for a format that the job does not read or write.
-pub(super) fn unread(job: &Job, config: &Config, is_given: impl Fn(&str) -> bool) -> Result<Vec<String>> {
-    let is_set =
-        |key: &str| is_given(key) || job.stages.iter().any(|stage| stage.settings.raw(key).is_some());
-    let reads_lines = !job.stages.iter().any(|stage| stage.program.reads_tables());
-    let of_input = format::CSV_KEYS.iter().map(|key| key.name).filter(|key| reads_lines && is_set(key));
-    let of_input =
-        of_input.map(|key| format!("{key} has no effect: this job reads whole lines, a header among them"));
-    let mut of_last_stage = config.clone();
-    let Some(last) = job.stages.last() else { return Ok(of_input.collect()) };
-    of_last_stage.extend(&job.notes);
-    of_last_stage.extend(&last.settings);
-    let schema = last.program.properties(&of_last_stage)?.schema;
-    let of_output = output::idle_keys(&schema, &of_last_stage)?.into_iter().filter(|(key, _)| is_set(key));
-    let of_output = of_output.map(|(key, format)| format!("{key} has no effect without --format {format}"));
-    // CSV's separators may be written with a backslash.
-    let writes_csv = schema.is_query || output::format_name(&of_last_stage)? == "csv";
-    let is_of_csv = |key: &str| key.starts_with("mr.csv.") || writes_csv && key == output::SEPARATOR.name;
-    let signs = config.keys().filter(|key| key.ends_with(".separator") || key.ends_with(".record.delimiter"));
-    let has_escape = |key: &&str| {
-        config.raw(key).is_some_and(|sign| {
-            [r"\t", r"\n", r"\r", r"\0", r"\u0"].iter().any(|escape| sign.contains(escape))
-        })
-    };
-    let of_escapes = signs.filter(|key| is_given(key) && !is_of_csv(key)).filter(has_escape).map(|key| {
-        format!(r"{key}: as in Hadoop, \t is two characters. In bash, $'\t' is a tab and $'\n' a line end")
-    });
-    Ok(of_input.chain(of_output).chain(of_escapes).collect())
 }
 
 /// What to tell a user who set `key` for a job with these keys of its own, if anything.

@@ -8,7 +8,7 @@ use anyhow::{Context, Error, Result, ensure};
 use super::options::JobOptions;
 use super::report::{Page, Report};
 use super::watch::Watcher;
-use super::{Caller, console, keys, printed, trace};
+use super::{Caller, console, idle_keys, keys, printed, trace};
 use crate::api::{Config, usage};
 use crate::codec::COMPRESS;
 use crate::inspect;
@@ -83,8 +83,10 @@ fn attempt(
         let mut job = definition.build(config, finished)?;
         let of_keys = [
             keys::check(job.stages.iter().map(|stage| &stage.settings), definition.keys)?,
-            keys::unread(&job, config, |key| given.raw(key).is_some() && caller.base.raw(key).is_none())?,
-            keys::out_of_reach(&job, config),
+            idle_keys::of_formats(&job, config, |key| {
+                given.raw(key).is_some() && caller.base.raw(key).is_none()
+            })?,
+            idle_keys::out_of_reach(&job, config),
             printed::uncompress(&mut job, config)?.into_iter().collect(),
         ];
         // A later build may add warnings of its own only at the end.

@@ -13,6 +13,7 @@ mod fs;
 mod generic;
 mod hadoop;
 mod help;
+mod idle_keys;
 mod keys;
 mod launch;
 mod list;

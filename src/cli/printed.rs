@@ -22,13 +22,12 @@ pub(super) fn prepare(config: &mut Config, is_query: bool) -> Result<Option<Styl
     // A site's files may well ask for compressed parts.
     codec::KEYS.iter().for_each(|key| config.unset(key.name));
     config.set(PRINTED.name, true);
-    let format = output::format_name(config)?;
-    let is_unreadable = format == "parquet" && io::stdout().is_terminal();
+    let is_unreadable = output::format_name(config)? == "parquet" && io::stdout().is_terminal();
     ensure!(
         !is_unreadable,
         usage!("Parquet is not for a terminal: send stdout to a file, or name an output folder")
     );
-    (format == "csv" || format == "text" && is_query).then(|| Style::new(config)).transpose()
+    output::writes_csv(config, is_query)?.then(|| Style::new(config)).transpose()
 }
 
 /// Does for a job's own settings what [`prepare`] does for the user's, and gives the warning if that changes anything.

@@ -279,7 +279,7 @@ impl Submission {
     fn config(&self, jvm: &Jvm) -> Config {
         let mut config = Config::new();
         let is_own = |name: &str| {
-            ["mr.sort.", "mapreduce.job.running.", TEMPORARY_FOLDER.name]
+            ["mr.sort.", "mapreduce.job.running.", "mapreduce.local.", TEMPORARY_FOLDER.name]
                 .iter()
                 .any(|own| name.starts_with(own))
         };

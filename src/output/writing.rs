@@ -197,10 +197,16 @@ pub(crate) fn named(schema: &Schema, config: &Config) -> Result<Schema> {
     Ok(schema)
 }
 
+/// A query's text is CSV too.
+pub(crate) fn writes_csv(config: &Config, is_query: bool) -> Result<bool> {
+    let format = format_list::format_name(config)?;
+    Ok(format == "csv" || format == "text" && is_query)
+}
+
 /// The output's keys that do nothing under these settings, each with a format that would obey it.
 pub(crate) fn idle_keys(schema: &Schema, config: &Config) -> Result<Vec<(&'static str, &'static str)>> {
     let (format, mut idle) = (format_list::format_name(config)?, format_list::keys_of_other_formats(config)?);
-    let is_csv = format == "csv" || format == "text" && schema.is_query;
+    let is_csv = writes_csv(config, schema.is_query)?;
     if !is_csv {
         idle.extend(
             [HEADER, NULL].iter().chain(schema.is_query.then_some(&SEPARATOR)).map(|key| (key.name, "csv")),

@@ -10,11 +10,14 @@ pub(super) const RUNNING_MAPS: Key = Key::new(
     "Above 0, the most tasks at a time, of either kind, whatever --threads says.",
 );
 pub(super) const RUNNING_REDUCES: Key = Key::new("mapreduce.job.running.reduce.limit", "0", "The same.");
+pub(super) const LOCAL_MAPS: Key = Key::new("mapreduce.local.map.tasks.maximum", "0", "The same.");
+pub(super) const LOCAL_REDUCES: Key = Key::new("mapreduce.local.reduce.tasks.maximum", "0", "The same.");
 pub(super) const COUNTERS: Key =
     Key::new("mapreduce.job.counters.max", "", "A job that makes more counters of its own fails.");
 
 pub(super) fn most_tasks(config: &Config) -> Result<usize> {
-    let limits = [config.read::<i64>(&RUNNING_MAPS)?, config.read(&RUNNING_REDUCES)?];
+    let keys = [RUNNING_MAPS, RUNNING_REDUCES, LOCAL_MAPS, LOCAL_REDUCES];
+    let limits = keys.iter().map(|key| config.read(key)).collect::<Result<Vec<i64>>>()?;
     Ok(limits.into_iter().filter(|&limit| limit > 0).min().map_or(usize::MAX, |limit| limit as usize))
 }
 

@@ -58,5 +58,7 @@ pub(crate) const KEYS: &[Key] = &[
     checkpoint::RESUME,
     job_limits::RUNNING_MAPS,
     job_limits::RUNNING_REDUCES,
+    job_limits::LOCAL_MAPS,
+    job_limits::LOCAL_REDUCES,
     job_limits::COUNTERS,
 ];

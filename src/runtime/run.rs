@@ -23,7 +23,7 @@ use crate::api::{Config, Key, Notice, Notifier, counter, usage};
 use crate::format::{self, ReadOptions};
 use crate::input::SplitTracker;
 use crate::output::{self, committer};
-use crate::storage::{Location, Status, checksum, is_hidden, list_inputs};
+use crate::storage::{Location, Status, is_hidden, list_inputs};
 use crate::{codec, os};
 
 /// The settings that say how a job's input was written.
@@ -110,7 +110,7 @@ fn run_stages(trial: Trial, run: &JobRun, began: Instant, summary: &mut Summary)
     let warnings = target.warnings();
     let committer = committer::claim(target, &output_config)?;
     let of_pipes = files.iter().filter_map(Status::stray_pipe_warning);
-    let warnings = warnings.into_iter().chain(of_pipes).chain(files.iter().find_map(checksum::cut_warning));
+    let warnings = warnings.into_iter().chain(of_pipes).chain(files.iter().find_map(Status::cut_warning));
     warnings.for_each(|warning| (run.notifier)(Notice::Warning(warning)));
     let (listed, staging) = (listed?, committer.staging());
     let cluster = yarn::Cluster::of(&job, &files, &config)?;

@@ -4,12 +4,13 @@
 //! A description of a file's contents is its length and time of modification, a space, and the text. So it lapses when the
 //! file is edited.
 
+use std::io::Read;
 use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use rustix::fs::{XattrFlags, getxattr, setxattr};
 
-use super::location::Location;
+use super::{Location, Status, checksum};
 
 const DESCRIPTION: &str = "user.mr.format";
 const MOST_BYTES: usize = 1 << 10;
@@ -38,6 +39,11 @@ impl Location {
         self.attribute(DESCRIPTION)?.strip_prefix(self.version()?.as_bytes()).map(<[u8]>::to_vec)
     }
 
+    /// The length that it had when it was described.
+    fn described_len(&self) -> Option<u64> {
+        str::from_utf8(self.attribute(DESCRIPTION)?.split(|&byte| byte == b',').next()?).ok()?.parse().ok()
+    }
+
     /// When a local file was last written, moved or given other attributes.
     pub fn changed(&self) -> Option<SystemTime> {
         let file = self.local_path()?.symlink_metadata().ok()?;
@@ -48,5 +54,24 @@ impl Location {
     pub fn version(&self) -> Option<String> {
         let file = self.local_path()?.metadata().ok()?;
         Some(format!("{},{}.{} ", file.len(), file.mtime(), file.mtime_nsec()))
+    }
+}
+
+impl Status {
+    /// What to say of a part that is shorter than it was written, as after a loss of power. One that ends a line was
+    /// more likely edited.
+    pub fn cut_warning(&self) -> Option<String> {
+        let part = &self.location;
+        let is_shorter =
+            part.name().starts_with("part-") && part.described_len().is_some_and(|len| self.len < len);
+        let ends_line = || {
+            let mut last = [0];
+            part.open(self.len.checked_sub(1)?).ok()?.read_exact(&mut last).ok()?;
+            Some(last == *b"\n")
+        };
+        match is_shorter && ends_line() != Some(true) {
+            true => Some(format!("{part} is shorter than mr wrote it, and seems cut: run its job again")),
+            false => checksum::cut_warning(self),
+        }
     }
 }

@@ -32,7 +32,7 @@ pub(crate) fn is_checksum(file: &Status) -> bool {
 }
 
 /// What to say of a part whose checksums are those of a longer file. Only their number is looked at.
-pub(crate) fn cut_warning(part: &Status) -> Option<String> {
+pub(super) fn cut_warning(part: &Status) -> Option<String> {
     let sums =
         beside(&part.location).filter(|_| part.location.name().starts_with("part-"))?.status().ok()??;
     let mut head = [[0; MAGIC.len()]; 2];

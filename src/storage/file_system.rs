@@ -3,6 +3,7 @@
 //! Implementations return bare errors with a true [`io::ErrorKind`]; `Location` adds the path.
 
 use std::any::Any;
+use std::ffi::OsString;
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -31,6 +32,11 @@ pub(super) trait FileSystem: Any + Send + Sync {
 
     /// What a folder holds, in any order.
     fn list(&self, folder: &Path) -> io::Result<Vec<Metadata>>;
+
+    /// Only their names, where to ask for each one's status later costs no more than `list` does.
+    fn names(&self, _folder: &Path) -> Option<io::Result<Vec<OsString>>> {
+        None
+    }
 
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>>;
 

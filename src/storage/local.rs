@@ -1,5 +1,6 @@
 //! The local file system.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Permissions};
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::os::fd::IntoRawFd;
@@ -69,6 +70,10 @@ impl FileSystem for LocalFs {
             entries.extend(self.status(&folder.join(entry?.file_name()))?);
         }
         Ok(entries)
+    }
+
+    fn names(&self, folder: &Path) -> Option<io::Result<Vec<OsString>>> {
+        Some(fs::read_dir(folder).and_then(|all| all.map(|entry| Ok(entry?.file_name())).collect()))
     }
 
     fn open(&self, path: &Path, offset: u64) -> io::Result<Box<dyn Read + Send>> {

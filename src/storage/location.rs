@@ -172,9 +172,10 @@ impl Location {
 
     /// As `list`, for a folder of any size: on this machine only the names are held.
     pub fn entries(&self) -> Result<Box<dyn Iterator<Item = Result<Status>>>> {
-        let Some(path) = self.local_path() else { return Ok(Box::new(self.list()?.into_iter().map(Ok))) };
-        let names = path.read_dir().and_then(|all| all.map(|entry| Ok(entry?.file_name())).collect());
-        let mut names: Vec<_> = names.with_context(|| format!("cannot list {self}"))?;
+        let Some(names) = self.system().names(&self.path) else {
+            return Ok(Box::new(self.list()?.into_iter().map(Ok)));
+        };
+        let mut names = names.with_context(|| format!("cannot list {self}"))?;
         names.sort_unstable();
         let folder = self.clone();
         Ok(Box::new(names.into_iter().filter_map(move |name| folder.join(name).status().transpose())))

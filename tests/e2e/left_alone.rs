@@ -137,6 +137,9 @@ fn hadoops_limits_on_a_job_hold() {
     ))
     .succeeds()
     .prints("\"threads\": 1,");
+    work.mr(&format!("{job} -D mapreduce.local.map.tasks.maximum=1 --threads 4 --json --overwrite"))
+        .succeeds()
+        .prints("\"threads\": 1,");
 }
 
 #[test]

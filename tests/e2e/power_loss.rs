@@ -86,3 +86,20 @@ fn the_folders_that_were_made_for_a_copy_are_synced_too() {
     let steps = ["fsync /a>", "fsync /work>", "fsync _COPYING_", "rename merged", "fsync /a/b>"];
     assert_order(&with_output(), "fs -D mr.output.sync=true -getmerge out a/b/merged", &steps);
 }
+
+#[test]
+fn a_part_that_was_cut_is_warned_of_and_one_that_was_edited_is_not() {
+    let work = Workdir::new();
+    work.write("in", "aa\nbb\ncc\n");
+    work.mr("run wordcount in out").succeeds();
+    for (len, is_cut) in [(10, false), (7, true), (0, true)] {
+        std::fs::File::options()
+            .write(true)
+            .open(work.path("out/part-r-00000"))
+            .unwrap()
+            .set_len(len)
+            .unwrap();
+        let said = work.mr("run sort -q out -").succeeds().stderr;
+        assert_eq!(said.contains("is shorter than mr wrote it"), is_cut, "{said}");
+    }
+}

@@ -124,7 +124,7 @@ impl Checkpoint {
             }
             if let Some(what) = now.doubt_since(&earlier) {
                 notifier(Notice::Warning(format!(
-                    "{what} has changed since the kept tasks ran: if they read it, run the job again without --resume"
+                    "{what} has changed since the kept tasks ran: if they read it, run the job again with --overwrite in place of --resume"
                 )));
             }
         }
