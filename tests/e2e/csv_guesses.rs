@@ -553,3 +553,13 @@ fn a_footnote_does_not_hide_a_row_of_sums() {
         with_warning(select(file, &[], "SUM(amount)"), "120", "mr.csv.totals");
     }
 }
+
+#[test]
+fn addresses_and_lists_that_could_be_grouped_digits_keep_their_marks() {
+    quietly(select("host;ip\na;192.168.178.101\nb;192.168.178.102\n", &[], "MAX(ip)"), "192.168.178.102");
+    let file = "ip;p\n192.168.100.200;1,5\n10.100.200.100;3,25\n";
+    quietly(select(file, &[], "*"), "192.168.100.200,1.5|10.100.200.100,3.25");
+    let file = "k,v\na,\"9,10,100\"\nb,\"3,12,104\"\nc,7\n";
+    quietly(select(file, &[], "v"), "\"9,10,100\"|\"3,12,104\"|7");
+    quietly(select("k,v\na,\"9,10,100\"\nb,\"1,00,000\"\n", &[], "v"), "910100|100000");
+}

@@ -177,6 +177,28 @@ fn a_row_of_units_is_warned_of() {
     }
     let survey = "Progress,Q1\nHow far,How old are you?\nid:progress,id:QID1\n100,5\n80,7\n";
     with_warning(select(survey, &[], "COUNT(*)"), "4", "t.csv:2: the row below the header");
+    let survey = "Start,Age,Q1\nStart Date,Your age,Your name\n2024-01-01,30,Al\n2024-01-02,41,Bo\n";
+    with_warning(select(survey, &[], "COUNT(Q1)"), "3", "t.csv:2: the row below the header");
+}
+
+#[test]
+fn a_header_below_a_preamble_as_wide_as_the_table_is_warned_of() {
+    let file =
+        "Account,Checking,\nCurrency,EUR,\ndate,what,amount\n2024-01-01,Rent,500\n2024-01-02,Food,60\n";
+    with_warning(
+        select(file, &[], "COUNT(*)"),
+        "4",
+        "t.csv:3: a row was read as data, but looks like a header",
+    );
+    quietly(select(file, &["mr.csv.header=3"], "SUM(amount)"), "560");
+}
+
+#[test]
+fn a_code_or_a_word_that_reads_like_a_label_of_totals_is_data() {
+    let file = "currency,n\nUSD,100\nALL,40\nsum,1\nEUR,3\nTotal,144\n";
+    quietly(select(file, &["mr.csv.totals=skip"], "SUM(n)"), "144");
+    quietly(select("Group,T\nALL,2081\nAML,1602\nAML,1496\nAML,1462\n", &[], "COUNT(*)"), "4");
+    quietly(select(format!("Group,T\n{}", "ALL,2081\nALL,1602\n".repeat(60)), &[], "COUNT(*)"), "120");
 }
 
 #[test]

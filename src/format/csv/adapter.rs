@@ -167,7 +167,7 @@ fn layout_of(table: &TableDescription) -> Arc<CsvLayout> {
         quotes_names: false,
         names_values: false,
         doubtful_rows: Vec::new(),
-        has_separator_line: false,
+        guessed_titles: 0,
         empty_rows: Policy::Keep,
         totals: Policy::Keep,
         skipped_bytes: 0,

@@ -190,10 +190,16 @@ impl HeadRow<'_> {
         self.texts().take(VOTING_COLUMNS).collect()
     }
 
-    /// Whether it has no numbers, but text above several columns of them, or above one and with no label.
+    /// Whether it has no numbers, but text above several columns of them or of dates, or above one and with no label.
     pub fn may_be_units(&self, below: &[Self]) -> bool {
         let least = if self.fields().cell(0).text().is_empty() { 1 } else { 2 };
-        below.len() > 1 && self.texts_above_numbers(below).nth(least - 1).is_some()
+        let is_above_dates = |&(at, cell): &(usize, Cell)| {
+            is_text(cell) && !is_date(cell) && below.iter().all(|row| is_date(row.fields().cell(at)))
+        };
+        let numbers = self.texts_above_numbers(below).take(least).count();
+        below.len() > 1
+            && numbers > 0
+            && numbers + self.fields().cells().enumerate().filter(is_above_dates).count() >= least
     }
 
     /// Whether it begins with a usual name and has years, as `Country Name,2019,2020` does.

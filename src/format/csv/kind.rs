@@ -1,6 +1,8 @@
 //! What kind of number one cell spells. The sample chooses a column's type by it, and the scan refuses a cell
 //! that would have changed that choice.
 
+use std::net::Ipv4Addr;
+
 use bstr::ByteSlice;
 
 use super::cell::Cell;
@@ -23,7 +25,7 @@ pub(super) const LONG: Kinds = 1 << 4;
 pub(super) const UNCLEAR: Kinds = 1 << 5;
 /// `1,200`: its first group is shorter than the others, so they are thousands.
 pub(super) const GROUPED: Kinds = 1 << 6;
-/// `101,102` or `555 123 456`, which may be a list or a telephone number.
+/// `101,102`, `555 123 456` or `10.100.200.100`, which may be a list, a telephone number or an address.
 pub(super) const EVEN_GROUPS: Kinds = 1 << 7;
 /// `(1)` or `1-`, which may be a label.
 pub(super) const BRACKETED: Kinds = 1 << 8;
@@ -58,6 +60,7 @@ pub(super) fn kind_of(cell: Cell) -> Kinds {
             spelled(if has_more { FRACTION } else { WHOLE | marks }) | long
         }
         Err(ParseFailure::Missing) => 0,
+        Err(ParseFailure::Ambiguous) if is_address(text) => TEXT,
         Err(ParseFailure::Ambiguous) => UNCLEAR,
         Err(ParseFailure::Malformed) => match cell.float() {
             Ok(number) if is_plain => CODE | WHOLE | if is_rounded(text, number) { LONG } else { 0 },
@@ -81,12 +84,19 @@ fn may_be_number(text: &[u8]) -> bool {
 /// What the marks of a whole number of so many digits may mean.
 fn marks_of(text: &[u8], digits: usize) -> Kinds {
     let groups = || text.split(|byte| !byte.is_ascii_digit()).filter(|group| !group.is_empty());
+    // `9,10,100` is also how India groups digits, but no list has `1,00,000`.
+    let is_list = groups().skip(1).any(|group| group.len() == 2) && !groups().any(|group| group[0] == b'0');
     match groups().next() {
+        Some(_) if is_list || is_address(text) => EVEN_GROUPS,
         Some(first) if first.len() < digits && groups().all(|group| group.len() == 3) => EVEN_GROUPS,
         Some(first) if first.len() < digits => GROUPED,
         _ if text.ends_with(b")") || text.ends_with(b"-") => BRACKETED,
         _ => 0,
     }
+}
+
+fn is_address(text: &[u8]) -> bool {
+    text.to_str().is_ok_and(|text| text.parse::<Ipv4Addr>().is_ok())
 }
 
 /// The same in a query's own output, where a number that is spelled in any other way was text.

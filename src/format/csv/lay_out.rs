@@ -95,7 +95,7 @@ impl Head<'_> {
         CsvLayout {
             dialect,
             guesses_lone_nulls,
-            has_separator_line: hint.is_some(),
+            guessed_titles: if matches!(self.settings.header, Header::OnLine(_)) { 0 } else { titles.len() },
             quotes_names: header.is_some_and(|header| header.quotes_numbers_as_names(data)),
             names_values: header.is_some_and(|header| header.names_values(data)),
             doubtful_rows,

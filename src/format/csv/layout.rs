@@ -17,8 +17,8 @@ pub(super) struct CsvLayout {
     pub(super) row_width: usize,
     /// The lines above the table, to know them again where files were joined.
     pub(super) titles: Vec<Vec<u8>>,
-    /// Whether the first of those is Excel's `sep=` line, which is skipped without a word.
-    pub(super) has_separator_line: bool,
+    /// How many of those to warn of: not Excel's `sep=` line, nor those above a header whose line was given.
+    pub(super) guessed_titles: usize,
     pub(super) lookalike: Lookalike,
     /// Whether it is a job's part, read as a table: every row is data.
     pub(super) is_verbatim: bool,

@@ -6,7 +6,7 @@ use super::head::HeadRow;
 const MOST_UNIT_ROWS: usize = 3;
 const UNITS_WARNING: &str = "the row below the header was read as data, but may hold units or more names: \
     if so, remove it or filter it out, and if not, set mr.csv.header=true";
-const SECOND_HEADER_WARNING: &str = "a row after an empty line was read as data, but looks like a header: \
+const SECOND_HEADER_WARNING: &str = "a row was read as data, but looks like a header: \
     set mr.csv.header to its line if the table begins there, or to true if it is data. \
     A second table needs a file of its own";
 
@@ -15,7 +15,8 @@ pub(super) fn find(header: &HeadRow, rows: &[HeadRow]) -> Vec<(usize, &'static s
     let are_units = |(units, below): (&[HeadRow], _)| units.iter().all(|row| row.may_be_units(below));
     let has_units = rows.first().is_some_and(HeadRow::is_underline)
         || (1..=MOST_UNIT_ROWS).filter_map(|count| rows.split_at_checked(count)).any(are_units);
-    let second = second_header(header, rows).filter(|&row| row > 0 || !has_units);
+    let second = second_header(header, rows).or_else(|| below_preamble(header, rows));
+    let second = second.filter(|&row| row > 0 || !has_units);
     let units = has_units.then_some((0, UNITS_WARNING));
     units.into_iter().chain(second.map(|row| (row, SECOND_HEADER_WARNING))).collect()
 }
@@ -30,4 +31,10 @@ fn second_header(header: &HeadRow, rows: &[HeadRow]) -> Option<usize> {
         let end = gaps.get(number + 1).copied().unwrap_or(rows.len());
         (rows[at].line != header.line && rows[at].heads_numbers(&rows[at + 1..end])).then_some(at)
     })
+}
+
+/// The row that reads as the header, where the `header` and the rows between are shorter, as `Account,Checking,` is.
+fn below_preamble(header: &HeadRow, rows: &[HeadRow]) -> Option<usize> {
+    let at = rows.iter().position(|row| !row.has_empty_end()).filter(|_| header.has_empty_end())?;
+    rows[at].heads_numbers(&rows[at + 1..]).then_some(at)
 }

@@ -68,7 +68,7 @@ impl<'a> Scanner<'a> {
         let layout = &self.binding.layout;
         if split.spec.start == 0 {
             split.stats.lines = layout.skipped_lines;
-            split.stats.title_lines = layout.titles.len() as u64 - u64::from(layout.has_separator_line);
+            split.stats.title_lines = layout.guessed_titles as u64;
             layout.doubtful_rows.iter().for_each(|(line, warning)| split.stats.warn(*line, warning));
         }
         let mut totals_line = None;

@@ -67,7 +67,10 @@ fn label(fields: Fields) -> Option<String> {
 
 /// Whether its label is one such as `Total:`.
 pub(super) fn is_labelled(fields: Fields) -> bool {
+    /// A currency, a ticker, or words in a list.
+    const VALUES: [&[u8]; 3] = [b"ALL", b"all", b"sum"];
     label(fields).is_some_and(|label| LABELS.contains(&label.as_str()))
+        && filled(fields).next().is_some_and(|first| !VALUES.contains(&first.text()))
 }
 
 /// A row with one of these labels is looked for in all of a file.
@@ -124,13 +127,16 @@ pub(super) fn closing_row<'a>(
 pub(super) fn may_be_totals<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool {
     /// A company, a size or a word may be called so.
     const ALSO_NAMES: [&str; 3] = ["total", "all", "sum"];
+    let may_be_name = || label(last).is_some_and(|label| ALSO_NAMES.contains(&label.as_str()));
     if !may_be_labelled(last) {
         return false;
-    } else if is_labelled(last) && !label(last).is_some_and(|label| ALSO_NAMES.contains(&label.as_str())) {
+    } else if is_labelled(last) && !may_be_name() {
         return true;
     }
     let above: Vec<_> = above.take(MOST_SUMMED_ROWS).take_while(|&row| !may_be_labelled(row)).collect();
     last.cells().enumerate().any(|(position, cell)| match cell.float() {
+        // Its neighbour has such a label too, as in a group called `ALL`.
+        Ok(_) if above.is_empty() && !is_labelled(last) && may_be_name() => false,
         Ok(total) => {
             let numbers = numbers_at(&above, position);
             // Counts may overlap, as those of visitors do.
