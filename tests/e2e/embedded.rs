@@ -100,6 +100,17 @@ fn what_a_job_asks_for_is_done_or_reported() {
     }
 }
 
+#[test]
+fn a_job_with_no_input_says_so() {
+    let (work, (warn, warnings)) = (Workdir::new(), channel());
+    let (job, output) = (Job::map(Lines, Count).reduce(Sum).write(TextOutput), work.path("out"));
+    job.run_with_warnings(&Config::new(), &[], output.to_str().unwrap(), move |text| {
+        warn.send(text.to_owned()).unwrap()
+    })
+    .unwrap();
+    assert_eq!(warnings.try_iter().collect::<Vec<_>>(), ["Job::run was given no input"]);
+}
+
 /// The parts and the warnings of `job` on these lines.
 fn outcome(job: &Job, config: &Config, lines: &str) -> (String, String) {
     let (work, (warn, warnings)) = (Workdir::new(), channel());

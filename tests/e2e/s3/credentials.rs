@@ -20,6 +20,8 @@ fn bad_settings_are_refused_before_any_request_and_show_no_secret() {
         "create.header.team",
         "proxy.host",
         "endpoint.fips",
+        "requester.pays.enabled",
+        "accesspoint.arn",
     ] {
         cat(&format!("-D fs.s3a.{key}=true s3://bucket/in")).exits(2).says("not supported");
     }
