@@ -72,6 +72,17 @@ pub(super) fn check<'a>(settings: impl Iterator<Item = &'a Config>, own: &[Key])
     Ok(warnings.into_iter().collect())
 }
 
+/// Each warning of a type names a `-D` of its own, and users paste several.
+pub(super) fn dropped_types(defines: &[(String, String)]) -> Option<String> {
+    let key = format::table::TYPES.name;
+    let mut lists = defines.iter().filter(|(name, _)| name == key).map(|(_, list)| list);
+    let last = lists.next_back()?;
+    let dropped = lists.find(|list| !last.contains(*list))?;
+    Some(format!(
+        "{key} is given more than once, and only the last counts, not {dropped}: join them with commas"
+    ))
+}
+
 /// What to tell a user who set `key` for a job with these keys of its own, if anything.
 pub(super) fn doubt(key: &str, own: &[Key]) -> Option<String> {
     let of_mr = TOPICS.iter().flat_map(|(_, lists)| lists.iter().copied().flatten());

@@ -76,6 +76,7 @@ fn attempt(
     let JobRequest { definition, inputs, output, script } = request(&mut config)?;
     let users_keys = given.keys().filter(|key| caller.base.raw(key).is_none());
     users_keys.filter_map(|key| keys::doubt(key, definition.keys)).for_each(console::warn);
+    keys::dropped_types(&options.generic.defines).into_iter().for_each(console::warn);
     let is_streaming = definition.name == crate::streaming::DEFINITION.name;
     foreign_keys::check(&given, definition.keys, is_streaming)?.iter().for_each(console::warn);
     crate::storage::shipping::clashes(&config)?.iter().for_each(console::warn);

@@ -4,11 +4,15 @@
 //! rules can reach them. What is bound takes along what it needs, and running a query uses none of this.
 
 use std::cell::RefCell;
+use std::collections::HashMap;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
 
 use anyhow::Result;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
+use super::table::ComputedText;
 use crate::api::{Config, Key, usage};
 use crate::table::time;
 
@@ -32,6 +36,8 @@ pub(super) struct Session {
     zone_name: Option<String>,
     now: Option<i64>,
     warnings: Vec<String>,
+    /// By a hash of the call.
+    computed_texts: HashMap<u64, Arc<ComputedText>>,
 }
 
 thread_local! {
@@ -98,6 +104,13 @@ pub(super) fn warn_of_stored_times(column: &str) {
             TIME_ZONE.name
         ));
     }
+}
+
+/// Calls that are spelled alike share it, since only one of them may be evaluated.
+pub(super) fn computed_text(call: impl Hash) -> Arc<ComputedText> {
+    CURRENT.with_borrow_mut(|Session { computed_texts, .. }| {
+        computed_texts.entry(computed_texts.hasher().hash_one(call)).or_default().clone()
+    })
 }
 
 pub(super) fn warn(warning: String) {

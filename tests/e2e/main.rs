@@ -49,6 +49,7 @@ mod surprises;
 mod table_input;
 mod table_output;
 #[cfg(feature = "sql")]
+mod text_order;
 mod type_guesses;
 mod workdir;
 mod yarn;

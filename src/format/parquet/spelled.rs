@@ -1,17 +1,21 @@
 //! Keeps in a file's footer what its columns of text spell, so that `09` or `1/2/2024` is ordered as it was in CSV.
 //!
-//! The value of the key `mr.spelled` is a JSON object, from a column's name to one of the [`NAMES`].
-
-use std::collections::BTreeMap;
+//! The value of the key `mr.spelled` is a JSON object, from a column's name to one of the [`NAMES`], or to [`NARROW`]. A
+//! struct has such an object of its members in place of the name, and a list has what its items would.
 
 use parquet::file::metadata::KeyValue;
+use serde_json::{Map, Value};
 
+use crate::format::table::ColumnTraits;
 use crate::table::{DecimalMark, Field, Spelled, Type};
 
 const KEY: &str = "mr.spelled";
 
-/// Plain dates are left out: they sort as text, and so their statistics can still rule out row groups.
-const NAMES: [(&str, Spelled); 15] = [
+/// Floats that were read from 32 bits, and are stored in 64.
+const NARROW: &str = "float32";
+
+const NAMES: [(&str, Spelled); 16] = [
+    ("date", Spelled::Date),
     ("integer", Spelled::Numeral { is_whole: true, mark: None }),
     ("integer.", Spelled::Numeral { is_whole: true, mark: Some(DecimalMark::Point) }),
     ("integer,", Spelled::Numeral { is_whole: true, mark: Some(DecimalMark::Comma) }),
@@ -29,21 +33,67 @@ const NAMES: [(&str, Spelled); 15] = [
     ("microseconds", Spelled::Clock { width_bytes: 15 }),
 ];
 
-/// Nothing, if no column spells anything.
-pub(super) fn note<'a>(columns: impl Iterator<Item = (&'a String, &'a Type)>) -> Option<KeyValue> {
-    let name_of =
-        |of| NAMES.iter().find(|&&(_, spelled)| of == Type::Spelled(spelled)).map(|&(name, _)| name);
-    let named: BTreeMap<_, _> = columns.filter_map(|(name, &of)| Some((name, name_of(of)?))).collect();
-    (!named.is_empty()).then(|| KeyValue::new(KEY.to_owned(), serde_json::to_string(&named).ok()))
+/// Nothing, if no column spells anything. The first so many columns have `traits`.
+pub(super) fn note(columns: &[Field], traits: &[ColumnTraits]) -> Option<KeyValue> {
+    let narrow = columns
+        .iter()
+        .zip(traits)
+        .filter(|(column, traits)| column.of == Type::Float && traits.is_narrow_float);
+    let mut named = names_of(columns);
+    named.extend(narrow.map(|(column, _)| (column.name.clone(), NARROW.into())));
+    (!named.is_empty()).then(|| KeyValue::new(KEY.to_owned(), Value::Object(named).to_string()))
 }
 
-/// Another program may have changed the columns and kept the note, so only those that are still text take it.
-pub(super) fn apply(notes: &[KeyValue], columns: &mut [Field]) {
-    let note = notes.iter().find(|note| note.key == KEY).and_then(|note| note.value.as_deref());
-    let named: BTreeMap<String, String> =
-        note.and_then(|note| serde_json::from_str(note).ok()).unwrap_or_default();
-    for column in columns.iter_mut().filter(|column| column.of == Type::Text) {
-        let found = named.get(&column.name).and_then(|given| NAMES.iter().find(|(name, _)| name == given));
-        column.of = found.map_or(Type::Text, |&(_, spelled)| Type::Spelled(spelled));
+fn names_of(fields: &[Field]) -> Map<String, Value> {
+    fields.iter().filter_map(|field| Some((field.name.clone(), name_of(field.of)?))).collect()
+}
+
+fn name_of(of: Type) -> Option<Value> {
+    match of {
+        // It is written as text such as `9 days`.
+        Type::Interval => name_of(Type::Spelled(Spelled::MostlyNumbers)),
+        Type::List(item) => name_of(*item),
+        Type::Struct(members) => {
+            Some(names_of(&members)).filter(|names| !names.is_empty()).map(Value::Object)
+        }
+        _ => NAMES.iter().find(|&&(_, spelled)| of == Type::Spelled(spelled)).map(|&(name, _)| name.into()),
+    }
+}
+
+/// The note of a file that is read.
+pub(super) struct Note(Value);
+
+impl Note {
+    pub fn among(notes: &[KeyValue]) -> Self {
+        let note = notes.iter().find(|note| note.key == KEY).and_then(|note| note.value.as_deref());
+        Self(note.and_then(|note| serde_json::from_str(note).ok()).unwrap_or_default())
+    }
+
+    pub fn is_narrow(&self, column: &str) -> bool {
+        self.0[column] == NARROW
+    }
+
+    /// Another program may have changed the columns and kept the note, so only those that are still text take it.
+    pub fn apply(&self, columns: &[Field]) -> Vec<Field> {
+        with_names(columns, &self.0)
+    }
+}
+
+fn with_names(fields: &[Field], names: &Value) -> Vec<Field> {
+    fields
+        .iter()
+        .map(|Field { name, of }| Field { name: name.clone(), of: with_name(*of, &names[name]) })
+        .collect()
+}
+
+fn with_name(of: Type, given: &Value) -> Type {
+    match of {
+        _ if given.is_null() => of,
+        Type::List(item) => Type::list(with_name(*item, given)),
+        Type::Struct(members) => Type::structure(with_names(&members, given)),
+        Type::Text => {
+            NAMES.iter().find(|(name, _)| given == name).map_or(of, |&(_, spelled)| Type::Spelled(spelled))
+        }
+        _ => of,
     }
 }

@@ -190,6 +190,11 @@ pub(super) const ZONED_STYLES: u8 = 2;
 /// The first that has an offset from UTC.
 pub(super) const OFFSET_STYLES: u8 = 6;
 
+/// Whether any of these bits is for a [`style`] with an offset from UTC.
+pub(crate) fn has_offsets(styles: u8) -> bool {
+    styles >> OFFSET_STYLES != 0
+}
+
 /// A number below 8 for the way in which an ISO time is written: with a `T` or not, and with what zone.
 pub(crate) fn style(text: &[u8]) -> u8 {
     let clock = text.get(DATE_BYTES..).unwrap_or_default();

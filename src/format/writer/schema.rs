@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, anyhow};
 
 use crate::api::{Config, Field, FieldType, Key, Writable, usage};
+use crate::format::table::ColumnTraits;
 use crate::table::{self, Type, Value};
 
 /// Calls its argument once with each field of a key or a value.
@@ -22,9 +23,9 @@ pub(crate) struct Schema {
     /// Those of a query's columns, with what their texts spell.
     #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
     pub query_types: Vec<Type>,
-    /// For each of a query's columns: whether its timestamps were read as moments in UTC.
+    /// For each of a query's columns: how the files that its values come from stored them.
     #[cfg_attr(not(feature = "parquet"), allow(dead_code))]
-    pub are_utc: Vec<bool>,
+    pub query_traits: Vec<ColumnTraits>,
     /// For the key and the value: whether its number of fields varies, so that it is one column of text.
     is_joined: [bool; 2],
 }
@@ -45,7 +46,7 @@ impl Schema {
             separator,
             columns: Vec::new(),
             query_types: Vec::new(),
-            are_utc: Vec::new(),
+            query_traits: Vec::new(),
             is_joined,
         };
         let column = |field: FieldType| table::Field { name: field.name, of: column_type(field.example) };
@@ -72,7 +73,7 @@ impl Schema {
             separator: b"\t".into(),
             columns,
             query_types,
-            are_utc: Vec::new(),
+            query_traits: Vec::new(),
             is_joined: [false; 2],
         }
     }
@@ -86,7 +87,7 @@ impl Schema {
         Self {
             is_query: self.is_query,
             query_types: kept(&self.query_types, places),
-            are_utc: kept(&self.are_utc, places),
+            query_traits: kept(&self.query_traits, places),
             ..Self::rows(kept(&self.columns, places))
         }
     }

@@ -247,7 +247,7 @@ fn bind_call(
     if ["ARRAY_MIN", "ARRAY_MAX", "SORT_ARRAY"].contains(&function.names[0]) {
         typing::warn_of_order(&operands[0]);
     }
-    let lineage = typing::lineage_of_call(function.names[0], &operands);
+    let lineage = typing::lineage_of_call(function.names[0], &operands, of);
     Ok(fold(Expr { lineage, ..Expr::new(Op::Function(Bound { name, function, kernel }), operands, of, at) }))
 }
 

@@ -50,10 +50,8 @@ pub(super) fn compile(
     };
     compiler.survey(plan, &[]);
     let flow = compiler.flow(plan, Demand { is_shown: true, ..Demand::all(plan) })?;
-    let is_utc =
-        |column: Expr| column.lineage.sources().map(|source| source.traits.is_utc).min() == Some(true);
-    let are_utc = plan.columns().into_iter().map(is_utc).collect();
-    compiler.stages.end(flow, Destination::User(plan.fields.to_vec(), are_utc));
+    let traits = plan.columns().iter().map(|column| column.lineage.stored_traits()).collect();
+    compiler.stages.end(flow, Destination::User(plan.fields.to_vec(), traits));
     mark_shown_parts(&mut compiler.stages.passes);
     let settled = compiler.stages.settled();
     Ok((compiler.stages.passes, settled))
@@ -226,7 +224,8 @@ impl Compiler<'_> {
 
     fn values(&self, rows: &[Vec<Expr>], layout: &Layout) -> Result<Flow> {
         let (mut listing, one_row) = (BatchBuilder::new(layout), Batch { columns: vec![], len: 1 });
-        let evaluator = Evaluator { batch: &one_row, most_text_bytes: self.stages.limits.value_bytes };
+        let evaluator =
+            Evaluator { batch: &one_row, most_text_bytes: self.stages.limits.value_bytes, task: None };
         for row in rows {
             let (mut columns, mut new_bytes) = (Vec::with_capacity(row.len()), 0);
             for (expr, of) in row.iter().zip(layout) {

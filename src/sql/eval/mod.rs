@@ -15,6 +15,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::expr::{Expr, Op};
+use crate::api::Task;
 use crate::table::{Batch, Column};
 use rows::Rows;
 pub(super) use walk::TooMuchText;
@@ -25,6 +26,8 @@ pub(super) struct Evaluator<'a> {
     pub batch: &'a Batch,
     /// The most text that a single row may compute.
     pub most_text_bytes: usize,
+    /// Who takes the warnings, if any task is running.
+    pub task: Option<&'a Task>,
 }
 
 /// The most text that an operator computes for several rows at once.
@@ -51,7 +54,7 @@ impl<'a> Evaluator<'a> {
 
     fn walk(&self) -> Walk<'a> {
         let most_bytes = if self.batch.len > 1 { BATCH_TEXT_BYTES } else { usize::MAX };
-        Walk::new(self.batch, most_bytes.min(self.most_text_bytes))
+        Walk::new(self.batch, most_bytes.min(self.most_text_bytes), self.task)
     }
 }
 
@@ -65,8 +68,11 @@ pub(super) fn fold(expr: Expr) -> Expr {
     {
         return expr;
     }
-    let evaluator =
-        Evaluator { batch: &Batch { columns: Vec::new(), len: 1 }, most_text_bytes: MOST_FOLDED_BYTES };
+    let evaluator = Evaluator {
+        batch: &Batch { columns: Vec::new(), len: 1 },
+        most_text_bytes: MOST_FOLDED_BYTES,
+        task: None,
+    };
     match evaluator.evaluate(&expr) {
         Ok(result) if result.bytes() <= MOST_FOLDED_BYTES => Expr::typed(result.get(0), expr.of, expr.at),
         _ => expr,

@@ -7,6 +7,7 @@ use anyhow::{Error, Result, anyhow};
 
 use super::rows::Rows;
 use super::{arithmetic, cast, compare};
+use crate::api::{Notice, Task};
 use crate::sql::expr::{Expr, Op};
 use crate::sql::function::{Call, Fixed, Operand, Problem};
 use crate::table::{BATCH_BYTES, Batch, Builder, Column, Data, Physical, Type, Value};
@@ -23,6 +24,7 @@ const MOST_KNOWN_BYTES: usize = 2 * BATCH_BYTES;
 pub(super) struct Walk<'a> {
     batch: &'a Batch,
     most_text_bytes: usize,
+    task: Option<&'a Task>,
     /// The latest first.
     known: VecDeque<(&'a Expr, Rows, Arc<Column>)>,
 }
@@ -31,8 +33,8 @@ pub(super) struct Walk<'a> {
 type Part = (Rows, Arc<Column>);
 
 impl<'a> Walk<'a> {
-    pub fn new(batch: &'a Batch, most_text_bytes: usize) -> Self {
-        Self { batch, most_text_bytes, known: VecDeque::new() }
+    pub fn new(batch: &'a Batch, most_text_bytes: usize, task: Option<&'a Task>) -> Self {
+        Self { batch, most_text_bytes, task, known: VecDeque::new() }
     }
 
     /// A result for every row of the batch.
@@ -51,7 +53,10 @@ impl<'a> Walk<'a> {
             }
             _ if rows.is_empty() => return Ok(Arc::new(Builder::new(expr.of).finish())),
             (Op::Constant(constant), _) => return Ok(constant.column.clone()),
-            _ if let Some(known) = self.recall(expr, rows) => return Ok(known),
+            _ if let Some(known) = self.recall(expr, rows) => {
+                self.check_order(expr, &known);
+                return Ok(known);
+            }
             (Op::And | Op::Or, _) => self.connect(expr, rows)?,
             (Op::Case | Op::Coalesce, _) => self.choose(expr, rows)?,
             _ => {
@@ -60,6 +65,7 @@ impl<'a> Walk<'a> {
                 apply(&expr.op, &call).map_err(|(row, problem)| failure(expr, &call, row, problem))?
             }
         };
+        self.check_order(expr, &column);
         self.known.push_front((expr, rows.clone(), column.clone()));
         let mut bytes = 0;
         let fitting = self.known.iter().take(MOST_KNOWN).take_while(|(.., column)| {
@@ -68,6 +74,12 @@ impl<'a> Walk<'a> {
         });
         self.known.truncate(fitting.count());
         Ok(column)
+    }
+
+    fn check_order(&self, expr: &Expr, values: &Column) {
+        let Some(task) = self.task else { return };
+        let warnings = expr.lineage.computed.iter().filter_map(|text| text.check(values, || expr.brief()));
+        warnings.for_each(|warning| task.notify(Notice::Warning(warning)));
     }
 
     fn recall(&self, expr: &Expr, rows: &Rows) -> Option<Arc<Column>> {

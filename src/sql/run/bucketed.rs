@@ -51,7 +51,7 @@ impl Bucketed {
                         chunks.try_for_each(|chunk| emitter.push(&chunk?.1, collector))?;
                         emitter.flush(collector)
                     };
-                    let task = Task::new(context.config.clone(), context.cancel.clone());
+                    let task = Task::new(context.task.config().clone(), context.task.cancel().clone());
                     let read = |groups: &mut Groups| self.work.reduce(groups, context, sink);
                     sort_externally(task, context.limits.table_bytes, self.work.group_len(), fill, read)?;
                     continue 'buckets;

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 
-use crate::api::{Cancel, Config};
+use crate::api::Task;
 use crate::shuffle::Collector;
 use crate::sql::eval::{Evaluator, TooMuchText};
 use crate::table::{BATCH_BYTES, Batch, BatchBuilder};
@@ -90,14 +90,13 @@ pub(super) fn allow_rows(batch: &Batch, most_bytes: usize) -> Result<()> {
 
 #[derive(Clone, Copy)]
 pub(super) struct OperatorContext<'a> {
-    pub config: &'a Config,
-    pub cancel: &'a Cancel,
+    pub task: &'a Task,
     pub limits: Limits,
 }
 
 impl OperatorContext<'_> {
-    pub fn evaluator<'b>(&self, batch: &'b Batch) -> Evaluator<'b> {
-        Evaluator { batch, most_text_bytes: self.limits.value_bytes }
+    pub fn evaluator<'b>(&'b self, batch: &'b Batch) -> Evaluator<'b> {
+        Evaluator { batch, most_text_bytes: self.limits.value_bytes, task: Some(self.task) }
     }
 
     /// The rows that meet a condition, which may compute more text for all rows than it can hold at once.

@@ -5,6 +5,7 @@ use anyhow::Result;
 use super::context::{Limits, allow_rows, pieces};
 use super::stored;
 use crate::api::{Config, Counters, counter};
+use crate::format::table::ColumnTraits;
 use crate::output::{Outputs, PARTITION_BY, Schema, format_name};
 use crate::runtime::StageProperties;
 use crate::table::{Batch, Field, Layout, Type};
@@ -15,7 +16,7 @@ const PARTITIONED_COPIES: usize = 6;
 pub(in crate::sql) enum Destination {
     LaterStage(Layout),
     /// With a flag for each column whose timestamps were read as moments in UTC.
-    User(Vec<Field>, Vec<bool>),
+    User(Vec<Field>, Vec<ColumnTraits>),
 }
 
 /// One task's way there.
@@ -29,9 +30,9 @@ pub(super) struct DestinationSink<'a> {
 
 impl Destination {
     pub(super) fn declare(&self, shape: &mut StageProperties) {
-        if let Self::User(fields, are_utc) = self {
+        if let Self::User(fields, traits) = self {
             shape.schema = Schema::rows(fields.clone());
-            shape.schema.are_utc.clone_from(are_utc);
+            shape.schema.query_traits.clone_from(traits);
         }
     }
 

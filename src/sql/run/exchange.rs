@@ -175,7 +175,7 @@ pub(super) struct Overflow<'a> {
 impl<'a> Overflow<'a> {
     /// `depth` is how often its rows were partitioned before.
     pub fn new(layout: &Layout, keys: &'a [usize], depth: u64, context: OperatorContext<'a>) -> Self {
-        let spools = (0..SPILLED_BUCKETS).map(|_| Spool::new(context.config, 0)).collect();
+        let spools = (0..SPILLED_BUCKETS).map(|_| Spool::new(context.task.config(), 0)).collect();
         Self { splitter: BucketSplitter::new(layout, keys, SPILLED_BUCKETS, depth, context), spools }
     }
 

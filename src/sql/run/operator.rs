@@ -88,7 +88,7 @@ impl<'a> Pipeline<'a> {
             return Ok(());
         }
         let Some(operator) = self.operators.get(step) else {
-            return context.cancel.check().and_then(|()| sink(batch));
+            return context.task.cancel().check().and_then(|()| sink(batch));
         };
         let (before, len) = (self.states[step].0, batch.len as u64);
         self.states[step].0 += len;

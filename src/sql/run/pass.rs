@@ -156,7 +156,7 @@ impl Pass {
     }
 
     fn context<'a>(&self, task: &'a Task) -> OperatorContext<'a> {
-        OperatorContext { config: task.config(), cancel: task.cancel(), limits: self.limits }
+        OperatorContext { task, limits: self.limits }
     }
 
     fn read(&self, task: &Task, splits: &mut Splits, sink: Sink) -> Result<()> {

@@ -4,12 +4,13 @@
 //! the query uses them.
 
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use jiff::tz::TimeZone;
 
-use crate::format::table::ColumnTraits;
+use super::order_check::ComputedText;
+use crate::format::table::{ColumnTraits, times};
 use crate::table::{Spelled, Type, time};
 
 /// A column of a table, whose type the user has not given.
@@ -24,12 +25,18 @@ pub(in crate::sql) struct SourceColumn {
     pub(super) is_ordered: AtomicBool,
     pub(super) is_matched: AtomicBool,
     pub(super) is_read_as_utf8: AtomicBool,
+    /// A bit for the [`times::style`] of each time that the query compares it with.
+    pub(super) literal_styles: AtomicU8,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(in crate::sql) struct Lineage {
     /// The columns whose values it has, unchanged.
     sources: Arc<[Arc<SourceColumn>]>,
+    /// The same for the results of calls.
+    pub computed: Arc<[Arc<ComputedText>]>,
+    /// Whether it has any source, or is computed from one.
+    pub rests_on_guess: bool,
     /// Whether it has, or is computed from, numbers that have another order as text.
     pub is_uneven: bool,
     /// Whether it may be a literal instead, as in `COALESCE(name, 'NA')`, whichever source it comes from.
@@ -67,6 +74,7 @@ impl Lineage {
         let ColumnTraits { is_uneven, is_narrow_float: is_narrow, .. } = source.traits;
         Self {
             sources: [source.clone()].into(),
+            rests_on_guess: true,
             is_uneven,
             is_narrow,
             times: source.times,
@@ -76,10 +84,12 @@ impl Lineage {
 
     /// Of a value that is any one of these.
     pub fn merged<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        let (mut sources, mut merged) =
-            (Vec::new(), Self { has_literal: true, is_narrow: true, ..Self::default() });
+        let (mut sources, mut computed) = (Vec::new(), Vec::new());
+        let mut merged = Self { has_literal: true, is_narrow: true, ..Self::default() };
         for one in all {
+            computed.extend_from_slice(&one.computed);
             sources.extend_from_slice(&one.sources);
+            merged.rests_on_guess |= one.rests_on_guess;
             merged.is_uneven |= one.is_uneven;
             merged.is_from_json |= one.is_from_json;
             merged.times = merged.times.max(one.times);
@@ -88,12 +98,19 @@ impl Lineage {
         }
         sources.sort_by(|one, other| (&one.name, Arc::as_ptr(one)).cmp(&(&other.name, Arc::as_ptr(other))));
         sources.dedup_by(|one, other| Arc::ptr_eq(one, other));
-        Self { sources: sources.into(), ..merged }
+        computed.sort_by_key(Arc::as_ptr);
+        computed.dedup_by_key(|text| Arc::as_ptr(text));
+        Self { sources: sources.into(), computed: computed.into(), ..merged }
     }
 
     /// Of a value that is computed from these.
     pub fn derived<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
-        Self { is_uneven: all.into_iter().any(|one| one.is_uneven), ..Self::default() }
+        let mut derived = Self::default();
+        for one in all {
+            derived.rests_on_guess |= one.rests_on_guess;
+            derived.is_uneven |= one.is_uneven;
+        }
+        derived
     }
 
     pub fn of_literal(text: &[u8]) -> Self {
@@ -107,6 +124,15 @@ impl Lineage {
 
     pub fn sources(&self) -> impl Iterator<Item = &SourceColumn> {
         self.sources.iter().map(Arc::as_ref)
+    }
+
+    /// How its sources are stored, as far as all agree.
+    pub fn stored_traits(&self) -> ColumnTraits {
+        ColumnTraits {
+            is_utc: self.sources().map(|source| source.traits.is_utc).min() == Some(true),
+            is_narrow_float: self.is_narrow && !self.sources.is_empty(),
+            ..ColumnTraits::default()
+        }
     }
 
     /// The name of the first source whose sample passes `test`.
@@ -133,5 +159,12 @@ impl Lineage {
     /// The scan then checks that the column's order as text is as sound as its sample's.
     pub fn note_ordered(&self) {
         self.sources().for_each(|source| source.is_ordered.store(true, Relaxed));
+        self.computed.iter().for_each(|text| text.is_watched.store(true, Relaxed));
+    }
+
+    /// The scan then checks that a column with no sample spells its times as `time` does.
+    pub fn note_compared_with(&self, time: &[u8]) {
+        let style = 1 << times::style(time);
+        self.sources().for_each(|source| _ = source.literal_styles.fetch_or(style, Relaxed));
     }
 }

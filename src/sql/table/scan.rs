@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use super::definition::{Table, Use};
 use super::lineage::SourceColumn;
-use super::{conditions, members, partitions, spellings};
+use super::{conditions, members, order_check, partitions, spellings};
 use crate::format::table::{BatchSink, Condition, ScanRequest, TableFormat, conform, nulls, parse_times};
 use crate::format::{Cutting, Split};
 use crate::sql::expr::Expr;
@@ -135,8 +135,14 @@ impl Scan {
             self.matched.iter().map(|&index| (index, spellings::other_spelling as spellings::Check));
         // Binary formats declare their encoding.
         let encoded = self.read_as_utf8.iter().filter(|_| format.is_text());
-        let mut checks: Vec<_> =
-            matched.chain(encoded.map(|&index| (index, spellings::other_encoding as _))).collect();
+        let unsampled = self
+            .ordered
+            .iter()
+            .filter(|&&index| !format.is_text() && self.table.columns[index].of == Type::Text);
+        let mut checks: Vec<_> = matched
+            .chain(encoded.map(|&index| (index, spellings::other_encoding as _)))
+            .chain(unsampled.map(|&index| (index, order_check::misordered_strings as _)))
+            .collect();
         let mut warnings = Vec::new();
         let outcome = format.batches(split, &request, &mut |mut batch| {
             for (index, name, of) in request.columns() {

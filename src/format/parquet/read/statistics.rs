@@ -111,17 +111,20 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
         None => count.filter(|_| !has_many),
     };
     let distinct = varieties.into_iter().map(distinct).collect();
-    let mut columns = schema::fields(&footer.columns);
-    spelled::apply(footer.file.key_value_metadata().map_or(&[], Vec::as_slice), &mut columns);
-    let traits =
-        footer.columns.iter().filter_map(|(name, node)| Some((name.clone(), traits(node)?))).collect();
+    let note = spelled::Note::among(footer.file.key_value_metadata().map_or(&[], Vec::as_slice));
+    let columns = note.apply(&schema::fields(&footer.columns));
+    let traits = footer
+        .columns
+        .iter()
+        .filter_map(|(name, node)| Some((name.clone(), traits(node, note.is_narrow(name))?)));
+    let traits = traits.collect();
     Ok(table::FileSummary { columns, rows, bytes, distinct, traits, doubts, omissions })
 }
 
 /// What a column's stored type says besides the table's, if anything.
-fn traits(node: &SchemaNode) -> Option<table::ColumnTraits> {
+fn traits(node: &SchemaNode, was_narrow: bool) -> Option<table::ColumnTraits> {
     let &SchemaNode::Leaf(Leaf { stored, is_utc, .. }) = node else { return None };
-    let is_narrow_float = stored == Stored::FLOAT;
+    let is_narrow_float = stored == Stored::FLOAT || stored == Stored::DOUBLE && was_narrow;
     (is_narrow_float || is_utc).then(|| table::ColumnTraits { is_narrow_float, is_utc, ..Default::default() })
 }
 

@@ -29,11 +29,13 @@ struct ParquetWriter {
 
 fn new(Setup { schema, config, codec }: Setup) -> Result<Arc<dyn Writer>> {
     let names = schema.unique_names();
-    let note = spelled::note(names.iter().zip(&schema.query_types));
+    let spelled = names.iter().zip(&schema.query_types).map(|(name, &of)| Field { name: name.clone(), of });
+    let note = spelled::note(&spelled.collect::<Vec<_>>(), &schema.query_traits);
+    let are_utc = schema.query_traits.iter().map(|traits| traits.is_utc).collect();
     let columns =
         schema.columns().iter().zip(names).map(|(column, name)| Field { name, of: column.of }).collect();
     let (schema, compression) =
-        (Arc::new(FileSchema::new(columns, schema.are_utc.clone())?), Compression::new(config, codec)?);
+        (Arc::new(FileSchema::new(columns, are_utc)?), Compression::new(config, codec)?);
     let budget_bytes = config.budget_bytes()?;
     Ok(Arc::new(ParquetWriter { schema, compression, note, budget_bytes, config: config.clone() }))
 }

@@ -194,7 +194,11 @@ pub(crate) fn convert(expr: Expr, to: Type, kind: Cast) -> Result<Expr> {
     }
     match (expr.of, to) {
         // It changes nothing, but must stay to say that text is meant.
-        (Type::Text, Type::Text) if is_from_json(&expr) || expr.lineage.times != Times::None => {
+        (Type::Text, Type::Text)
+            if is_from_json(&expr)
+                || expr.lineage.times != Times::None
+                || !expr.lineage.computed.is_empty() =>
+        {
             return Ok(node(Op::Cast(kind), vec![expr], to));
         }
         (_, Type::Text) => warn_of_respelling(&expr),

@@ -2,6 +2,7 @@
 
 use super::time_texts::times_of_call;
 use crate::format::table::ColumnTraits;
+use crate::format::table::spelling::Spelling;
 use crate::format::table::times::{is_padded_date, partial_time};
 use crate::sql::expr::{Expr, Op, choice_among};
 use crate::sql::session;
@@ -59,8 +60,6 @@ pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
         let conversion = pattern.split(|&byte| byte == b'%').nth(1).unwrap_or_default();
         let has_width = conversion.first().is_some_and(u8::is_ascii_digit);
         doubt(first).filter(|_| !has_width)
-    } else if extracts_digits(name, operands) {
-        Some(Spelled::MostlyNumbers)
     } else if keeps_date_first(name, operands) {
         Some(Spelled::OtherDate)
     } else if CUTTING.contains(&name) && !operands.iter().any(is_other_text) {
@@ -75,8 +74,8 @@ pub(crate) fn keep_doubt(name: &str, operands: &[Expr], of: Type) -> Type {
     }
 }
 
-/// The lineage of a call's result. `name` is the function's first.
-pub(crate) fn lineage_of_call(name: &str, operands: &[Expr]) -> Lineage {
+/// The lineage of a call's result, of the type `of`. `name` is the function's first.
+pub(crate) fn lineage_of_call(name: &str, operands: &[Expr], of: Type) -> Lineage {
     match (name, operands) {
         ("TRIM" | "LTRIM" | "RTRIM", [text]) => text.lineage.clone(),
         ("GREATEST" | "LEAST", _) => choice_among(operands.iter()),
@@ -84,21 +83,19 @@ pub(crate) fn lineage_of_call(name: &str, operands: &[Expr]) -> Lineage {
             let mut lineage = Lineage::derived(operands.iter().map(|operand| &operand.lineage));
             (lineage.is_from_json, lineage.times) =
                 (EXTRACTING.contains(&name), times_of_call(name, operands));
+            let keeps_text = TIDYING.contains(&name) && operands.len() == 1;
+            if keeps_text {
+                lineage.computed = operands[0].lineage.computed.clone();
+            } else if [Type::Text, Type::list(Type::Text)].contains(&of)
+                && lineage.rests_on_guess
+                && !lineage.is_from_json
+            {
+                let arguments: Vec<_> = operands.iter().map(Expr::brief).collect();
+                lineage.computed = [session::computed_text((name, arguments))].into();
+            }
             lineage
         }
     }
-}
-
-/// Whether a call gives the first group of a regular expression, which is any number of digits.
-fn extracts_digits(name: &str, operands: &[Expr]) -> bool {
-    let constants: Vec<_> = operands.iter().skip(1).map(Expr::as_constant).collect();
-    let ("REGEXP_EXTRACT", [Some(Value::Text(regex))] | [Some(Value::Text(regex)), Some(Value::Integer(1))]) =
-        (name, &constants[..])
-    else {
-        return false;
-    };
-    let group = regex.split(|byte| b"()".contains(byte)).nth(1).unwrap_or(regex);
-    [r"\d+", "[0-9]+", r"[\d.]+", "[0-9.]+", r"-?\d+"].iter().any(|digits| digits.as_bytes() == group)
 }
 
 /// Whether a call cuts or extends a date such as `1/2/2024 9:00` without taking the date apart.
@@ -218,7 +215,12 @@ pub(super) fn warn_of_comparison(exprs: &[Expr]) {
             "{time} is compared as text: '9:05' is after '10:00'. Spell it as the values are spelled, as in '09:05'"
         ));
     }
+    let times = exprs.iter().filter_map(|expr| match expr.as_constant() {
+        Some(Value::Text(text)) if Spelling::of(text) == Spelling::Timestamp => Some(text),
+        _ => None,
+    });
     for expr in exprs {
+        times.clone().for_each(|time| expr.lineage.note_compared_with(time));
         if !exprs.iter().any(is_word) {
             warn_of_json(expr);
         }

@@ -78,7 +78,7 @@ impl HashAggregate {
                     }
                 }
                 return overflow.finish()?.into_iter().try_for_each(|spool| {
-                    context.cancel.check()?;
+                    context.task.cancel().check()?;
                     let chunks = &mut spool.batches().map(|states| Ok((STATES, states?)));
                     self.reduce_bucket(table, chunks, depth + 1, context, sink)
                 });

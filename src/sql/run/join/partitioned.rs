@@ -79,7 +79,7 @@ impl PartitionedJoin {
         let (held, streamed) = (held.finish()?, streamed.finish()?);
         let total: usize = held.iter().map(Spool::rows).sum();
         for (held, streamed) in held.into_iter().zip(streamed) {
-            context.cancel.check()?;
+            context.task.cancel().check()?;
             if depth >= MOST_DEPTH || held.rows() == total {
                 self.join_in_pieces(&held, &streamed, context, sink)?;
                 continue;

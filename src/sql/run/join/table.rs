@@ -152,7 +152,7 @@ impl Probe<'_> {
 
     /// Takes the next pairs whose keys are equal.
     fn decide(&mut self, mut pairs: [Vec<u32>; 2], sink: Sink) -> Result<()> {
-        self.context.cancel.check()?;
+        self.context.task.cancel().check()?;
         if let Some((condition, read)) = self.spec.condition.as_ref().filter(|_| !pairs[0].is_empty()) {
             let joined = self.table.joined(self.spec, read, self.batch, [&pairs[0], &pairs[1]]);
             let kept = self.context.select(&joined, condition)?;

@@ -78,7 +78,7 @@ impl Windowing {
         let marks = self.sorting.layout.len();
         let mut rows = BatchBuilder::new(&[&self.sorting.layout[..], &[Some(Type::Integer)]].concat());
         let (mut spool, mut ends, mut peers) =
-            (Spool::new(context.config, context.limits.table_bytes), vec![], vec![]);
+            (Spool::new(context.task.config(), context.limits.table_bytes), vec![], vec![]);
         let has_tie_keys = self.sorting.keys.slots.len() > self.peers.slots.len();
         let spill = |rows: &mut BatchBuilder, spool: &mut Spool| {
             let batch = rows.finish();
@@ -134,7 +134,7 @@ impl Windowing {
                 *mark = if codes.tie(peer_words, one, next) { SAME_PEERS } else { NEW_PEERS };
             }
         }
-        let mut spool = Spool::new(context.config, usize::MAX);
+        let mut spool = Spool::new(context.task.config(), usize::MAX);
         for (sorted, marks) in sorted.chunks(BATCH_ROWS).zip(marks.chunks(BATCH_ROWS)) {
             let mut batch = rows.gather(sorted);
             batch.columns.push(Some(Arc::new(Column::integers(marks.to_vec(), vec![false; marks.len()]))));

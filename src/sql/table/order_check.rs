@@ -1,0 +1,87 @@
+//! Checks text that a query orders, and that no sample has shown: what a function computes, and what a binary format
+//! declares as strings. A few values of each batch are looked at as it passes.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::lineage::SourceColumn;
+use super::type_option;
+use crate::format::table::spelling::{Spelling, SpellingCounts};
+use crate::format::table::times;
+use crate::table::{Column, Data, Spelled, Type};
+
+const VALUES_PER_BATCH: usize = 32;
+
+/// The result of a call that gives text, or a list of texts.
+#[derive(Debug, Default)]
+pub(in crate::sql) struct ComputedText {
+    /// Whether the query orders it, and has not been warned.
+    pub(super) is_watched: AtomicBool,
+}
+
+impl ComputedText {
+    /// The warning for some of its values, once. `name` gives the call as it was written.
+    pub fn check(&self, values: &Column, name: impl FnOnce() -> String) -> Option<String> {
+        let is_due = self.is_watched.load(Relaxed)
+            && are_misordered_numbers(&sample(values))
+            && self.is_watched.swap(false, Relaxed);
+        is_due.then(|| {
+            format!(
+                "{} gives numbers, and is compared as text: '9' is greater than '10'. \
+                 CAST it to INTEGER or FLOAT if numbers are meant, or to TEXT to say that text is",
+                name()
+            )
+        })
+    }
+}
+
+/// The warning for some values of a column that its file declares as strings.
+pub(super) fn misordered_strings(source: &SourceColumn, _: Type, values: &Column) -> Option<String> {
+    let (name, texts) = (&source.name, sample(values));
+    let mut spellings = SpellingCounts::default();
+    texts.iter().for_each(|text| spellings.add(Spelling::of(text), text));
+    let literal_styles = source.literal_styles.load(Relaxed);
+    let styles = spellings.traits(Type::Text).time_styles | literal_styles;
+    let (fault, remedy) = match spellings.text_type() {
+        _ if are_misordered_numbers(&texts) => {
+            ("'9' is greater than '10'", format!("TRY_CAST({name} AS FLOAT)"))
+        }
+        Some(Type::Spelled(Spelled::Date)) if literal_styles != 0 => {
+            ("a day is before its own midnight", format!("CAST({name} AS DATE)"))
+        }
+        Some(Type::Spelled(Spelled::Timestamp)) if styles.count_ones() > 1 || times::has_offsets(styles) => {
+            ("a T, a space or a zone decides the order of its times", format!("CAST({name} AS TIMESTAMP)"))
+        }
+        Some(Type::Spelled(Spelled::OtherDate)) if spellings.padded_type().is_none() => {
+            ("'2/1/2023' is after '1/1/2024'", "TO_DATE or TO_TIMESTAMP with a pattern".to_owned())
+        }
+        _ => return None,
+    };
+    Some(format!(
+        "{name} is stored as strings, and is compared as text: {fault}. {remedy} orders the values, \
+         and {} says that text is meant",
+        type_option(name, Type::Text)
+    ))
+}
+
+/// Values from all over a batch, with its shortest and its longest.
+fn sample(values: &Column) -> Vec<&[u8]> {
+    let texts = match &values.data {
+        Data::Texts(texts) => texts,
+        Data::Lists(lists) => return sample(&lists.items),
+        _ => return Vec::new(),
+    };
+    let all = texts.iter().zip(&values.nulls).filter(|(text, is_null)| !**is_null && !text.is_empty());
+    let all = all.map(|(text, _)| text);
+    let ends = [all.clone().min_by_key(|text| text.len()), all.clone().max_by_key(|text| text.len())];
+    all.step_by(values.len().div_ceil(VALUES_PER_BATCH).max(1)).chain(ends.into_iter().flatten()).collect()
+}
+
+/// Whether most are numbers, and those have another order as text.
+fn are_misordered_numbers(texts: &[&[u8]]) -> bool {
+    let number = |text: &[u8]| str::from_utf8(text).ok()?.trim_ascii().parse::<f64>().ok();
+    let mut numbers: Vec<_> = texts.iter().filter_map(|&text| Some((text, number(text)?))).collect();
+    numbers.retain(|(_, number)| number.is_finite());
+    numbers.sort_by_key(|&(text, _)| text);
+    2 * numbers.len() > texts.len() && !numbers.is_sorted_by_key(|&(_, number)| number)
+}

@@ -1,0 +1,110 @@
+//! Text that no sample has typed, because a function computed it or Parquet holds it, is not misordered in silence.
+
+use std::fs;
+
+use parquet::data_type::FloatType;
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
+
+use crate::csv_guesses::{query, quietly, select, with_warning};
+use crate::workdir::Workdir;
+
+const AS_TEXT: &str = "compared as text";
+
+#[test]
+fn numbers_that_a_function_cuts_from_text_are_warned_of_wherever_they_are_ordered() {
+    let dir = Workdir::new();
+    dir.write("t.csv", "v,w\nORD-9,A-09\nORD-10,B-10\n");
+    for (sql, rows) in [
+        ("SELECT MAX(CUT) FROM t", "9"),
+        ("SELECT CUT FROM t ORDER BY CUT", "10|9"),
+        ("SELECT CUT FROM t GROUP BY CUT HAVING CUT > '5'", "9"),
+        ("WITH a AS (SELECT COALESCE(CUT, '') AS n FROM t) SELECT RANK() OVER (ORDER BY n) FROM a", "1|2"),
+    ] {
+        for cut in ["SPLIT_PART(v, '-', 2)", "SUBSTR(v, 5)", "REPLACE(v, 'ORD-', '')", "SPLIT(v, '-')[1]"] {
+            with_warning(query(&dir, &[], &sql.replace("CUT", cut)), rows, AS_TEXT);
+        }
+    }
+    for (columns, row) in [
+        ("MAX(SUBSTR(w, 3))", "10"),
+        ("MAX(SUBSTR(v, 2))", "RD-9"),
+        ("MAX(CAST(SUBSTR(v, 5) AS TEXT))", "9"),
+        ("MAX(CAST(SUBSTR(v, 5) AS INTEGER))", "10"),
+        ("COUNT(DISTINCT SUBSTR(v, 5))", "2"),
+    ] {
+        quietly(query(&dir, &[], &format!("SELECT {columns} FROM t")), row);
+    }
+}
+
+/// A folder with `t.parquet`, converted from `file` under these keys.
+fn converted(name: &str, file: &str, keys: &str, columns: &str) -> Workdir {
+    let dir = Workdir::new();
+    dir.write(name, file)
+        .mr(&format!("sql {keys} \"SELECT {columns} FROM '{name}'\" -o t.parquet"))
+        .succeeds();
+    dir
+}
+
+#[test]
+fn strings_in_parquet_that_spell_numbers_or_times_are_warned_of_where_their_order_differs() {
+    let file = "n,ts,day,us,code\n9.50,2024-01-05T10:00:00Z,2024-01-05,12/1/2023,09\n\
+        100.00,2024-01-05T13:00:00Z,2024-01-06,2/1/2024,10\n";
+    let dir = converted("s.csv", file, "-D sql.types=n:text,ts:text,day:text,us:text,code:text", "*");
+    let ask = |keys: &[&str], columns: &str| query(&dir, keys, &format!("SELECT {columns} FROM t"));
+    with_warning(ask(&[], "MAX(n)"), "9.50", AS_TEXT);
+    with_warning(ask(&[], "MIN(us)"), "12/1/2023", AS_TEXT);
+    with_warning(ask(&[], "COUNT_IF(ts < '2024-01-05 12:00:00')"), "0", AS_TEXT);
+    with_warning(ask(&[], "COUNT_IF(day >= '2024-01-05 00:00:00')"), "1", AS_TEXT);
+    quietly(ask(&[], "COUNT_IF(ts < '2024-01-05T12:00:00Z'), MAX(day), MAX(code)"), "1,2024-01-06,10");
+    quietly(ask(&["sql.types=n:text"], "MAX(n)"), "9.50");
+}
+
+#[test]
+fn dates_intervals_and_members_are_read_from_parquet_as_from_what_was_converted() {
+    let dir = converted("s.csv", "day,n\n2024-01-01,1\n2024-01-31,2\n", "", "*");
+    let sum = |condition: &str| query(&dir, &[], &format!("SELECT SUM(n) FROM t WHERE {condition}"));
+    quietly(sum("day BETWEEN '2024-01-01 00:00:00' AND '2024-01-31 23:59:59'"), "3");
+    quietly(sum("day > '2024-01-01'"), "2");
+    for (number, condition) in
+        ["day > '2024-01-31'", "day = '2024-02-01'", "DATE '2023-12-31' >= day"].iter().enumerate()
+    {
+        let run = dir.mr(&format!("sql \"SELECT n FROM t WHERE {condition}\" -o out{number}")).succeeds();
+        assert_eq!(run.counter("Row groups skipped"), 1, "{condition}");
+    }
+
+    let file = r#"{"ev": {"ts": "2024-01-05T10:00:00Z", "n": "9.50"}, "ns": ["9", "10"]}
+        {"ev": {"ts": "2024-01-05T13:00:00Z", "n": "100.00"}, "ns": ["8"]}"#;
+    let dir = converted("s.jsonl", file, "", "*");
+    let ask = |table: &str| {
+        let columns = "MAX(t.ev.n), COUNT_IF(t.ev.ts < '2024-01-05 12:00:00'), MAX(ns[0])";
+        query(&dir, &[], &format!("SELECT {columns} FROM {table} t"))
+    };
+    quietly(ask("s"), "100.00,1,9");
+    quietly(ask("t"), "100.00,1,9");
+
+    let dir = converted("s.csv", "n\n9\n12\n", "", "n * INTERVAL '1' DAY AS took");
+    with_warning(query(&dir, &[], "SELECT MAX(took) FROM t"), "9 days", AS_TEXT);
+}
+
+#[test]
+fn a_float_of_32_bits_equals_its_literal_in_a_copy_too() {
+    let dir = Workdir::new();
+    let schema = parse_message_type("message m { required float p; }").unwrap();
+    let file = fs::File::create(dir.path("s.parquet")).unwrap();
+    let mut writer = SerializedFileWriter::new(file, schema.into(), Default::default()).unwrap();
+    let mut group = writer.next_row_group().unwrap();
+    let mut column = group.next_column().unwrap().unwrap();
+    column.typed::<FloatType>().write_batch(&[19.99], None, None).unwrap();
+    column.close().unwrap();
+    group.close().unwrap();
+    writer.close().unwrap();
+    dir.mr("sql 'FROM s' -o t.parquet").succeeds();
+    quietly(query(&dir, &[], "SELECT COUNT(*) FROM t WHERE p = 19.99"), "1");
+}
+
+#[test]
+fn a_second_list_of_types_is_said_to_replace_the_first() {
+    let file = "a,b\n1,2\n";
+    with_warning(select(file, &["sql.types=a:text", "sql.types=b:text"], "*"), "1,2", "only the last counts");
+    quietly(select(file, &["sql.types=a:text", "sql.types=a:text,b:text"], "*"), "1,2");
+}
