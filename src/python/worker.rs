@@ -14,21 +14,22 @@ use serde_json::json;
 
 use super::keys::COMMAND;
 use super::pickle::{PickleScanner, Pickled};
-use crate::api::{Config, Task, usage};
+use crate::api::{Config, Notice, Task, usage};
 use crate::parallel::lock;
 use crate::runtime::child::{self, Failed, Process, Stderr, Sweeper, Termination};
 
 /// The package `mr`: its files, and their text. A module comes after those that it imports.
-pub(crate) const PACKAGE: [(&str, &str); 6] = [
+pub(crate) const PACKAGE: [(&str, &str); 7] = [
     ("__init__.py", include_str!("mr/__init__.py")),
     ("_spelling.py", include_str!("mr/_spelling.py")),
+    ("_passes.py", include_str!("mr/_passes.py")),
     ("_job.py", include_str!("mr/_job.py")),
     ("_worker.py", include_str!("mr/_worker.py")),
     ("testing.py", include_str!("mr/testing.py")),
     ("py.typed", ""),
 ];
 /// The modules of the first of those files, which a worker needs.
-const MODULES: [&str; 4] = ["mr", "mr._spelling", "mr._job", "mr._worker"];
+const MODULES: [&str; 5] = ["mr", "mr._spelling", "mr._passes", "mr._job", "mr._worker"];
 const REDIRECT: &str = r#"exec "$@" 3<&0 4>&1 1>&2 </dev/null"#;
 /// What a shell exits with if it finds no such program, or cannot run it.
 const NOT_STARTED: [i32; 2] = [126, 127];
@@ -64,6 +65,7 @@ const ANSWER: u8 = b'A';
 #[serde(default)]
 pub(super) struct Reply {
     counters: Vec<(String, String, i64)>,
+    warnings: Vec<String>,
     /// The bad records, by their places in the request, with the reasons.
     pub rejected: Vec<(u64, String)>,
     pub error: Option<Exception>,
@@ -247,6 +249,7 @@ impl LeasedWorker {
         let answer = answer.into_inner().unwrap_or_default();
         *slot = (!answer.is_spent).then_some(process);
         answer.counters.iter().for_each(|(group, name, amount)| log.task.count(group, name, *amount));
+        answer.warnings.iter().for_each(|warning| log.task.notify(Notice::Warning(warning.clone())));
         if answer.error.is_some() {
             self.pass_on_stderr();
         }

@@ -35,7 +35,11 @@ PARSERS: dict[Any, Callable[[str], Any]] = {
 }
 OUTPUT_TYPES = (*NATIVE_TYPES, *PARSERS)
 REGISTER_AT_EXIT, UNREGISTER_AT_EXIT = atexit.register, atexit.unregister
-FIRST_PATH = frozenset(sys.path)
+# A folder of PYTHONPATH counts as one that the job adds, unless it is the standard library's.
+GIVEN_PATH = {os.path.abspath(folder) for folder in os.getenv("PYTHONPATH", "").split(":") if folder}
+FIRST_PATH = frozenset(
+    folder for folder in sys.path if folder not in GIVEN_PATH or folder.startswith(os.path.dirname(os.__file__))
+)
 
 
 class Job:

@@ -24,6 +24,7 @@ from typing import Any, BinaryIO
 
 import mr
 from mr._job import Job, with_parsers
+from mr._passes import Passes
 
 DESCRIBE, BEGIN, FILE, RECORDS, GROUPS, LARGE_GROUP, VALUES, END = b"DBFRGLVE"
 YIELDED, WORDS, ANSWER, HEARTBEAT = b"Y", b"W", b"A", b"H"
@@ -40,6 +41,8 @@ MESSAGE_CHARS = 1 << 14
 COUNTER_CHARS = 2 << 20
 KEY_CHARS = 400
 IS_GENERATOR = 0x20
+# Of each request, since watching a group costs about a microsecond.
+WATCHED_GROUPS = 64
 
 
 class Channel:
@@ -158,6 +161,7 @@ class Worker:
         self.left: Iterator[Any] = iter(())
         self.rejected: list[tuple[int, str]] = []
         self.request: dict[str, Any] = {}
+        self.passes = Passes()
         self.error: Exception | None = None
 
     def serve(self) -> None:
@@ -212,6 +216,8 @@ class Worker:
         task = mr._task
         task.settings = request["settings"]
         task.last_totals, task.step_totals = request["last_totals"], request["step_totals"]
+        # The file may ask for a total as it is loaded, for the sake of a later step.
+        task.is_first_step = False
         self.job = Job(request["path"])
 
     def describe(self, payload: bytes) -> dict[str, Any]:
@@ -222,6 +228,8 @@ class Worker:
     def begin(self, payload: bytes) -> None:
         self.load(payload)
         step, role = self.job.steps[self.request["step"]], self.request["role"]
+        mr._task.is_first_step = self.request["step"] == 0
+        self.passes = Passes()
         self.takes_order = role == "reducer" and step.secondary_sort
         self.cleanup = getattr(step, f"{role}_cleanup", None)
         if role == "mapper":
@@ -243,7 +251,7 @@ class Worker:
             self.send(iter(iterable(self.cleanup)()))
         if self.request["role"] == "mapper":
             mr._task.input_file = None
-        return {"is_spent": not self.job.close()}
+        return {"warnings": self.passes.new_warnings(), "is_spent": not self.job.close()}
 
     def enter_file(self, payload: bytes) -> None:
         mr._task.input_file = payload.decode()
@@ -298,7 +306,9 @@ class Worker:
     def reduce(self, payload: bytes) -> None:
         groups = pickle.loads(payload)
         keys = self.take([key[0] for key in groups[::2]] if self.takes_order else groups[::2])
-        self.send(chain.from_iterable(map(self.role, keys, map(iter, groups[1::2]))))
+        lists = iter(groups[1::2])
+        values = chain(map(self.passes.watch, islice(lists, WATCHED_GROUPS)), map(iter, lists))
+        self.send(chain.from_iterable(map(self.role, keys, values)))
 
     def reduce_large_group(self, payload: bytes) -> None:
         key, chunk = pickle.loads(payload)
@@ -317,7 +327,7 @@ class Worker:
                 raise RuntimeError("a key's values are gone once the reducer has returned: keep list(values)")
 
         keys = self.take([key[0] if self.takes_order else key])
-        self.send(iter(self.role(next(keys), chain.from_iterable(chunks()))))
+        self.send(iter(self.role(next(keys), self.passes.watch(chain.from_iterable(chunks())))))
         is_dropped = bool(chunk)
         while chunk:
             chunk = next_chunk()

@@ -1,6 +1,7 @@
 //! Exceptions, bad records, and workers that die or hang.
 
 use super::{WORDS, job, run};
+use crate::workdir::Workdir;
 
 #[test]
 fn an_exception_shows_its_traceback_and_its_line_or_key() {
@@ -153,6 +154,48 @@ fn a_record_too_long_for_the_budget_is_refused() {
     let work = job("def mapper(line):\n    yield line, 'x' * 5_000_000\n", "a\n");
     run(&work, "--memory 32m").exits(1).says("longer than the limit").says("--memory");
     run(&work, "--memory 64m").succeeds();
+}
+
+#[test]
+fn a_second_pass_that_the_source_does_not_show_is_warned_of() {
+    let ask = |body: &str| {
+        let code = format!(
+            "import itertools, statistics\ndef total(items): return sum(items)\n\
+             def mapper(line): yield line[0], int(line[1:])\ndef reducer(key, values):\n    {body}\n"
+        );
+        run(&job(&code, "a1\na3\nb5\n"), "").succeeds()
+    };
+    for body in [
+        "if sum(values) > 3: yield key, list(values)",
+        "yield key, (statistics.mean(values), total(values))",
+        "yield key, (total(values), total(values))",
+    ] {
+        ask(body).says("line 5: the values can be read only once");
+    }
+    for body in [
+        "yield key, (next(values), list(values))",
+        "while chunk := list(itertools.islice(values, 5)): yield key, chunk",
+        "yield key, (list(itertools.takewhile(lambda n: n > 2, values)), list(values))",
+    ] {
+        ask(body).never_says("warning");
+    }
+}
+
+#[test]
+fn the_first_step_has_no_total_to_read() {
+    let code = "import mr\ndef mapper(line):\n    mr.count('rows')\n    yield line, 1\n\
+                def reducer(key, ones): yield key, mr.total('rows')\n";
+    run(&job(code, "a\n"), "").exits(1).says("this is the first");
+}
+
+#[test]
+fn a_module_on_pythonpath_is_run_afresh_for_each_task() {
+    let work = Workdir::new();
+    let code = "from seen import lines\ndef mapper(line): lines.append(line)\n\
+                def mapper_cleanup(): yield 'n', len(lines)\ndef reducer(key, counts): yield key, sum(counts)\n";
+    work.write("jobs/j.py", code).write("lib/seen.py", "lines = []\n").write("in", "a\n".repeat(1000));
+    let options = "--threads 1 -D mapreduce.input.fileinputformat.split.maxsize=500";
+    work.sh(&format!("PYTHONPATH=lib $MR run jobs/j.py {options} in -")).succeeds().prints("n\t1000\n");
 }
 
 #[test]
