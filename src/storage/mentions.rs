@@ -1,10 +1,41 @@
 //! The files that a setting or a script seems to name, as a table to join or a list of stop words is named.
 
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
 use super::Location;
+
+/// A word may name a folder of data by chance, and that is not to be read through.
+const MOST_FOLDER_FILES: usize = 100;
+const MOST_SIDE_BYTES: u64 = 1 << 20;
 
 /// The files of this machine whose path is all of `text`, or a word of it.
 pub(crate) fn files_named_in(text: &str) -> Vec<Location> {
-    let words = text.split(|char: char| char.is_whitespace() || ",=\"'()<>;\0".contains(char)).chain([text]);
-    let places = words.map(|path| Location::local(path.trim().trim_start_matches("file:")));
+    let places =
+        words(text).chain([text]).map(|path| Location::local(path.trim().trim_start_matches("file:")));
     places.filter(|place| place.path().is_file()).collect()
+}
+
+/// The same for a script, which may build a path from its own `folder`, from `~`, or from a folder's name and a file's.
+pub(crate) fn files_named_in_script(text: &str, folder: &Path) -> Vec<Location> {
+    let mut files = files_named_in(text);
+    for word in words(text).filter(|word| word.contains(char::is_alphanumeric)).collect::<BTreeSet<_>>() {
+        let relative = word.trim_start_matches(['~', '/']);
+        let home = std::env::home_dir().filter(|_| word.starts_with("~/"));
+        for path in [Path::new(""), folder].into_iter().chain(home.as_deref()).map(|base| base.join(relative))
+        {
+            let within = path.read_dir().into_iter().flatten().flatten().take(MOST_FOLDER_FILES);
+            let is_small = |file: &PathBuf| {
+                file.metadata().is_ok_and(|file| file.is_file() && file.len() <= MOST_SIDE_BYTES)
+            };
+            files.extend(
+                within.map(|entry| entry.path()).chain([path.clone()]).filter(is_small).map(Location::local),
+            );
+        }
+    }
+    files
+}
+
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|char: char| char.is_whitespace() || ",=\"'()<>;\0".contains(char))
 }

@@ -55,7 +55,7 @@ pub(crate) use mapping::MappedFile;
 #[cfg(test)]
 pub(crate) use memory::Fault;
 pub(crate) use memory::MemoryFs;
-pub(crate) use mentions::files_named_in;
+pub(crate) use mentions::{files_named_in, files_named_in_script};
 #[cfg(feature = "sql")]
 pub(crate) use pipe::PipeCopy;
 pub(crate) use stdin::Stdin;

@@ -235,3 +235,18 @@ fn a_changed_file_that_the_job_may_read_is_warned_of() {
             .says("stop.txt has changed since the kept tasks ran");
     }
 }
+
+#[test]
+fn a_changed_helper_whose_path_a_script_builds_is_warned_of() {
+    for source in [r#". "$(dirname "$0")/lib/step""#, r#"folder=own/lib; . "$folder"/step"#] {
+        let work = Workdir::new();
+        work.script("own/m.sh", format!("#!/bin/sh\n{source}\n"));
+        work.write("in/1", "a\n").write("in/2", "boom\n").write("own/lib/step", "! grep boom\n");
+        let job = "$MR streaming --resume --threads 1 -input in -output out -mapper own/m.sh";
+        work.sh(job).exits(1);
+        work.write("own/lib/step", "cat\n")
+            .sh(job)
+            .succeeds()
+            .says("lib/step has changed since the kept tasks ran");
+    }
+}

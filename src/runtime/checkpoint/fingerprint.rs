@@ -1,6 +1,7 @@
 //! A fingerprint of all that a job's result depends on, to tell whether a checkpoint can still be used.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
@@ -9,7 +10,7 @@ use crate::api::Config;
 use crate::runtime::key;
 use crate::runtime::program::Program;
 use crate::storage::shipping::shipments;
-use crate::storage::{Location, Status, files_named_in};
+use crate::storage::{Location, Status, files_named_in, files_named_in_script};
 
 /// A program up to this size is fingerprinted by its content and not its time, so that saving it again changes
 /// nothing.
@@ -71,7 +72,8 @@ impl Fingerprint {
             mark_all(&file, 0, &mut named)?;
             let is_script = (1..=MOST_SCRIPT_BYTES).contains(&file.len);
             let text = is_script.then(|| String::from_utf8(file.location.read().ok()?).ok()).flatten();
-            others.extend(files_named_in(&text.unwrap_or_default()));
+            let folder = file.location.path().parent().unwrap_or(Path::new(""));
+            others.extend(files_named_in_script(&text.unwrap_or_default(), folder));
         }
         let mut mentioned = Marks::new();
         for file in others.iter().filter(|file| !strict.contains_key(&format!("the input {}", file.uri()))) {
