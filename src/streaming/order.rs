@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 
 use super::class;
 use super::key_fields::KeyFields;
-use super::keys::{COMPARATOR, COMPARATOR_OPTIONS, GROUP_COMPARATOR};
+use super::keys::{COMPARATOR, COMPARATOR_OPTIONS, GROUP_COMPARATOR, MAP_KEY_FIELDS, MAP_OUTPUT_SEPARATOR};
 use crate::api::{Config, Key};
 use crate::buffer::{append, escape};
 use crate::format::split::reading::RECORD_MAX;
@@ -82,6 +82,12 @@ impl KeyOrder {
         numeric.map(|range| fields.select(key, range).unwrap_or_default()).find(|text| !is_number(text))
     }
 
+    /// Whether `key` has all the fields that it is sorted by.
+    pub fn finds_fields(&self, key: &[u8]) -> bool {
+        let Self::Fields(fields) = self else { return true };
+        fields.ranges.iter().all(|range| fields.select(key, range).is_some())
+    }
+
     /// The key that [`Self::encode`] was given.
     #[inline]
     pub fn decode<'a>(&self, encoded: &'a [u8]) -> &'a [u8] {
@@ -93,6 +99,15 @@ impl KeyOrder {
             }
         }
     }
+}
+
+pub(super) fn short_key_warning(key: &[u8]) -> String {
+    format!(
+        "no key has all the fields that it is sorted by, as `{}` shows: -D {} says what separates them, and -D {} how many a key has",
+        excerpt(key),
+        MAP_OUTPUT_SEPARATOR.name,
+        MAP_KEY_FIELDS.name
+    )
 }
 
 pub(super) fn stray_warning(stray: &[u8], key: &[u8]) -> String {

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Once};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Once, OnceLock};
 
 use anyhow::{Error, Result};
 use bstr::ByteSlice;
@@ -13,7 +15,7 @@ use super::command::Command;
 use super::framing::{Protocol, RecordDecoder, RecordEncoder};
 use super::keys::*;
 use super::launcher::{Input, Launcher};
-use super::order::{KeyOrder, stray_warning};
+use super::order::{KeyOrder, short_key_warning, stray_warning};
 use super::part::PartFormat;
 use super::partitioner::KeyPartitioner;
 use super::role::CommandRoles;
@@ -53,7 +55,10 @@ struct Streaming {
     part: PartFormat,
     launcher: Launcher,
     record_bytes: usize,
-    stray_warning: Once,
+    order_warning: Once,
+    /// Whether any key has had all its sort fields, and the warning for the first that has not.
+    finds_fields: AtomicBool,
+    short_key_warning: OnceLock<String>,
     /// Where the commands' programs are looked for follows from it.
     config: Config,
 }
@@ -83,7 +88,9 @@ impl Streaming {
             launcher: Launcher::new(config, &mut roles.commands(), record_bytes)?,
             config: config.clone(),
             record_bytes,
-            stray_warning: Once::new(),
+            order_warning: Once::new(),
+            finds_fields: false.into(),
+            short_key_warning: OnceLock::new(),
             roles,
             source,
             map_output,
@@ -238,7 +245,13 @@ impl Program for Arc<Streaming> {
             self.run_mapper(task, splits, |key, value| {
                 self.order.admit(key, value, self.record_bytes)?;
                 if let Some(stray) = self.order.stray(key) {
-                    self.stray_warning.call_once(|| own.notify(Notice::Warning(stray_warning(stray, key))));
+                    self.order_warning.call_once(|| own.notify(Notice::Warning(stray_warning(stray, key))));
+                }
+                if !self.finds_fields.load(Relaxed) {
+                    match self.order.finds_fields(key) {
+                        true => self.finds_fields.store(true, Relaxed),
+                        false => _ = self.short_key_warning.get_or_init(|| short_key_warning(key)),
+                    }
                 }
                 collector.emit(partition(key), |out| self.order.encode(key, out), |out| append(out, value))
             })
@@ -262,6 +275,10 @@ impl Program for Arc<Streaming> {
     }
 
     fn reduce(&self, task: &mut Task, ranges: &mut Ranges, outputs: &mut Outputs) -> Result<()> {
+        // One side of a join may lack a field on purpose, so this waits for all the mappers.
+        if let Some(warning) = self.short_key_warning.get().filter(|_| !self.finds_fields.load(Relaxed)) {
+            self.order_warning.call_once(|| task.notify(Notice::Warning(warning.clone())));
+        }
         while let Some(groups) = ranges.next(outputs)? {
             let write = |key: &[u8], value: &[u8]| self.part.write(key, value, outputs);
             match &self.roles.reducer {

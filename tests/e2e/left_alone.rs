@@ -377,3 +377,31 @@ fn a_repeated_flag_and_a_key_for_other_jobs_are_warned_of() {
         .succeeds()
         .says("only Streaming");
 }
+
+#[test]
+fn getmerge_leaves_out_its_last_result_and_what_a_killed_copy_left() {
+    let work = Workdir::new();
+    work.write("d/a.txt", "a\n").write("d/._COPYING_0123456789abcdef", "half\n");
+    work.mr("fs -getmerge 'd/*.txt' d/all.txt").succeeds().never_says("warning");
+    work.mr("fs -getmerge d d/all.txt").succeeds().says("its own target").says("an unfinished copy");
+    assert_eq!(work.read("d/all.txt"), "a\n");
+    work.mr("fs -getmerge d/all.txt d/a.txt d/all.txt").succeeds().never_says("warning");
+    assert_eq!(work.read("d/all.txt"), "a\na\n");
+}
+
+#[test]
+fn a_sort_field_that_no_key_has_is_warned_of() {
+    let work = Workdir::new();
+    work.write("commas", "u,2\nu,1\n").write("tabs", "u\nu\t1\n");
+    let by_hand = "-D mapreduce.job.output.key.comparator.class=org.apache.hadoop.mapred.lib.KeyFieldBasedComparator \
+        -D mapreduce.partition.keycomparator.options=-k2,2n";
+    let sort = |options: &str, input: &str| {
+        work.mr(&format!(
+            "streaming {options} -input {input} -output out --overwrite -mapper cat -reducer cat"
+        ))
+        .succeeds()
+    };
+    sort("--group-by 1 --sort-by 2r", "commas").says("no key has all the fields");
+    sort(by_hand, "tabs").says("no key has all the fields");
+    sort("--group-by 1 --sort-by 2r", "tabs").never_says("warning");
+}

@@ -17,6 +17,8 @@ use crate::os;
 use crate::storage::{self, Location, Status, Stdin, checksum, interrupt};
 
 const STDIN: &str = "-";
+/// How the hidden name begins.
+const DRAFT: &str = "._COPYING_";
 /// A flag that no user can give: links are copied as links.
 const KEEP_LINKS: &str = "-P";
 
@@ -104,6 +106,19 @@ pub(super) fn getmerge(shell: &mut Shell, options: &Options) -> Result<()> {
     if shell.failed {
         return Ok(());
     }
+    // A folder or a glob may bring in the last run's result, or what a killed copy left.
+    let resolved_target = target.location.resolved().ok();
+    files.retain(|file| {
+        let is_target = file.location.name() == target.location.name()
+            && file.location.resolved().ok() == resolved_target;
+        let is_stale =
+            (is_target || file.location.name().starts_with(DRAFT)) && !sources.contains(&file.to_string());
+        if is_stale {
+            let what = if is_target { "its own target" } else { "an unfinished copy" };
+            console::warn(format_args!("-getmerge leaves out {file}, which is {what}"));
+        }
+        !is_stale
+    });
     // Hadoop leaves out any folder in silence. Only partitions, and `**`, show that more was meant.
     let wants_any_depth = sources.iter().any(|source| source.contains("**"));
     let is_wanted =
@@ -419,7 +434,7 @@ fn write_whole(
         let mut sink = if replace { target.location.replace() } else { target.location.create() }?;
         return fill(&mut sink).and_then(|()| sink.close());
     }
-    let draft = folder.join(format!("._COPYING_{:016x}", fastrand::u64(..)));
+    let draft = folder.join(format!("{DRAFT}{:016x}", fastrand::u64(..)));
     let doomed = draft.clone();
     let _on_interrupt = interrupt::on_interrupt(move || drop(doomed.remove(false)));
     let outcome = draft.create().and_then(|mut sink| {
