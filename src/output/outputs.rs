@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use super::files::Files;
 use super::writing::WriteOptions;
 use crate::api::Writable;
+use crate::api::{Notice, Task};
 use crate::format::writer::Buffer;
 use crate::storage::Location;
 use crate::table::Batch;
@@ -210,6 +211,11 @@ impl<'a> Outputs<'a> {
         self.flush(true)?;
         self.turn = turn;
         Ok(())
+    }
+
+    /// Tells `task` what the format has to say of the records so far.
+    pub fn warn(&self, task: &Task) {
+        self.writing().take_warning().into_iter().for_each(|warning| task.notify(Notice::Warning(warning)));
     }
 
     /// Writes out the rest, and gives how many records the part was given.

@@ -156,6 +156,10 @@ impl WriteOptions {
         self.codec.map_or("", Codec::extension)
     }
 
+    pub(super) fn take_warning(&self) -> Option<String> {
+        self.writer.take_warning()
+    }
+
     pub(super) fn part_writer(&self, file: PartFile, threads: usize) -> Box<dyn PartWriter> {
         match self.part_codec() {
             Some(codec) => Box::new(codec.writer(file, threads)),

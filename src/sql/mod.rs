@@ -33,7 +33,6 @@ use anyhow::Result;
 
 use crate::api::{Config, usage};
 use crate::format::csv::writer::{HEADER, NULL};
-use crate::output::format_name;
 use crate::runtime::{Definition, FinishedStage, Job, Stage, StageInput, yarn};
 use bind::TablePaths;
 pub(crate) use bind::{FOLDER, PARAMETER, TABLE, key_for};
@@ -100,9 +99,6 @@ fn job_of(query: &str, budget_bytes: usize, config: &Config, finished: &[Finishe
         // All are bound, so that a mistake in a later one is found before any work.
         let plan = bind::bind(&statements, &tokens, catalog, &mut paths, config)?.swap_remove(number);
         width::check_names(&plan.fields, config)?;
-        if format_name(config)? == "json" {
-            plan.columns().into_iter().for_each(|column| column.lineage.note_read_as_utf8());
-        }
         if question.answer == QueryMode::Describe {
             return Ok((vec![explain::describe(&plan)?], 0, vec![]));
         }

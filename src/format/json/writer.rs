@@ -1,11 +1,14 @@
 //! JSON lines as output: an object a row, with a member for every column.
 
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, ensure};
 
 use crate::api::Field;
 use crate::buffer::append;
+use crate::format::split::stats::excerpt;
 use crate::format::writer::{Buffer, Framing, Record, Schema, Setup, Writer, WriterEntry};
 use crate::table::{Batch, Type, Value, escape_bytes};
 
@@ -19,6 +22,9 @@ struct JsonWriter {
     /// What comes before each column's value, such as `,"name":`.
     openings: Vec<Vec<u8>>,
     most_added_bytes: usize,
+    /// The first text that is not UTF-8, as it was written.
+    replaced: OnceLock<String>,
+    has_warned: AtomicBool,
 }
 
 fn new(setup: Setup) -> Result<Arc<dyn Writer>> {
@@ -27,7 +33,12 @@ fn new(setup: Setup) -> Result<Arc<dyn Writer>> {
     };
     let openings = setup.schema.unique_names().into_iter().enumerate().map(opening).collect();
     let most_added_bytes = setup.config.budget_bytes()? / GROWN_TEXT_SHARE;
-    Ok(Arc::new(JsonWriter { openings, most_added_bytes }))
+    Ok(Arc::new(JsonWriter {
+        openings,
+        most_added_bytes,
+        replaced: OnceLock::new(),
+        has_warned: false.into(),
+    }))
 }
 
 impl JsonWriter {
@@ -43,6 +54,12 @@ impl JsonWriter {
                 self.most_added_bytes
             );
         }
+        if let Value::Text(text) = value
+            && !text.is_ascii()
+            && str::from_utf8(text).is_err()
+        {
+            self.replaced.get_or_init(|| excerpt(text));
+        }
         value.write_json(of, out);
         Ok(())
     }
@@ -51,6 +68,14 @@ impl JsonWriter {
 impl Writer for JsonWriter {
     fn framing(&self) -> Framing {
         Framing::Stream
+    }
+
+    fn take_warning(&self) -> Option<String> {
+        let text = self.replaced.get().filter(|_| !self.has_warned.swap(true, Relaxed))?;
+        Some(format!(
+            "JSON holds only UTF-8, so other bytes are lost, as in `{text:.60}`: convert the input, as with \
+             `iconv -f WINDOWS-1252 -t UTF-8`, or choose another --format"
+        ))
     }
 
     fn encode(&self, record: Record, out: &mut Vec<u8>) -> Result<()> {

@@ -78,6 +78,11 @@ pub(crate) trait Writer: Send + Sync {
         })
     }
 
+    /// What to say of the records so far, once.
+    fn take_warning(&self) -> Option<String> {
+        None
+    }
+
     /// Opens a part of a [`Framing::Container`], which may use up to `threads` threads.
     fn open(&self, file: PartFile, _threads: usize) -> Box<dyn PartWriter> {
         Box::new(file)

@@ -143,6 +143,7 @@ impl<'a> MapWorker<'a> {
             self.prepare_collector(&task)?;
             let mut outputs = Outputs::new(&files, 0, 0);
             work.context.program.map(&mut task, &mut splits, self.collector.as_mut(), &mut outputs)?;
+            outputs.warn(&task);
             mapped.counters.tally(counter::MAP_OUTPUT_RECORDS, outputs.finish()?);
             if let Some(collector) = &mut self.collector {
                 let (runs, counters) = crash::catch("the combiner", || collector.take(!self.keeps_table))?;

@@ -27,6 +27,7 @@ pub(super) fn reduce(
         // Later ranges wait for this thread's turn to write, so take the remaining ones even if the reducer has
         // stopped early.
         while ranges.next(&mut outputs)?.is_some() {}
+        outputs.warn(&task);
         let mut reduced = ranges.into_totals();
         reduced.counters.tally(counter::REDUCE_OUTPUT_RECORDS, outputs.finish()?);
         reduced.counters.merge(&task.counters);
