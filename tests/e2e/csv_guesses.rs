@@ -563,3 +563,30 @@ fn addresses_and_lists_that_could_be_grouped_digits_keep_their_marks() {
     quietly(select(file, &[], "v"), "\"9,10,100\"|\"3,12,104\"|7");
     quietly(select("k,v\na,\"9,10,100\"\nb,\"1,00,000\"\n", &[], "v"), "910100|100000");
 }
+
+#[test]
+fn rows_of_csv_that_streaming_ended_with_a_tab_keep_their_columns() {
+    let dir = Workdir::new();
+    dir.write("in.csv", "id,name,city\n2,Bo,Oslo\n1,Al,Oslo\n");
+    dir.mr("streaming -input in.csv -output t -mapper 'grep Oslo' -reducer NONE").succeeds();
+    quietly(query(&dir, &[], "SELECT SUM(c1) FROM t WHERE c3 = 'Oslo'"), "3");
+}
+
+#[test]
+fn a_shells_count_of_rows_below_one_column_is_warned_of() {
+    with_warning(select("id\n5\n6\n(2 rows)\n", &[], "COUNT(*)"), "3", "t.csv:4");
+}
+
+#[test]
+fn a_sign_or_a_date_in_another_order_is_warned_of_past_the_sample() {
+    let ask = |usual, odd, columns: &str| {
+        query(&with_unsampled(usual, odd), &[], &format!("SELECT {columns} FROM t"))
+    };
+    with_warning(ask("2024-01-05", "-", "COUNT(n)"), "40001", "'-' among its figures");
+    with_warning(ask("02134", "?", "COUNT_IF(n IS NULL)"), "0", "'?' among its figures");
+    quietly(ask("2024-01-05", "-", "COUNT(NULLIF(n, '-'))"), "40000");
+    with_warning(ask("2024/01/05", "20/07/2024", "COUNT_IF(n > '2024/07/01')"), "0", "20/07/2024");
+    let dir = Workdir::new();
+    dir.write("t.jsonl", "{\"v\": \"\"}\n{\"v\": 5}\n");
+    with_warning(query(&dir, &[], "SELECT COUNT(v) FROM t"), "2", "'' among its figures");
+}

@@ -48,8 +48,9 @@ mod surprises;
 #[cfg(feature = "sql")]
 mod table_input;
 mod table_output;
-#[cfg(feature = "sql")]
+#[cfg(all(feature = "parquet", feature = "sql"))]
 mod text_order;
+#[cfg(feature = "sql")]
 mod type_guesses;
 mod workdir;
 mod yarn;

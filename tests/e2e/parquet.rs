@@ -267,7 +267,7 @@ fn a_moment_that_is_passed_on_stays_marked_as_utc() {
         let output = format!("out{}.parquet", part.len());
         query(&work, &format!("SELECT {columns} FROM t GROUP BY t"), &format!("-o {output} {options}"))
             .succeeds();
-        let part = fs::File::open(work.path(&format!("{output}/{part}part-r-00000.parquet"))).unwrap();
+        let part = fs::File::open(work.path(format!("{output}/{part}part-r-00000.parquet"))).unwrap();
         let footer = ParquetMetaDataReader::new().parse_and_finish(&part).unwrap();
         let are_utc =
             footer.file_metadata().schema_descr().columns().iter().filter_map(|column| {

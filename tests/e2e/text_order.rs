@@ -47,12 +47,16 @@ fn converted(name: &str, file: &str, keys: &str, columns: &str) -> Workdir {
 
 #[test]
 fn strings_in_parquet_that_spell_numbers_or_times_are_warned_of_where_their_order_differs() {
-    let file = "n,ts,day,us,code\n9.50,2024-01-05T10:00:00Z,2024-01-05,12/1/2023,09\n\
-        100.00,2024-01-05T13:00:00Z,2024-01-06,2/1/2024,10\n";
-    let dir = converted("s.csv", file, "-D sql.types=n:text,ts:text,day:text,us:text,code:text", "*");
+    let file = "n,ts,day,us,code,price\n9.50,2024-01-05T10:00:00Z,2024-01-05,12/1/2023,09,$9.50\n\
+        100.00,2024-01-05T13:00:00Z,2024-01-06,2/1/2024,10,$10.00\n";
+    let dir =
+        converted("s.csv", file, "-D sql.types=n:text,ts:text,day:text,us:text,code:text,price:text", "*");
     let ask = |keys: &[&str], columns: &str| query(&dir, keys, &format!("SELECT {columns} FROM t"));
     with_warning(ask(&[], "MAX(n)"), "9.50", AS_TEXT);
+    with_warning(ask(&[], "MAX(price)"), "$9.50", AS_TEXT);
     with_warning(ask(&[], "MIN(us)"), "12/1/2023", AS_TEXT);
+    with_warning(ask(&[], "COUNT_IF(us = '2024-02-01')"), "0", AS_TEXT);
+    with_warning(query(&dir, &[], "SELECT COUNT(*) FROM t WHERE us >= '2024-01-01'"), "0", AS_TEXT);
     with_warning(ask(&[], "COUNT_IF(ts < '2024-01-05 12:00:00')"), "0", AS_TEXT);
     with_warning(ask(&[], "COUNT_IF(day >= '2024-01-05 00:00:00')"), "1", AS_TEXT);
     quietly(ask(&[], "COUNT_IF(ts < '2024-01-05T12:00:00Z'), MAX(day), MAX(code)"), "1,2024-01-06,10");
@@ -107,4 +111,18 @@ fn a_second_list_of_types_is_said_to_replace_the_first() {
     let file = "a,b\n1,2\n";
     with_warning(select(file, &["sql.types=a:text", "sql.types=b:text"], "*"), "1,2", "only the last counts");
     quietly(select(file, &["sql.types=a:text", "sql.types=a:text,b:text"], "*"), "1,2");
+}
+
+#[test]
+fn a_bound_of_one_digit_mixed_days_and_dates_beside_numbers_are_warned_of() {
+    let zips = "zip\n02134\n90210\n";
+    with_warning(select(zips, &[], "COUNT_IF(zip >= '9')"), "2", "as a number");
+    quietly(select(zips, &[], "COUNT_IF(zip > '0')"), "2");
+    let days = "d\n13/01/2024\n01/25/2024\n";
+    with_warning(select(days, &[], "COUNT(TO_DATE(d, 'dd/MM/yyyy'))"), "1", "first in some dates");
+
+    let dir = Workdir::new();
+    dir.mr("sql \"SELECT DATE '2024-06-01' AS d\" -o a.parquet").succeeds();
+    dir.mr("sql 'SELECT 20240601 AS d' -o b.parquet").succeeds();
+    with_warning(query(&dir, &[], "SELECT COUNT(DISTINCT d) FROM '*.parquet'"), "2", "in only some files");
 }

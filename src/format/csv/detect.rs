@@ -205,7 +205,16 @@ impl<'a> Head<'a> {
                 {
                     return vec![b'\t'];
                 }
-                [comma].into_iter().chain(others.into_iter().filter(is_present)).collect()
+                // Streaming puts a tab after a line that has none, as after a row of CSV.
+                let ends_rows = |&separator: &u8| {
+                    let is_last =
+                        |line: &[u8]| line.find_byte(separator).is_none_or(|at| at + 1 == line.len());
+                    separator == b'\t' && first_line.contains(&comma) && self.bytes.lines().all(is_last)
+                };
+                [comma]
+                    .into_iter()
+                    .chain(others.into_iter().filter(|own| is_present(own) && !ends_rows(own)))
+                    .collect()
             }
         }
     }

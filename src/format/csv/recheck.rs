@@ -73,7 +73,11 @@ fn disproves(basis: OrderBasis, cell: &Cell) -> bool {
     let sorts_as_text =
         || matches!(Spelling::of(cell.text()), Spelling::Word | Spelling::Date | Spelling::PaddedTime);
     match basis {
-        OrderBasis::Width(bytes) => cell.text().len() != bytes && !cell.is_missing(),
+        OrderBasis::Width(bytes) => {
+            let has_year_last =
+                matches!(cell.text(), [_, _, b'/' | b'.' | b'-', _, _, b'/' | b'.' | b'-', _, _, _, _]);
+            has_year_last || cell.text().len() != bytes && !cell.is_missing()
+        }
         OrderBasis::NoValue => !sorts_as_text() && !cell.is_number(),
         OrderBasis::OneWord => !sorts_as_text() || cell.is_number(),
     }

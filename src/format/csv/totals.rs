@@ -106,6 +106,8 @@ pub(super) fn closing_row<'a>(
     let (last, above_last) = (rows.clone().next()?, rows.clone().skip(1));
     if is_unwarned && is_summary(last, above_last.clone()) {
         return Some((0, UNSURE_WARNING));
+    } else if layout.width == 1 && is_row_count(last.cell(0).text()) {
+        return Some((0, NOTE_WARNING));
     }
     let (back, row) =
         rows.clone().enumerate().find(|(_, row)| !is_footnote(*row)).filter(|_| layout.width > 1)?;
@@ -157,6 +159,11 @@ fn is_summary<'a>(last: Fields, above: impl Iterator<Item = Fields<'a>>) -> bool
             let labels: Vec<_> = above.take(MOST_SUMMED_ROWS).map(|row| row.cell(0).text()).collect();
             labels.len() >= LEAST_ROWS && !labels.contains(&label)
         }
+}
+
+/// `(2 rows)` or `(2 rows affected)`, with which a database's shell ends a result.
+fn is_row_count(text: &[u8]) -> bool {
+    matches!(text, [b'(', b'0'..=b'9', .., b')']) && text.contains_str(" row")
 }
 
 /// Whether it is one text and empty fields, and says that it is a note or stands below numbers.

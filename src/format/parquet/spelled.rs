@@ -91,7 +91,7 @@ fn with_name(of: Type, given: &Value) -> Type {
         _ if given.is_null() => of,
         Type::List(item) => Type::list(with_name(*item, given)),
         Type::Struct(members) => Type::structure(with_names(&members, given)),
-        Type::Text => {
+        Type::Text | Type::Spelled(_) => {
             NAMES.iter().find(|(name, _)| given == name).map_or(of, |&(_, spelled)| Type::Spelled(spelled))
         }
         _ => of,

@@ -278,9 +278,11 @@ pub(crate) fn rounding_warning(name: &str) -> String {
 /// For a column that has these types in two files, if their common type may change which values are equal.
 fn mixed_types_warning(name: &str, left: Type, right: Type) -> Option<String> {
     let is_long = |of| matches!(of, Type::Decimal { precision, scale: 1.. } if usize::from(precision) > EXACT_FLOAT_DIGITS);
-    // Integers and dates are printed as files usually spell them.
-    let is_respelled =
-        |of| matches!(of, Type::Float | Type::Decimal { scale: 1.., .. } | Type::Truth | Type::Timestamp);
+    // Integers and dates are printed as text usually spells them.
+    let is_respelled = |of| {
+        matches!(of, Type::Float | Type::Decimal { scale: 1.., .. } | Type::Truth | Type::Timestamp)
+            || of == Type::Date && (left.is_number() || right.is_number())
+    };
     let as_text = || type_option(name, Type::Text);
     match common_type(left, right).stored() {
         Type::Float if is_long(left) || is_long(right) => Some(format!(

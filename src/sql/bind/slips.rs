@@ -3,6 +3,7 @@
 use crate::format::table::ColumnTraits;
 use crate::sql::expr::{Expr, Op};
 use crate::sql::session;
+use crate::sql::table::type_option;
 use crate::table::time::{DAY_MICROS, Unit};
 use crate::table::{Spelled, Type, Value};
 
@@ -68,11 +69,15 @@ fn warn_of_swapped_date(text: &Expr, pattern: &[u8]) {
         [b'm', b'd', ..] => traits.day_place.is_first,
         _ => false,
     };
-    // A column with both orders needs both patterns, as in a `COALESCE`.
-    if let Some(name) = text
-        .lineage
-        .find(|traits| is_swapped(traits) && traits.day_place.is_first != traits.day_place.is_second)
-    {
+    let has_both =
+        |traits: &ColumnTraits| is_swapped(traits) && traits.day_place.is_first == traits.day_place.is_second;
+    if let Some(name) = text.lineage.find(has_both) {
+        session::warn(format!(
+            "{name} has the day first in some dates and second in others, so a pattern gives NULL for some, and 2/3 may \
+             be either: {} says that this is known",
+            type_option(&name, Type::Text)
+        ));
+    } else if let Some(name) = text.lineage.find(is_swapped) {
         session::warn(format!(
             "{name} has numbers past 12 where the pattern has the month, and those give NULL: swap the day and the month"
         ));

@@ -24,6 +24,7 @@ pub(in crate::sql) struct SourceColumn {
     pub(super) is_computed: AtomicBool,
     pub(super) is_ordered: AtomicBool,
     pub(super) is_matched: AtomicBool,
+    pub(super) is_tested_for_null: AtomicBool,
     pub(super) is_read_as_utf8: AtomicBool,
     /// A bit for the [`times::style`] of each time that the query compares it with.
     pub(super) literal_styles: AtomicU8,
@@ -149,6 +150,11 @@ impl Lineage {
     pub fn note_matched(&self) {
         self.sources().for_each(|source| source.is_matched.store(true, Relaxed));
         self.note_read_as_utf8();
+    }
+
+    /// The scan then checks that the column has no sign for a missing value among its figures.
+    pub fn note_tested_for_null(&self) {
+        self.sources().for_each(|source| source.is_tested_for_null.store(true, Relaxed));
     }
 
     /// The scan then checks its encoding. Text that is only passed on may have any.

@@ -5,10 +5,11 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::lineage::SourceColumn;
+use super::spellings::texts;
 use super::type_option;
 use crate::format::table::spelling::{Spelling, SpellingCounts};
 use crate::format::table::times;
-use crate::table::{Column, Data, Spelled, Type};
+use crate::table::{Column, Data, Spelled, Type, parse_number};
 
 const VALUES_PER_BATCH: usize = 32;
 
@@ -43,17 +44,14 @@ pub(super) fn misordered_strings(source: &SourceColumn, _: Type, values: &Column
     let literal_styles = source.literal_styles.load(Relaxed);
     let styles = spellings.traits(Type::Text).time_styles | literal_styles;
     let (fault, remedy) = match spellings.text_type() {
-        _ if are_misordered_numbers(&texts) => {
-            ("'9' is greater than '10'", format!("TRY_CAST({name} AS FLOAT)"))
+        _ if are_misordered_numbers(&texts) || are_uneven_amounts(&texts) => {
+            ("'9' is greater than '10'", "A cast of its plain digits".to_owned())
         }
         Some(Type::Spelled(Spelled::Date)) if literal_styles != 0 => {
             ("a day is before its own midnight", format!("CAST({name} AS DATE)"))
         }
         Some(Type::Spelled(Spelled::Timestamp)) if styles.count_ones() > 1 || times::has_offsets(styles) => {
             ("a T, a space or a zone decides the order of its times", format!("CAST({name} AS TIMESTAMP)"))
-        }
-        Some(Type::Spelled(Spelled::OtherDate)) if spellings.padded_type().is_none() => {
-            ("'2/1/2023' is after '1/1/2024'", "TO_DATE or TO_TIMESTAMP with a pattern".to_owned())
         }
         _ => return None,
     };
@@ -66,13 +64,11 @@ pub(super) fn misordered_strings(source: &SourceColumn, _: Type, values: &Column
 
 /// Values from all over a batch, with its shortest and its longest.
 fn sample(values: &Column) -> Vec<&[u8]> {
-    let texts = match &values.data {
-        Data::Texts(texts) => texts,
+    let all = match &values.data {
+        Data::Texts(_) => texts(values).filter(|text| !text.is_empty()),
         Data::Lists(lists) => return sample(&lists.items),
         _ => return Vec::new(),
     };
-    let all = texts.iter().zip(&values.nulls).filter(|(text, is_null)| !**is_null && !text.is_empty());
-    let all = all.map(|(text, _)| text);
     let ends = [all.clone().min_by_key(|text| text.len()), all.clone().max_by_key(|text| text.len())];
     all.step_by(values.len().div_ceil(VALUES_PER_BATCH).max(1)).chain(ends.into_iter().flatten()).collect()
 }
@@ -84,4 +80,11 @@ fn are_misordered_numbers(texts: &[&[u8]]) -> bool {
     numbers.retain(|(_, number)| number.is_finite());
     numbers.sort_by_key(|&(text, _)| text);
     2 * numbers.len() > texts.len() && !numbers.is_sorted_by_key(|&(_, number)| number)
+}
+
+/// Whether all are such as `$9.50` or `1,200`, and differ in length.
+fn are_uneven_amounts(texts: &[&[u8]]) -> bool {
+    texts.iter().all(|text| Spelling::of(text) == Spelling::Amount)
+        && texts.iter().any(|text| text.len() != texts[0].len())
+        && texts.iter().any(|text| parse_number(text).is_none())
 }

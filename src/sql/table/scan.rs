@@ -30,6 +30,8 @@ pub(in crate::sql) struct Scan {
     ordered: Vec<usize>,
     /// Those that it tests for equality as text.
     matched: Vec<usize>,
+    /// Those that it counts, or tests with `IS NULL`.
+    tested_for_null: Vec<usize>,
     /// Those whose characters matter to it.
     read_as_utf8: Vec<usize>,
     /// Its place among the table's uses.
@@ -56,6 +58,7 @@ impl Scan {
         };
         let (computed, ordered) = (noted(|source| &source.is_computed), noted(|source| &source.is_ordered));
         let matched = noted(|source| &source.is_matched);
+        let tested_for_null = noted(|source| &source.is_tested_for_null);
         let read_as_utf8 = noted(|source| &source.is_read_as_utf8);
         Self {
             table,
@@ -65,6 +68,7 @@ impl Scan {
             computed,
             ordered,
             matched,
+            tested_for_null,
             read_as_utf8,
             wanted,
             place,
@@ -141,6 +145,7 @@ impl Scan {
             .filter(|&&index| !format.is_text() && self.table.columns[index].of == Type::Text);
         let mut checks: Vec<_> = matched
             .chain(encoded.map(|&index| (index, spellings::other_encoding as _)))
+            .chain(self.tested_for_null.iter().map(|&index| (index, spellings::null_sign as _)))
             .chain(unsampled.map(|&index| (index, order_check::misordered_strings as _)))
             .collect();
         let mut warnings = Vec::new();

@@ -34,8 +34,7 @@ pub(super) fn other_encoding(
 /// A value that may equal another that is spelled otherwise. The binder warns of those in the sample.
 pub(super) fn other_spelling(source: &SourceColumn, of: Type, column: &Column) -> Option<String> {
     let (Type::Spelled(spelled), SourceColumn { name, traits, .. }) = (of, source) else { return None };
-    let mut texts =
-        column.as_texts().iter().zip(&column.nulls).filter(|(_, is_null)| !**is_null).map(|(text, _)| text);
+    let mut texts = texts(column);
     let is_time = |text: &[u8]| {
         matches!(Spelling::of(text), Spelling::Date | Spelling::Timestamp | Spelling::OtherTime)
     };
@@ -68,4 +67,30 @@ pub(super) fn other_spelling(source: &SourceColumn, of: Type, column: &Column) -
         odd?.as_bstr(),
         type_option(name, Type::Text)
     ))
+}
+
+/// A value with no digit, in a column whose sample had only figures. The binder warns of those in the sample.
+pub(super) fn null_sign(
+    SourceColumn { name, .. }: &SourceColumn,
+    of: Type,
+    column: &Column,
+) -> Option<String> {
+    let Type::Spelled(Spelled::Numeral { .. } | Spelled::Date | Spelled::Timestamp | Spelled::PaddedDate) =
+        of
+    else {
+        return None;
+    };
+    let is_figure = |text: &[u8]| text.iter().any(u8::is_ascii_digit);
+    // A column whose sample had no value has such a type too.
+    let sign = texts(column).find(|text| !is_figure(text)).filter(|_| texts(column).any(is_figure))?;
+    Some(format!(
+        "{name} has '{:.60}' among its figures, which is text and not NULL: NULLIF makes it NULL, and {} says that text is meant",
+        sign.as_bstr(),
+        type_option(name, Type::Text)
+    ))
+}
+
+/// Those of a column of text that are not NULL.
+pub(super) fn texts(column: &Column) -> impl Iterator<Item = &[u8]> + Clone {
+    column.as_texts().iter().zip(&column.nulls).filter(|(_, is_null)| !**is_null).map(|(text, _)| text)
 }

@@ -11,8 +11,10 @@ use super::leaf::{Conversion, Leaf, TimePrecision};
 use super::schema::{self, SchemaNode};
 use super::values::{self, plain};
 use crate::format::parquet::spelled;
+use crate::format::table::spelling::Spelling;
+use crate::format::table::times::is_padded_date;
 use crate::format::table::{self, ScanRequest, Statistics};
-use crate::table::{Column, Data, Texts, Type, Value};
+use crate::table::{Column, Data, Spelled, Texts, Type, Value};
 
 /// About what a number and its separator take as text, and the least that any value is taken to.
 const TEXT_BYTES: u64 = 7;
@@ -82,15 +84,20 @@ struct DistinctEstimate {
 pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let (mut rows, mut bytes, mut varieties) =
         (0u64, 0u64, vec![DistinctEstimate::default(); footer.columns.len()]);
+    let mut columns = schema::fields(&footer.columns);
     let (mut doubts, omissions) = super::opaque::warnings(&footer.file);
-    for group in &footer.groups {
+    for (number, group) in footer.groups.iter().enumerate() {
         let decoded = footer.decode(group)?;
         let group = decoded.row_group(0);
         rows = rows.saturating_add(group.num_rows() as u64);
         bytes = group.columns().iter().map(text_bytes).fold(bytes, u64::saturating_add);
-        for ((name, node), variety) in footer.columns.iter().zip(&mut varieties) {
+        for (((name, node), variety), column) in footer.columns.iter().zip(&mut varieties).zip(&mut columns) {
             let SchemaNode::Leaf(leaf) = node else { continue };
             let chunk = group.column(leaf.index);
+            if number == 0 && leaf.of == Type::Text {
+                column.of =
+                    ends(footer, leaf, chunk).and_then(|ends| other_dates(&ends)).unwrap_or(column.of);
+            }
             if shows_nanoseconds(leaf, chunk) {
                 doubts.entry(name.clone()).or_insert_with(|| table::nanoseconds_warning(name));
             }
@@ -112,13 +119,20 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     };
     let distinct = varieties.into_iter().map(distinct).collect();
     let note = spelled::Note::among(footer.file.key_value_metadata().map_or(&[], Vec::as_slice));
-    let columns = note.apply(&schema::fields(&footer.columns));
+    let columns = note.apply(&columns);
     let traits = footer
         .columns
         .iter()
         .filter_map(|(name, node)| Some((name.clone(), traits(node, note.is_narrow(name))?)));
     let traits = traits.collect();
     Ok(table::FileSummary { columns, rows, bytes, distinct, traits, doubts, omissions })
+}
+
+/// The type of strings whose least and greatest are dates that ISO 8601 does not spell, so that a query warns of them.
+fn other_dates(ends: &Column) -> Option<Type> {
+    let ends = || ends.as_texts().iter();
+    let spelled = if ends().all(is_padded_date) { Spelled::PaddedDate } else { Spelled::OtherDate };
+    ends().all(|end| Spelling::of(end) == Spelling::OtherTime).then_some(Type::Spelled(spelled))
 }
 
 /// What a column's stored type says besides the table's, if anything.

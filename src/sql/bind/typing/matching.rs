@@ -206,7 +206,7 @@ pub(super) fn warn_of_prefix(exprs: &[Expr]) {
     };
     let Some(column) = exprs.iter().find(is_whole) else { return };
     for literal in exprs.iter().filter(|expr| expr.of == Type::Text) {
-        if let Some(Value::Text(digits @ [_, _, ..])) = literal.as_constant()
+        if let Some(Value::Text(digits @ ([_, _, ..] | [b'1'..=b'9']))) = literal.as_constant()
             && digits.iter().all(u8::is_ascii_digit)
             && let Some(name) = &column.lineage.find(|traits| {
                 traits
@@ -268,6 +268,9 @@ pub(crate) fn warn_of_missing(exprs: &[Expr]) {
 
 /// Of a value that is counted, or tested for NULL. Among numbers or dates, `-` is more likely a gap than a value.
 pub(crate) fn warn_of_null_sign(expr: &Expr) {
+    if expr.as_column().is_some() {
+        expr.lineage.note_tested_for_null();
+    }
     if matches!(expr.of, Type::Spelled(Spelled::MostlyNumbers | Spelled::MostlyTimes | Spelled::OtherDate))
         && expr.as_column().is_some()
         && let Some(name) = &expr.lineage.find(|traits| traits.has_null_sign)
