@@ -1,7 +1,7 @@
 //! The files that a setting or a script seems to name, as a table to join or a list of stop words is named.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::Location;
 
@@ -22,18 +22,26 @@ pub(crate) fn files_named_in_script(text: &str, folder: &Path) -> Vec<Location> 
     for word in words(text).filter(|word| word.contains(char::is_alphanumeric)).collect::<BTreeSet<_>>() {
         let relative = word.trim_start_matches(['~', '/']);
         let home = std::env::home_dir().filter(|_| word.starts_with("~/"));
-        for path in [Path::new(""), folder].into_iter().chain(home.as_deref()).map(|base| base.join(relative))
-        {
-            let within = path.read_dir().into_iter().flatten().flatten().take(MOST_FOLDER_FILES);
-            let is_small = |file: &PathBuf| {
-                file.metadata().is_ok_and(|file| file.is_file() && file.len() <= MOST_SIDE_BYTES)
+        // A folder at the top, such as `/tmp`, is everybody's.
+        let root =
+            (word.starts_with('/') && relative.trim_end_matches('/').contains('/')).then_some(Path::new("/"));
+        for base in [Path::new(""), folder].into_iter().chain(home.as_deref()).chain(root) {
+            let path = base.join(relative);
+            // A plain word may be prose.
+            let is_path = || {
+                word.contains('/')
+                    || ['"', '\''].iter().any(|quote| text.contains(&format!("{quote}{word}{quote}")))
             };
-            files.extend(
-                within.map(|entry| entry.path()).chain([path.clone()]).filter(is_small).map(Location::local),
-            );
+            let within = path.read_dir().into_iter().filter(|_| is_path()).flatten().flatten();
+            let named = within.take(MOST_FOLDER_FILES).map(|entry| entry.path()).chain([path]);
+            files.extend(named.filter(|file| is_small_file(file)).map(Location::local));
         }
     }
     files
+}
+
+fn is_small_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|file| file.is_file() && file.len() <= MOST_SIDE_BYTES)
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {

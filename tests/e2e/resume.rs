@@ -238,13 +238,19 @@ fn a_changed_file_that_the_job_may_read_is_warned_of() {
 
 #[test]
 fn a_changed_helper_whose_path_a_script_builds_is_warned_of() {
-    for source in [r#". "$(dirname "$0")/lib/step""#, r#"folder=own/lib; . "$folder"/step"#] {
+    for source in [
+        r#". "$(dirname "$0")/lib/step""#,
+        r#"folder=own/lib; . "$folder"/step"#,
+        "folder=WORK/own/lib; . $folder/step",
+    ] {
         let work = Workdir::new();
-        work.script("own/m.sh", format!("#!/bin/sh\n{source}\n"));
+        let source = source.replace("WORK", work.path("").to_str().unwrap());
+        work.script("own/m.sh", format!("#!/bin/sh\n# It keeps no logs\n{source}\n")).write("logs/other", "");
         work.write("in/1", "a\n").write("in/2", "boom\n").write("own/lib/step", "! grep boom\n");
         let job = "$MR streaming --resume --threads 1 -input in -output out -mapper own/m.sh";
         work.sh(job).exits(1);
-        work.write("own/lib/step", "cat\n")
+        work.write("logs/other", "more")
+            .write("own/lib/step", "cat\n")
             .sh(job)
             .succeeds()
             .says("lib/step has changed since the kept tasks ran");

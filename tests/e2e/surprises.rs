@@ -509,6 +509,7 @@ fn text_that_json_cannot_hold_is_warned_of() {
     work.write("t.csv", b"name,v\nM\xfcller,1\n");
     work.mr("sql --format json 'SELECT * FROM t'").succeeds().says("UTF-8");
     work.mr("sql --format json 'SELECT * FROM t' -o parted --partition-by v").succeeds().says("UTF-8");
+    work.mr("sql --format json 'SELECT ARRAY_AGG(name) FROM t'").succeeds().says("UTF-8");
     work.mr("run wordcount --format json t.csv -").succeeds().says("UTF-8");
     work.mr("sql --format json 'SELECT v FROM t'").succeeds().never_says("warning");
 }

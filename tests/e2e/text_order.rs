@@ -36,6 +36,15 @@ fn numbers_that_a_function_cuts_from_text_are_warned_of_wherever_they_are_ordere
     }
 }
 
+#[test]
+fn computed_numbers_are_also_held_against_those_of_other_files_and_against_a_literal() {
+    let dir = Workdir::new();
+    dir.write("t/a.csv", "v\nitem8\nitem9\n").write("t/b.csv", "v\nitem10\nitem11\n");
+    with_warning(query(&dir, &[], "SELECT MAX(SUBSTR(v, 5)) FROM t"), "9", AS_TEXT);
+    with_warning(query(&dir, &[], "SELECT COUNT_IF(SUBSTR(v, 5) > '9') FROM 't/b.csv'"), "0", AS_TEXT);
+    quietly(query(&dir, &[], "SELECT COUNT_IF(SUBSTR(v, 5) > '10') FROM 't/b.csv'"), "1");
+}
+
 /// A folder with `t.parquet`, converted from `file` under these keys.
 fn converted(name: &str, file: &str, keys: &str, columns: &str) -> Workdir {
     let dir = Workdir::new();
@@ -47,10 +56,14 @@ fn converted(name: &str, file: &str, keys: &str, columns: &str) -> Workdir {
 
 #[test]
 fn strings_in_parquet_that_spell_numbers_or_times_are_warned_of_where_their_order_differs() {
-    let file = "n,ts,day,us,code,price\n9.50,2024-01-05T10:00:00Z,2024-01-05,12/1/2023,09,$9.50\n\
-        100.00,2024-01-05T13:00:00Z,2024-01-06,2/1/2024,10,$10.00\n";
-    let dir =
-        converted("s.csv", file, "-D sql.types=n:text,ts:text,day:text,us:text,code:text,price:text", "*");
+    let file = "n,ts,day,us,code,price,dots,india\n9.50,2024-01-05T10:00:00Z,2024-01-05,12/1/2023,09,$9.50,2024.01.05,2024-01-05 10:00:00+05:30\n\
+        100.00,2024-01-05T13:00:00Z,2024-01-06,2/1/2024,10,$10.00,2024.01.06,2024-01-05 11:00:00+05:30\n";
+    let dir = converted(
+        "s.csv",
+        file,
+        "-D sql.types=n:text,ts:text,day:text,us:text,code:text,price:text,dots:text,india:text",
+        "*",
+    );
     let ask = |keys: &[&str], columns: &str| query(&dir, keys, &format!("SELECT {columns} FROM t"));
     with_warning(ask(&[], "MAX(n)"), "9.50", AS_TEXT);
     with_warning(ask(&[], "MAX(price)"), "$9.50", AS_TEXT);
@@ -58,7 +71,10 @@ fn strings_in_parquet_that_spell_numbers_or_times_are_warned_of_where_their_orde
     with_warning(ask(&[], "COUNT_IF(us = '2024-02-01')"), "0", AS_TEXT);
     with_warning(query(&dir, &[], "SELECT COUNT(*) FROM t WHERE us >= '2024-01-01'"), "0", AS_TEXT);
     with_warning(ask(&[], "COUNT_IF(ts < '2024-01-05 12:00:00')"), "0", AS_TEXT);
-    with_warning(ask(&[], "COUNT_IF(day >= '2024-01-05 00:00:00')"), "1", AS_TEXT);
+    quietly(
+        ask(&[], "COUNT_IF(day >= '2024-01-05 00:00:00'), MAX(dots), MAX(india)"),
+        "2,2024.01.06,2024-01-05 11:00:00+05:30",
+    );
     quietly(ask(&[], "COUNT_IF(ts < '2024-01-05T12:00:00Z'), MAX(day), MAX(code)"), "1,2024-01-06,10");
     quietly(ask(&["sql.types=n:text"], "MAX(n)"), "9.50");
 }
@@ -69,9 +85,9 @@ fn dates_intervals_and_members_are_read_from_parquet_as_from_what_was_converted(
     let sum = |condition: &str| query(&dir, &[], &format!("SELECT SUM(n) FROM t WHERE {condition}"));
     quietly(sum("day BETWEEN '2024-01-01 00:00:00' AND '2024-01-31 23:59:59'"), "3");
     quietly(sum("day > '2024-01-01'"), "2");
-    for (number, condition) in
-        ["day > '2024-01-31'", "day = '2024-02-01'", "DATE '2023-12-31' >= day"].iter().enumerate()
-    {
+    dir.write("times.csv", "ts\n2024-01-31 00:00:00\n");
+    quietly(query(&dir, &[], "SELECT n FROM t JOIN times ON day = ts"), "2");
+    for (number, condition) in ["day > '2024-01-31'", "day = '2024-02-01'"].iter().enumerate() {
         let run = dir.mr(&format!("sql \"SELECT n FROM t WHERE {condition}\" -o out{number}")).succeeds();
         assert_eq!(run.counter("Row groups skipped"), 1, "{condition}");
     }

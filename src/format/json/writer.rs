@@ -54,14 +54,21 @@ impl JsonWriter {
                 self.most_added_bytes
             );
         }
-        if let Value::Text(text) = value
-            && !text.is_ascii()
-            && str::from_utf8(text).is_err()
-        {
+        if let Some(text) = other_encoding(value) {
             self.replaced.get_or_init(|| excerpt(text));
         }
         value.write_json(of, out);
         Ok(())
+    }
+}
+
+/// The first text in it that is not UTF-8.
+fn other_encoding(value: Value<'_>) -> Option<&[u8]> {
+    match value {
+        Value::Text(text) => (!text.is_ascii() && str::from_utf8(text).is_err()).then_some(text),
+        Value::List(items) => items.iter().find_map(other_encoding),
+        Value::Struct(members) => members.iter().find_map(other_encoding),
+        _ => None,
     }
 }
 

@@ -14,8 +14,8 @@ const KEY: &str = "mr.spelled";
 /// Floats that were read from 32 bits, and are stored in 64.
 const NARROW: &str = "float32";
 
-const NAMES: [(&str, Spelled); 16] = [
-    ("date", Spelled::Date),
+/// Plain dates are left out: they sort as text, and so their statistics can still rule out row groups.
+const NAMES: [(&str, Spelled); 15] = [
     ("integer", Spelled::Numeral { is_whole: true, mark: None }),
     ("integer.", Spelled::Numeral { is_whole: true, mark: Some(DecimalMark::Point) }),
     ("integer,", Spelled::Numeral { is_whole: true, mark: Some(DecimalMark::Comma) }),

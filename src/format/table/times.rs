@@ -100,10 +100,10 @@ fn is_basic_time(text: &[u8]) -> bool {
         && text[..13].iter().filter(|byte| byte.is_ascii_digit()).count() == 12
 }
 
-/// Whether it is a date such as `2024/01/02`, alone or before a time that sorts as text too.
+/// Whether it is a date such as `2024/01/02` or `2024.01.02`, alone or before a time that sorts as text too.
 pub(crate) fn is_padded_date(text: &[u8]) -> bool {
     let Some((date, rest)) = text.split_at_checked(DATE_BYTES) else { return false };
-    let iso: Vec<_> = date.iter().map(|&byte| if byte == b'/' { b'-' } else { byte }).collect();
+    let iso: Vec<_> = date.iter().map(|&byte| if b"/.".contains(&byte) { b'-' } else { byte }).collect();
     is_basic_time(text)
         || !date.contains(&b'-')
             && time::parse_plain_date(&iso).is_some()
@@ -189,11 +189,6 @@ pub(super) fn is_other_date(text: &[u8]) -> bool {
 pub(super) const ZONED_STYLES: u8 = 2;
 /// The first that has an offset from UTC.
 pub(super) const OFFSET_STYLES: u8 = 6;
-
-/// Whether any of these bits is for a [`style`] with an offset from UTC.
-pub(crate) fn has_offsets(styles: u8) -> bool {
-    styles >> OFFSET_STYLES != 0
-}
 
 /// A number below 8 for the way in which an ISO time is written: with a `T` or not, and with what zone.
 pub(crate) fn style(text: &[u8]) -> u8 {

@@ -25,7 +25,7 @@ class _Task:
         # Counters by group and name: of the round before this one, and of each earlier step's last round.
         self.last_totals: dict[str, dict[str, int]] = {}
         self.step_totals: list[dict[str, dict[str, int]]] = []
-        self.is_first_step = False
+        self.is_only_step = False
 
 
 _task = _Task()
@@ -68,8 +68,8 @@ def total(name: str, *, step: int | None = None, group: str = _GROUP) -> int:
     """A counter's total in the step or round before this one, or in the last round of `STEPS[step]`."""
     if step is not None and not 0 <= step < len(_task.step_totals):
         raise IndexError(f"step {step} has not ended before this one")
-    if _task.is_first_step:
-        raise RuntimeError("mr.total reads the step before, and this is the first: count in an earlier one of STEPS")
+    if _task.is_only_step:
+        raise RuntimeError("mr.total reads the step before, and this job has only one: count in an earlier one of STEPS")
     totals = _task.last_totals if step is None else _task.step_totals[step]
     return int(totals.get(group, {}).get(name, 0))
 

@@ -216,8 +216,6 @@ class Worker:
         task = mr._task
         task.settings = request["settings"]
         task.last_totals, task.step_totals = request["last_totals"], request["step_totals"]
-        # The file may ask for a total as it is loaded, for the sake of a later step.
-        task.is_first_step = False
         self.job = Job(request["path"])
 
     def describe(self, payload: bytes) -> dict[str, Any]:
@@ -228,7 +226,7 @@ class Worker:
     def begin(self, payload: bytes) -> None:
         self.load(payload)
         step, role = self.job.steps[self.request["step"]], self.request["role"]
-        mr._task.is_first_step = self.request["step"] == 0
+        mr._task.is_only_step = len(self.job.steps) == 1
         self.passes = Passes()
         self.takes_order = role == "reducer" and step.secondary_sort
         self.cleanup = getattr(step, f"{role}_cleanup", None)

@@ -15,7 +15,7 @@ const PARTITIONED_COPIES: usize = 6;
 
 pub(in crate::sql) enum Destination {
     LaterStage(Layout),
-    /// With a flag for each column whose timestamps were read as moments in UTC.
+    /// With how the sources of each column were stored.
     User(Vec<Field>, Vec<ColumnTraits>),
 }
 

@@ -8,9 +8,9 @@ use super::partitions;
 use crate::format::split::partition::partitions;
 use crate::format::table::{Condition, Test, nulls};
 use crate::sql::eval::Evaluator;
-use crate::sql::expr::{Cast, Comparison, Expr, Op};
+use crate::sql::expr::{Comparison, Expr, Op};
 use crate::storage::{Location, Status};
-use crate::table::{BATCH_BYTES, Batch, Column, Spelled, Type, Value};
+use crate::table::{BATCH_BYTES, Batch, Column, Type, Value};
 
 /// False if the file's path shows that none of its rows passes all of `conditions`.
 pub(super) fn may_pass(table: &Table, conditions: &[Expr], file: &Location, depth: usize) -> bool {
@@ -71,18 +71,9 @@ pub(super) fn simple(table: &Table, condition: &Expr) -> Option<Condition> {
         (Op::Not, [inner]) if inner.op == Op::IsNull => (stored(&inner.operands[0])?, Test::IsNotNull),
         (Op::In(values), [operand]) => (stored(operand)?, Test::OneOf(values.values().clone())),
         (Op::Compare(comparison), [left, right]) => {
-            let (column, constant, below) = match right.all_columns(|_| false) {
-                true => (left, right, Ordering::Less),
-                false => (right, left, Ordering::Greater),
-            };
-            let (column, constant) = match (&column.op, column.of) {
-                // Plain dates have the same order as text.
-                (Op::Cast(Cast::Implied), Type::Date)
-                    if column.operands[0].of == Type::Spelled(Spelled::Date) =>
-                {
-                    (&column.operands[0], &constant.clone().cast(Type::Text, Cast::Written))
-                }
-                _ => (column, constant),
+            let (column, constant, below) = match stored(left) {
+                Some(_) => (left, right, Ordering::Less),
+                None => (right, left, Ordering::Greater),
             };
             let index = stored(column).filter(|_| is_same_scale(column.of, constant.of))?;
             let row = constant.all_columns(|_| false).then_some(Batch { columns: vec![], len: 1 })?;
@@ -106,7 +97,6 @@ pub(super) fn simple(table: &Table, condition: &Expr) -> Option<Condition> {
 fn is_same_scale(left: Type, right: Type) -> bool {
     match (left, right) {
         (Type::Decimal { scale: left, .. }, Type::Decimal { scale: right, .. }) => left == right,
-        (Type::Spelled(_), Type::Text) => true,
         _ => left == right,
     }
 }

@@ -143,10 +143,13 @@ impl Table {
         let stored = &self.stored;
         let source = |(index, column): (usize, &Field)| {
             (!stored.typed.contains(&index)).then(|| {
+                let traits = stored.traits.get(&column.name).copied().unwrap_or_default();
+                // Parquet's strings stay text, whatever they spell.
+                let has_days = column.of == Type::Text && traits.has_only_days;
                 Arc::new(SourceColumn {
                     name: column.name.clone(),
-                    traits: stored.traits.get(&column.name).copied().unwrap_or_default(),
-                    times: Times::spelled_by(column.of),
+                    traits,
+                    times: if has_days { Times::Days } else { Times::spelled_by(column.of) },
                     reads_words_as_missing: stored.guesses_missing && index < stored.columns.len(),
                     ..SourceColumn::default()
                 })

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, AtomicU8};
 use jiff::tz::TimeZone;
 
 use super::order_check::ComputedText;
+use crate::format::table::spelling::Spelling;
 use crate::format::table::{ColumnTraits, times};
 use crate::table::{Spelled, Type, time};
 
@@ -168,9 +169,12 @@ impl Lineage {
         self.computed.iter().for_each(|text| text.is_watched.store(true, Relaxed));
     }
 
-    /// The scan then checks that a column with no sample spells its times as `time` does.
-    pub fn note_compared_with(&self, time: &[u8]) {
-        let style = 1 << times::style(time);
-        self.sources().for_each(|source| _ = source.literal_styles.fetch_or(style, Relaxed));
+    /// Text that no sample has shown is then checked to be spelled like the `literal`.
+    pub fn note_compared_with(&self, literal: &[u8]) {
+        self.computed.iter().for_each(|text| _ = text.note_digits(&[literal]));
+        if Spelling::of(literal) == Spelling::Timestamp {
+            let style = 1 << times::style(literal);
+            self.sources().for_each(|source| _ = source.literal_styles.fetch_or(style, Relaxed));
+        }
     }
 }

@@ -1,14 +1,13 @@
 //! Checks text that a query orders, and that no sample has shown: what a function computes, and what a binary format
 //! declares as strings. A few values of each batch are looked at as it passes.
 
-use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::lineage::SourceColumn;
 use super::spellings::texts;
 use super::type_option;
 use crate::format::table::spelling::{Spelling, SpellingCounts};
-use crate::format::table::times;
 use crate::table::{Column, Data, Spelled, Type, parse_number};
 
 const VALUES_PER_BATCH: usize = 32;
@@ -18,14 +17,26 @@ const VALUES_PER_BATCH: usize = 32;
 pub(in crate::sql) struct ComputedText {
     /// Whether the query orders it, and has not been warned.
     pub(super) is_watched: AtomicBool,
+    /// A bit for each length of the whole numbers that it has given so far, or is compared with.
+    digit_counts: AtomicU64,
 }
 
 impl ComputedText {
+    /// Whether whole numbers of several lengths have been noted.
+    pub(super) fn note_digits(&self, texts: &[&[u8]]) -> bool {
+        let whole = texts.iter().filter(|text| !text.is_empty() && text.iter().all(u8::is_ascii_digit));
+        let counts = whole.fold(0, |counts, text| counts | 1 << (text.len() % 64));
+        (self.digit_counts.fetch_or(counts, Relaxed) | counts).count_ones() > 1
+    }
+
     /// The warning for some of its values, once. `name` gives the call as it was written.
     pub fn check(&self, values: &Column, name: impl FnOnce() -> String) -> Option<String> {
-        let is_due = self.is_watched.load(Relaxed)
-            && are_misordered_numbers(&sample(values))
-            && self.is_watched.swap(false, Relaxed);
+        let is_due = self.is_watched.load(Relaxed) && {
+            let texts = sample(values);
+            let are_whole = !texts.is_empty() && texts.iter().all(|text| text.iter().all(u8::is_ascii_digit));
+            (are_whole && self.note_digits(&texts) || are_misordered_numbers(&texts))
+                && self.is_watched.swap(false, Relaxed)
+        };
         is_due.then(|| {
             format!(
                 "{} gives numbers, and is compared as text: '9' is greater than '10'. \
@@ -41,16 +52,14 @@ pub(super) fn misordered_strings(source: &SourceColumn, _: Type, values: &Column
     let (name, texts) = (&source.name, sample(values));
     let mut spellings = SpellingCounts::default();
     texts.iter().for_each(|text| spellings.add(Spelling::of(text), text));
-    let literal_styles = source.literal_styles.load(Relaxed);
-    let styles = spellings.traits(Type::Text).time_styles | literal_styles;
+    let styles = spellings.traits(Type::Text).time_styles | source.literal_styles.load(Relaxed);
     let (fault, remedy) = match spellings.text_type() {
         _ if are_misordered_numbers(&texts) || are_uneven_amounts(&texts) => {
             ("'9' is greater than '10'", "A cast of its plain digits".to_owned())
         }
-        Some(Type::Spelled(Spelled::Date)) if literal_styles != 0 => {
-            ("a day is before its own midnight", format!("CAST({name} AS DATE)"))
-        }
-        Some(Type::Spelled(Spelled::Timestamp)) if styles.count_ones() > 1 || times::has_offsets(styles) => {
+        Some(Type::Spelled(Spelled::Timestamp))
+            if styles.count_ones() > 1 || have_several_offsets(&texts) =>
+        {
             ("a T, a space or a zone decides the order of its times", format!("CAST({name} AS TIMESTAMP)"))
         }
         _ => return None,
@@ -87,4 +96,13 @@ fn are_uneven_amounts(texts: &[&[u8]]) -> bool {
     texts.iter().all(|text| Spelling::of(text) == Spelling::Amount)
         && texts.iter().any(|text| text.len() != texts[0].len())
         && texts.iter().any(|text| parse_number(text).is_none())
+}
+
+fn have_several_offsets(times: &[&[u8]]) -> bool {
+    const DATE_BYTES: usize = "2024-05-01".len();
+    let mut offsets = times.iter().filter_map(|time| {
+        let clock = time.get(DATE_BYTES..)?;
+        clock.iter().position(|byte| b"+-".contains(byte)).map(|at| &clock[at..])
+    });
+    offsets.next().is_some_and(|first| offsets.any(|other| other != first))
 }

@@ -80,9 +80,10 @@ pub(super) fn null_sign(
     else {
         return None;
     };
-    let is_figure = |text: &[u8]| text.iter().any(u8::is_ascii_digit);
     // A column whose sample had no value has such a type too.
-    let sign = texts(column).find(|text| !is_figure(text)).filter(|_| texts(column).any(is_figure))?;
+    let has_figures =
+        || texts(column).any(|text| Spelling::of(text) != Spelling::Word || parse_number(text).is_some());
+    let sign = texts(column).find(|text| !text.iter().any(u8::is_ascii_digit)).filter(|_| has_figures())?;
     Some(format!(
         "{name} has '{:.60}' among its figures, which is text and not NULL: NULLIF makes it NULL, and {} says that text is meant",
         sign.as_bstr(),

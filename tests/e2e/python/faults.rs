@@ -160,7 +160,7 @@ fn a_record_too_long_for_the_budget_is_refused() {
 fn a_second_pass_that_the_source_does_not_show_is_warned_of() {
     let ask = |body: &str| {
         let code = format!(
-            "import itertools, statistics\ndef total(items): return sum(items)\n\
+            "import copy, heapq, itertools, statistics\ndef total(items): return sum(items)\n\
              def mapper(line): yield line[0], int(line[1:])\ndef reducer(key, values):\n    {body}\n"
         );
         run(&job(&code, "a1\na3\nb5\n"), "").succeeds()
@@ -174,6 +174,10 @@ fn a_second_pass_that_the_source_does_not_show_is_warned_of() {
     }
     for body in [
         "yield key, (next(values), list(values))",
+        "yield key, heapq.nlargest(5, values)",
+        "yield key, (list(zip(range(5), values)), list(values))",
+        "yield key, (sum(copy.copy(values)), sum(copy.deepcopy(values)), sum(values))",
+        "yield key, [sum(one) for one in itertools.tee(values)]",
         "while chunk := list(itertools.islice(values, 5)): yield key, chunk",
         "yield key, (list(itertools.takewhile(lambda n: n > 2, values)), list(values))",
     ] {
@@ -182,10 +186,10 @@ fn a_second_pass_that_the_source_does_not_show_is_warned_of() {
 }
 
 #[test]
-fn the_first_step_has_no_total_to_read() {
+fn a_job_of_one_step_has_no_total_to_read() {
     let code = "import mr\ndef mapper(line):\n    mr.count('rows')\n    yield line, 1\n\
                 def reducer(key, ones): yield key, mr.total('rows')\n";
-    run(&job(code, "a\n"), "").exits(1).says("this is the first");
+    run(&job(code, "a\n"), "").exits(1).says("this job has only one");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! What a footer's statistics say: which row groups cannot match, and how large a table is.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -11,8 +12,7 @@ use super::leaf::{Conversion, Leaf, TimePrecision};
 use super::schema::{self, SchemaNode};
 use super::values::{self, plain};
 use crate::format::parquet::spelled;
-use crate::format::table::spelling::Spelling;
-use crate::format::table::times::is_padded_date;
+use crate::format::table::spelling::{Spelling, SpellingCounts};
 use crate::format::table::{self, ScanRequest, Statistics};
 use crate::table::{Column, Data, Spelled, Texts, Type, Value};
 
@@ -84,7 +84,7 @@ struct DistinctEstimate {
 pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let (mut rows, mut bytes, mut varieties) =
         (0u64, 0u64, vec![DistinctEstimate::default(); footer.columns.len()]);
-    let mut columns = schema::fields(&footer.columns);
+    let (mut columns, mut traits) = (schema::fields(&footer.columns), BTreeMap::new());
     let (mut doubts, omissions) = super::opaque::warnings(&footer.file);
     for (number, group) in footer.groups.iter().enumerate() {
         let decoded = footer.decode(group)?;
@@ -94,9 +94,17 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
         for (((name, node), variety), column) in footer.columns.iter().zip(&mut varieties).zip(&mut columns) {
             let SchemaNode::Leaf(leaf) = node else { continue };
             let chunk = group.column(leaf.index);
-            if number == 0 && leaf.of == Type::Text {
-                column.of =
-                    ends(footer, leaf, chunk).and_then(|ends| other_dates(&ends)).unwrap_or(column.of);
+            if number == 0
+                && leaf.of == Type::Text
+                && let Some(ends) = ends(footer, leaf, chunk)
+            {
+                column.of = other_dates(&ends).unwrap_or(column.of);
+                if ends.as_texts().iter().all(|end| Spelling::of(end) == Spelling::Date) {
+                    traits.insert(
+                        name.clone(),
+                        table::ColumnTraits { has_only_days: true, ..Default::default() },
+                    );
+                }
             }
             if shows_nanoseconds(leaf, chunk) {
                 doubts.entry(name.clone()).or_insert_with(|| table::nanoseconds_warning(name));
@@ -120,23 +128,24 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     let distinct = varieties.into_iter().map(distinct).collect();
     let note = spelled::Note::among(footer.file.key_value_metadata().map_or(&[], Vec::as_slice));
     let columns = note.apply(&columns);
-    let traits = footer
-        .columns
-        .iter()
-        .filter_map(|(name, node)| Some((name.clone(), traits(node, note.is_narrow(name))?)));
-    let traits = traits.collect();
+    for (name, node) in &footer.columns {
+        traits.extend(stored_traits(node, note.is_narrow(name)).map(|own| (name.clone(), own)));
+    }
     Ok(table::FileSummary { columns, rows, bytes, distinct, traits, doubts, omissions })
 }
 
 /// The type of strings whose least and greatest are dates that ISO 8601 does not spell, so that a query warns of them.
 fn other_dates(ends: &Column) -> Option<Type> {
-    let ends = || ends.as_texts().iter();
-    let spelled = if ends().all(is_padded_date) { Spelled::PaddedDate } else { Spelled::OtherDate };
-    ends().all(|end| Spelling::of(end) == Spelling::OtherTime).then_some(Type::Spelled(spelled))
+    let (ends, mut spellings) = (ends.as_texts(), SpellingCounts::default());
+    ends.iter().for_each(|end| spellings.add(Spelling::of(end), end));
+    let padded = spellings.padded_type().filter(|_| ends.get(0).len() == ends.get(1).len());
+    ends.iter()
+        .all(|end| Spelling::of(end) == Spelling::OtherTime)
+        .then(|| padded.unwrap_or(Type::Spelled(Spelled::OtherDate)))
 }
 
 /// What a column's stored type says besides the table's, if anything.
-fn traits(node: &SchemaNode, was_narrow: bool) -> Option<table::ColumnTraits> {
+fn stored_traits(node: &SchemaNode, was_narrow: bool) -> Option<table::ColumnTraits> {
     let &SchemaNode::Leaf(Leaf { stored, is_utc, .. }) = node else { return None };
     let is_narrow_float = stored == Stored::FLOAT || stored == Stored::DOUBLE && was_narrow;
     (is_narrow_float || is_utc).then(|| table::ColumnTraits { is_narrow_float, is_utc, ..Default::default() })

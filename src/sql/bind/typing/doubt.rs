@@ -2,7 +2,6 @@
 
 use super::time_texts::times_of_call;
 use crate::format::table::ColumnTraits;
-use crate::format::table::spelling::Spelling;
 use crate::format::table::times::{is_padded_date, partial_time};
 use crate::sql::expr::{Expr, Op, choice_among};
 use crate::sql::session;
@@ -215,12 +214,12 @@ pub(super) fn warn_of_comparison(exprs: &[Expr]) {
             "{time} is compared as text: '9:05' is after '10:00'. Spell it as the values are spelled, as in '09:05'"
         ));
     }
-    let times = exprs.iter().filter_map(|expr| match expr.as_constant() {
-        Some(Value::Text(text)) if Spelling::of(text) == Spelling::Timestamp => Some(text),
+    let literals = exprs.iter().filter_map(|expr| match expr.as_constant() {
+        Some(Value::Text(text)) => Some(text),
         _ => None,
     });
     for expr in exprs {
-        times.clone().for_each(|time| expr.lineage.note_compared_with(time));
+        literals.clone().for_each(|literal| expr.lineage.note_compared_with(literal));
         if !exprs.iter().any(is_word) {
             warn_of_json(expr);
         }
