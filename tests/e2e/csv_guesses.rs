@@ -590,3 +590,11 @@ fn a_sign_or_a_date_in_another_order_is_warned_of_past_the_sample() {
     dir.write("t.jsonl", "{\"v\": \"\"}\n{\"v\": 5}\n");
     with_warning(query(&dir, &[], "SELECT COUNT(v) FROM t"), "2", "'' among its figures");
 }
+
+#[test]
+fn an_empty_text_among_digits_in_a_lone_column_reads_back() {
+    let dir = Workdir::new();
+    dir.write("in.csv", "k,v\na,\na,5\n");
+    dir.mr("sql \"SELECT k, COALESCE(v, '') AS v FROM 'in.csv'\" -o t --partition-by k").succeeds();
+    quietly(query(&dir, &[], "SELECT COUNT_IF(v = '') FROM t"), "1");
+}

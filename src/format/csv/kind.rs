@@ -100,9 +100,9 @@ fn is_address(text: &[u8]) -> bool {
 }
 
 /// The same in a query's own output, where a number that is spelled in any other way was text.
-pub(super) fn own_kind_of(cell: Cell, is_alone: bool) -> Kinds {
+pub(super) fn own_kind_of(cell: Cell, may_be_lone_null: bool) -> Kinds {
     let (text, kinds) = (cell.text(), kind_of(cell));
-    if kinds == TEXT || text.is_empty() && is_alone {
+    if kinds == TEXT || text.is_empty() && may_be_lone_null {
         return kinds;
     }
     let Some(text) = str::from_utf8(text).ok().filter(|text| text.parse().is_ok_and(f64::is_finite)) else {

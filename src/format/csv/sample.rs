@@ -111,7 +111,7 @@ impl Sample {
                     Some((prefix, len)) if plain_integer(prefix, len).is_some() && len < 16 => WHOLE,
                     _ if cell.non_finite().is_some_and(f64::is_nan) => FRACTION,
                     _ if cell.is_missing() => 0,
-                    _ if is_own => own_kind_of(cell, binding.width == 1),
+                    _ if is_own => own_kind_of(cell, binding.width == 1 && !binding.layout.is_described),
                     // Among semicolons, `1.000` is unclear.
                     Some((prefix, len))
                         if dialect.separator != b';'
