@@ -45,6 +45,28 @@ fn computed_numbers_are_also_held_against_those_of_other_files_and_against_a_lit
     quietly(query(&dir, &[], "SELECT COUNT_IF(SUBSTR(v, 5) > '10') FROM 't/b.csv'"), "1");
 }
 
+#[test]
+fn computed_times_are_compared_as_times_or_warned_of() {
+    let days = "d\n2024-09-01\n2024-10-01\n";
+    with_warning(select(days, &[], "MAX(CONCAT(YEAR(d), '-', MONTH(d)))"), "2024-9", AS_TEXT);
+    with_warning(select(days, &[], "MAX(DATE_FORMAT(d, 'MMM yyyy'))"), "Sep 2024", AS_TEXT);
+    for (pattern, last) in [
+        ("yyyy-MM", "2024-10"),
+        ("yyyy/MM", "2024/10"),
+        ("yyyy/MM/dd", "2024/10/01"),
+        ("yyyyMM", "202410"),
+        ("MM-dd", "10-01"),
+        ("HH:mm", "00:00"),
+        ("yyyy-MM-dd HH", "2024-10-01 00"),
+    ] {
+        quietly(select(days, &[], &format!("MAX(DATE_FORMAT(d, '{pattern}'))")), last);
+    }
+    let log = "line\n2024-01-01T09:00:00Z start\n2024-01-02T09:00:00Z stop\n";
+    let count = "COUNT_IF(SPLIT_PART(line, ' ', 1) BETWEEN '2024-01-01 00:00:00' AND '2024-01-01 23:59:59')";
+    quietly(select(log, &["mr.csv.header=true"], count), "1");
+    with_warning(select("m\n2024-01\n2024-10\n", &[], "COUNT_IF(m >= '202409')"), "0", AS_TEXT);
+}
+
 /// A folder with `t.parquet`, converted from `file` under these keys.
 fn converted(name: &str, file: &str, keys: &str, columns: &str) -> Workdir {
     let dir = Workdir::new();
@@ -70,7 +92,10 @@ fn strings_in_parquet_that_spell_numbers_or_times_are_warned_of_where_their_orde
     with_warning(ask(&[], "MIN(us)"), "12/1/2023", AS_TEXT);
     with_warning(ask(&[], "COUNT_IF(us = '2024-02-01')"), "0", AS_TEXT);
     with_warning(query(&dir, &[], "SELECT COUNT(*) FROM t WHERE us >= '2024-01-01'"), "0", AS_TEXT);
-    with_warning(ask(&[], "COUNT_IF(ts < '2024-01-05 12:00:00')"), "0", AS_TEXT);
+    let within = |condition: &str| query(&dir, &[], &format!("SELECT COUNT(*) FROM t WHERE {condition}"));
+    quietly(within("ts BETWEEN '2024-01-05 00:00:00' AND '2024-01-05 12:00:00'"), "1");
+    quietly(within("ts = '2024-01-05 10:00:00'"), "1");
+    with_warning(within("code > '9'"), "0", AS_TEXT);
     quietly(
         ask(&[], "COUNT_IF(day >= '2024-01-05 00:00:00'), MAX(dots), MAX(india)"),
         "2,2024.01.06,2024-01-05 11:00:00+05:30",
@@ -141,4 +166,14 @@ fn a_bound_of_one_digit_mixed_days_and_dates_beside_numbers_are_warned_of() {
     dir.mr("sql \"SELECT DATE '2024-06-01' AS d\" -o a.parquet").succeeds();
     dir.mr("sql 'SELECT 20240601 AS d' -o b.parquet").succeeds();
     with_warning(query(&dir, &[], "SELECT COUNT(DISTINCT d) FROM '*.parquet'"), "2", "in only some files");
+}
+
+#[test]
+fn times_in_parquets_strings_keep_their_order_where_clocks_go_back_and_their_nanoseconds() {
+    let file = "ts,fine\n2024-10-27T00:45:00Z,2024-01-01T00:00:00.000000001\n2024-10-27T01:15:00Z,2024-01-01T00:00:00.000000002\n";
+    let dir = converted("s.csv", file, "-D sql.types=ts:text,fine:text", "*");
+    let ask = |sql| query(&dir, &["sql.time.zone=Europe/Paris"], sql);
+    quietly(ask("SELECT MAX(ts) FROM t"), "2024-10-27T01:15:00Z");
+    quietly(ask("SELECT b.ts FROM t a JOIN t b ON a.ts < b.ts"), "2024-10-27T01:15:00Z");
+    quietly(ask("SELECT COUNT(*) FROM t a JOIN t b USING (fine)"), "2");
 }

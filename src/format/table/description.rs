@@ -111,8 +111,20 @@ pub(crate) struct ColumnTraits {
     pub is_narrow_float: bool,
     /// Its timestamps are stored as moments, in UTC.
     pub is_utc: bool,
+    /// What its least and greatest strings both spell, where a file's statistics stand in for a sample.
+    pub bounds: Option<Bounds>,
     /// The kinds of its fractions, if they are floats that may be codes or versions.
     pub fractions: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) enum Bounds {
+    /// ISO dates.
+    Days,
+    /// ISO times, or one of each.
+    Times,
+    /// So many digits.
+    Digits(usize),
 }
 
 impl ColumnTraits {

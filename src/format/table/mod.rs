@@ -22,8 +22,8 @@ pub(crate) use condition::{Condition, Statistics, Test};
 pub(crate) use conform::{common_type, conform, nulls, parse_as, parse_times, positions};
 pub(crate) use declared::{Declared, FileSummary};
 pub(crate) use description::{
-    ColumnTraits, OrderBasis, ScanRequest, TYPES, TableDescription, nanoseconds_warning, rounding_warning,
-    type_option,
+    Bounds, ColumnTraits, OrderBasis, ScanRequest, TYPES, TableDescription, nanoseconds_warning,
+    rounding_warning, type_option,
 };
 pub(crate) use reader::{BatchSink, Survey, TableFormat, TableRow};
 pub(crate) use truth::TruthCases;

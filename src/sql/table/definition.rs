@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::lineage::{Lineage, SourceColumn, Times};
 use super::partitions::{self, FolderValues};
 use super::types::{Types, retype};
+use crate::format::table::Bounds;
 use crate::format::table::{TableDescription, positions};
 use crate::runtime::StageInput;
 use crate::sql::expr::Expr;
@@ -144,12 +145,15 @@ impl Table {
         let source = |(index, column): (usize, &Field)| {
             (!stored.typed.contains(&index)).then(|| {
                 let traits = stored.traits.get(&column.name).copied().unwrap_or_default();
-                // Parquet's strings stay text, whatever they spell.
-                let has_days = column.of == Type::Text && traits.has_only_days;
+                let times = match (column.of, traits.bounds) {
+                    (Type::Text, Some(Bounds::Days)) => Times::Days,
+                    (Type::Text, Some(Bounds::Times)) => Times::Any,
+                    (of, _) => Times::spelled_by(of),
+                };
                 Arc::new(SourceColumn {
                     name: column.name.clone(),
                     traits,
-                    times: if has_days { Times::Days } else { Times::spelled_by(column.of) },
+                    times,
                     reads_words_as_missing: stored.guesses_missing && index < stored.columns.len(),
                     ..SourceColumn::default()
                 })

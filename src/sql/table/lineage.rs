@@ -4,14 +4,13 @@
 //! the query uses them.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU8};
 
 use jiff::tz::TimeZone;
 
 use super::order_check::ComputedText;
-use crate::format::table::spelling::Spelling;
-use crate::format::table::{ColumnTraits, times};
+use crate::format::table::ColumnTraits;
 use crate::table::{Spelled, Type, time};
 
 /// A column of a table, whose type the user has not given.
@@ -27,8 +26,6 @@ pub(in crate::sql) struct SourceColumn {
     pub(super) is_matched: AtomicBool,
     pub(super) is_tested_for_null: AtomicBool,
     pub(super) is_read_as_utf8: AtomicBool,
-    /// A bit for the [`times::style`] of each time that the query compares it with.
-    pub(super) literal_styles: AtomicU8,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -169,12 +166,8 @@ impl Lineage {
         self.computed.iter().for_each(|text| text.is_watched.store(true, Relaxed));
     }
 
-    /// Text that no sample has shown is then checked to be spelled like the `literal`.
+    /// Computed numbers are then checked to be as long as the `literal`.
     pub fn note_compared_with(&self, literal: &[u8]) {
         self.computed.iter().for_each(|text| _ = text.note_digits(&[literal]));
-        if Spelling::of(literal) == Spelling::Timestamp {
-            let style = 1 << times::style(literal);
-            self.sources().for_each(|source| _ = source.literal_styles.fetch_or(style, Relaxed));
-        }
     }
 }

@@ -31,44 +31,40 @@ impl ComputedText {
 
     /// The warning for some of its values, once. `name` gives the call as it was written.
     pub fn check(&self, values: &Column, name: impl FnOnce() -> String) -> Option<String> {
-        let is_due = self.is_watched.load(Relaxed) && {
-            let texts = sample(values);
-            let are_whole = !texts.is_empty() && texts.iter().all(|text| text.iter().all(u8::is_ascii_digit));
-            (are_whole && self.note_digits(&texts) || are_misordered_numbers(&texts))
-                && self.is_watched.swap(false, Relaxed)
-        };
-        is_due.then(|| {
-            format!(
-                "{} gives numbers, and is compared as text: '9' is greater than '10'. \
-                 CAST it to INTEGER or FLOAT if numbers are meant, or to TEXT to say that text is",
-                name()
-            )
+        let texts = self.is_watched.load(Relaxed).then(|| sample(values))?;
+        let are_whole = !texts.is_empty() && texts.iter().all(|text| text.iter().all(u8::is_ascii_digit));
+        let (kind, example, remedy) =
+            if are_whole && self.note_digits(&texts) || are_misordered_numbers(&texts) {
+                ("numbers", "'9' is greater than '10'", "CAST it to INTEGER or FLOAT if numbers are meant")
+            } else if are_other_dates(&texts) {
+                (
+                    "dates",
+                    "'2024-9' is after '2024-10', and '2/1/2023' after '1/1/2024'",
+                    "Order by a date or a timestamp",
+                )
+            } else {
+                return None;
+            };
+        self.is_watched.swap(false, Relaxed).then(|| {
+            format!("{} gives {kind}, and is compared as text: {example}. {remedy}, or CAST it to TEXT to say that text is meant", name())
         })
     }
 }
 
 /// The warning for some values of a column that its file declares as strings.
-pub(super) fn misordered_strings(source: &SourceColumn, _: Type, values: &Column) -> Option<String> {
-    let (name, texts) = (&source.name, sample(values));
-    let mut spellings = SpellingCounts::default();
-    texts.iter().for_each(|text| spellings.add(Spelling::of(text), text));
-    let styles = spellings.traits(Type::Text).time_styles | source.literal_styles.load(Relaxed);
-    let (fault, remedy) = match spellings.text_type() {
-        _ if are_misordered_numbers(&texts) || are_uneven_amounts(&texts) => {
-            ("'9' is greater than '10'", "A cast of its plain digits".to_owned())
-        }
-        Some(Type::Spelled(Spelled::Timestamp))
-            if styles.count_ones() > 1 || have_several_offsets(&texts) =>
-        {
-            ("a T, a space or a zone decides the order of its times", format!("CAST({name} AS TIMESTAMP)"))
-        }
-        _ => return None,
-    };
-    Some(format!(
-        "{name} is stored as strings, and is compared as text: {fault}. {remedy} orders the values, \
-         and {} says that text is meant",
-        type_option(name, Type::Text)
-    ))
+pub(super) fn misordered_strings(
+    SourceColumn { name, .. }: &SourceColumn,
+    _: Type,
+    values: &Column,
+) -> Option<String> {
+    let texts = sample(values);
+    (are_misordered_numbers(&texts) || are_uneven_amounts(&texts)).then(|| {
+        format!(
+            "{name} is stored as strings, and is compared as text: '9' is greater than '10'. A cast of its plain digits \
+             orders the numbers, and {} says that text is meant",
+            type_option(name, Type::Text)
+        )
+    })
 }
 
 /// Values from all over a batch, with its shortest and its longest.
@@ -98,11 +94,15 @@ fn are_uneven_amounts(texts: &[&[u8]]) -> bool {
         && texts.iter().any(|text| parse_number(text).is_none())
 }
 
-fn have_several_offsets(times: &[&[u8]]) -> bool {
-    const DATE_BYTES: usize = "2024-05-01".len();
-    let mut offsets = times.iter().filter_map(|time| {
-        let clock = time.get(DATE_BYTES..)?;
-        clock.iter().position(|byte| b"+-".contains(byte)).map(|at| &clock[at..])
+/// Whether all are dates or times, in a spelling that does not sort.
+fn are_other_dates(texts: &[&[u8]]) -> bool {
+    let mut spellings = SpellingCounts::default();
+    let are_times = texts.iter().all(|text| {
+        let spelling = Spelling::of(text);
+        spellings.add(spelling, text);
+        matches!(spelling, Spelling::Date | Spelling::PaddedTime | Spelling::OtherTime)
     });
-    offsets.next().is_some_and(|first| offsets.any(|other| other != first))
+    are_times
+        && spellings.text_type() == Some(Type::Spelled(Spelled::OtherDate))
+        && (spellings.padded_type().is_none() || texts.iter().any(|text| text.len() != texts[0].len()))
 }

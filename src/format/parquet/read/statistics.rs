@@ -99,10 +99,13 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
                 && let Some(ends) = ends(footer, leaf, chunk)
             {
                 column.of = other_dates(&ends).unwrap_or(column.of);
-                if ends.as_texts().iter().all(|end| Spelling::of(end) == Spelling::Date) {
+                let table::ColumnTraits { time_styles, has_nanoseconds, .. } =
+                    spellings(&ends).traits(Type::Text);
+                // As timestamps, they would lose digits.
+                if let bounds @ Some(_) = bounds(&ends).filter(|_| !has_nanoseconds) {
                     traits.insert(
                         name.clone(),
-                        table::ColumnTraits { has_only_days: true, ..Default::default() },
+                        table::ColumnTraits { bounds, time_styles, ..Default::default() },
                     );
                 }
             }
@@ -134,11 +137,29 @@ pub(super) fn summary(footer: &Footer) -> Result<table::FileSummary> {
     Ok(table::FileSummary { columns, rows, bytes, distinct, traits, doubts, omissions })
 }
 
+fn spellings(ends: &Column) -> SpellingCounts {
+    let mut spellings = SpellingCounts::default();
+    ends.as_texts().iter().for_each(|end| spellings.add(Spelling::of(end), end));
+    spellings
+}
+
+fn bounds(ends: &Column) -> Option<table::Bounds> {
+    let [least, greatest] = [0, 1].map(|end| ends.as_texts().get(end));
+    let are_digits = !least.is_empty() && least.iter().chain(greatest).all(u8::is_ascii_digit);
+    match [least, greatest].map(Spelling::of) {
+        [Spelling::Date, Spelling::Date] => Some(table::Bounds::Days),
+        [Spelling::Date | Spelling::Timestamp, Spelling::Date | Spelling::Timestamp] => {
+            Some(table::Bounds::Times)
+        }
+        _ => (are_digits && least.len() == greatest.len()).then_some(table::Bounds::Digits(least.len())),
+    }
+}
+
 /// The type of strings whose least and greatest are dates that ISO 8601 does not spell, so that a query warns of them.
 fn other_dates(ends: &Column) -> Option<Type> {
-    let (ends, mut spellings) = (ends.as_texts(), SpellingCounts::default());
-    ends.iter().for_each(|end| spellings.add(Spelling::of(end), end));
-    let padded = spellings.padded_type().filter(|_| ends.get(0).len() == ends.get(1).len());
+    let padded = spellings(ends).padded_type();
+    let ends = ends.as_texts();
+    let padded = padded.filter(|_| ends.get(0).len() == ends.get(1).len());
     ends.iter()
         .all(|end| Spelling::of(end) == Spelling::OtherTime)
         .then(|| padded.unwrap_or(Type::Spelled(Spelled::OtherDate)))

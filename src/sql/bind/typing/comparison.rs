@@ -71,7 +71,7 @@ fn compared(exprs: Vec<Expr>) -> Result<Vec<Expr>> {
     }
     if may_spell_apart(&exprs) {
         warn_of_nanoseconds(&exprs);
-        return Ok(exprs.into_iter().map(in_one_spelling).collect());
+        return Ok(by_moments(&exprs, || exprs.iter().cloned().map(in_one_spelling).collect()));
     }
     exprs.iter().for_each(|expr| expr.lineage.note_matched());
     warn_of_other_dates(&exprs);
@@ -221,7 +221,7 @@ pub(crate) fn sort_keys(expr: Expr) -> Vec<Expr> {
             vec![meaning(expr.clone()), expr]
         }
         Type::Spelled(Spelled::Timestamp) | Type::Interval => vec![meaning(expr)],
-        _ if may_spell_apart(std::slice::from_ref(&expr)) => vec![in_one_spelling(expr.clone()), expr],
+        _ if may_spell_apart(std::slice::from_ref(&expr)) => vec![meaning(expr.clone()), expr],
         _ => vec![expr],
     }
 }
@@ -235,7 +235,7 @@ pub(crate) fn extreme(expr: Expr) -> Result<(Expr, Option<Expr>)> {
         Type::Spelled(Spelled::Numeral { .. } | Spelled::Date | Spelled::Timestamp) | Type::Interval => {
             (expr.clone(), Some(meaning(expr)))
         }
-        _ if may_spell_apart(std::slice::from_ref(&expr)) => (expr.clone(), Some(in_one_spelling(expr))),
+        _ if may_spell_apart(std::slice::from_ref(&expr)) => (expr.clone(), Some(meaning(expr))),
         _ => (expr, None),
     })
 }
@@ -249,6 +249,9 @@ fn meaning(expr: Expr) -> Expr {
         Type::Spelled(Spelled::Date) => implied(expr, Type::Date),
         Type::Spelled(Spelled::Timestamp) => {
             by_moments(std::slice::from_ref(&expr), || implied(expr.clone(), Type::Timestamp))
+        }
+        Type::Text if may_spell_apart(std::slice::from_ref(&expr)) => {
+            by_moments(std::slice::from_ref(&expr), || in_one_spelling(expr.clone()))
         }
         _ => by_length(expr),
     }

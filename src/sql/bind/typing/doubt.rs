@@ -1,8 +1,8 @@
 //! Warns where a guess at a column's type decides an order or a spelling, also through expressions of the column.
 
 use super::time_texts::times_of_call;
-use crate::format::table::ColumnTraits;
 use crate::format::table::times::{is_padded_date, partial_time};
+use crate::format::table::{Bounds, ColumnTraits, OrderBasis};
 use crate::sql::expr::{Expr, Op, choice_among};
 use crate::sql::session;
 use crate::sql::table::{Lineage, type_option};
@@ -219,7 +219,10 @@ pub(super) fn warn_of_comparison(exprs: &[Expr]) {
         _ => None,
     });
     for expr in exprs {
-        literals.clone().for_each(|literal| expr.lineage.note_compared_with(literal));
+        for literal in literals.clone() {
+            expr.lineage.note_compared_with(literal);
+            warn_of_digits(expr, literal);
+        }
         if !exprs.iter().any(is_word) {
             warn_of_json(expr);
         }
@@ -234,6 +237,26 @@ pub(super) fn warn_of_comparison(exprs: &[Expr]) {
         if expr.of == Type::Spelled(Spelled::PaddedDate) && !exprs.iter().all(is_padded) {
             warn_of_order_as_text(expr, Type::Spelled(Spelled::OtherDate), &expr.brief());
         }
+    }
+}
+
+/// Of text such as `18` or `2024-05` that is compared with other digits, such as `9` or `202405`.
+fn warn_of_digits(expr: &Expr, literal: &[u8]) {
+    const MONTH: OrderBasis = OrderBasis::Width("2024-05".len());
+    let differs = |traits: &ColumnTraits| match traits.bounds {
+        Some(Bounds::Digits(len)) => len != literal.len(),
+        _ => traits.order_rests_on == Some(MONTH) && literal.len() == "202405".len(),
+    };
+    if expr.of == Type::Text
+        && !literal.is_empty()
+        && literal.iter().all(u8::is_ascii_digit)
+        && let Some(name) = &expr.lineage.find(differs)
+    {
+        session::warn(format!(
+            "{name} is compared as text with digits that are spelled otherwise: '9' is greater than '10'. \
+             Spell them as its values are, or CAST it; {} says that text is meant",
+            type_option(name, Type::Text)
+        ));
     }
 }
 

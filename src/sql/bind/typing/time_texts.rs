@@ -31,7 +31,10 @@ pub(super) fn times_in(expr: &Expr) -> Times {
 
 /// Whether all are text that may hold times, and one moment may have several spellings among them.
 pub(super) fn may_spell_apart(exprs: &[Expr]) -> bool {
-    let each = || exprs.iter().filter(|expr| expr.of != Type::Null).map(times_in);
+    // No sample shows what a function cuts from a text. Beside a time, it is likely one.
+    let least = |expr: &Expr| if expr.lineage.computed.is_empty() { Times::None } else { Times::Days };
+    let each =
+        || exprs.iter().filter(|expr| expr.of != Type::Null).map(|expr| times_in(expr).max(least(expr)));
     each().min() > Some(Times::None)
         && each().max() == Some(Times::Any)
         && exprs.iter().any(|expr| expr.of == Type::Text && expr.as_constant().is_none())

@@ -1,7 +1,9 @@
 //! Recognises the expressions that are times, or text that holds times.
 
+use super::time_texts::times_in;
 use crate::sql::expr::Expr;
 use crate::sql::session;
+use crate::sql::table::Times;
 use crate::table::{Spelled, Type, Value, time};
 
 /// Whether it is a date or a timestamp, or spells one.
@@ -35,7 +37,7 @@ pub(crate) fn are_moments(times: &[Expr]) -> bool {
     let has_offsets = |time: &Expr| match time.as_constant() {
         Some(Value::Text(text)) => time::has_offset(text),
         _ => {
-            time.of == Type::Spelled(Spelled::Timestamp)
+            times_in(time) == Times::Any
                 && !time.lineage.has_literal
                 && time.lineage.sources().map(|source| source.traits.has_only_zoned_times()).min()
                     == Some(true)
