@@ -69,7 +69,9 @@ def total(name: str, *, step: int | None = None, group: str = _GROUP) -> int:
     if step is not None and not 0 <= step < len(_task.step_totals):
         raise IndexError(f"step {step} has not ended before this one")
     if _task.is_only_step:
-        raise RuntimeError("mr.total reads the step before, and this job has only one: count in an earlier one of STEPS")
+        raise RuntimeError(
+            "mr.total reads the step before, and this job has only one: count in an earlier one of STEPS"
+        )
     totals = _task.last_totals if step is None else _task.step_totals[step]
     return int(totals.get(group, {}).get(name, 0))
 
