@@ -174,6 +174,11 @@ fn times_in_parquets_strings_keep_their_order_where_clocks_go_back_and_their_nan
     let dir = converted("s.csv", file, "-D sql.types=ts:text,fine:text", "*");
     let ask = |sql| query(&dir, &["sql.time.zone=Europe/Paris"], sql);
     quietly(ask("SELECT MAX(ts) FROM t"), "2024-10-27T01:15:00Z");
+    quietly(
+        ask("SELECT GREATEST(ts, '2024-10-27T00:00:00Z') FROM t"),
+        "2024-10-27 02:45:00|2024-10-27 02:15:00",
+    );
+    quietly(ask("SELECT HOUR(GREATEST('2024-06-01T10:00:00Z', '2024-06-01T11:00:00Z'))"), "13");
     quietly(ask("SELECT b.ts FROM t a JOIN t b ON a.ts < b.ts"), "2024-10-27T01:15:00Z");
     quietly(ask("SELECT COUNT(*) FROM t a JOIN t b USING (fine)"), "2");
 }

@@ -190,7 +190,9 @@ pub(super) fn apply_at(name: &str, arguments: Vec<Expr>, at: Position) -> Result
     let chooses_moment =
         function.takes().next() == Some(ArgumentType::Ordered) && typing::are_moments(&arguments);
     let call = typing::by_moments(&times, || bind_call(name, function, arguments, at))?;
-    match session::zone_name().filter(|_| chooses_moment && call.of == Type::Timestamp) {
+    // Literals alone are compared as they are written.
+    let is_in_utc = chooses_moment && (call.of == Type::Timestamp || call.as_constant().is_none());
+    match session::zone_name().filter(|_| is_in_utc) {
         Some(zone) => {
             apply("FROM_UTC_TIMESTAMP", vec![call, Expr::constant(Value::Text(zone.as_bytes()), at)])
         }
